@@ -1,0 +1,1 @@
+//! The contract between Weir's software and its hardware.

@@ -1,0 +1,1 @@
+//! The weir command and its library front.

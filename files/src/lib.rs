@@ -1,0 +1,1 @@
+//! Reads rows from users' files and writes results.

@@ -1,0 +1,1 @@
+//! Weir's hardware, a module a file.

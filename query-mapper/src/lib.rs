@@ -1,0 +1,1 @@
+//! Maps a typed query plan to configuration words.

@@ -1,0 +1,1 @@
+//! Run-time-sized signals and primitives for rust-hdl, and their netlist and Verilog.

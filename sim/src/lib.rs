@@ -1,0 +1,1 @@
+//! Cycle-accurate simulators behind one port-level interface.

@@ -1,0 +1,1 @@
+//! Weir's query language: parser, binder and reference evaluator.

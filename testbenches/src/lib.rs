@@ -1,0 +1,1 @@
+//! End-to-end, differential and formal tests, and benchmarks.
