@@ -1,0 +1,32 @@
+//! What can go wrong in a simulator.
+
+use std::io;
+
+/// The result of anything in this crate.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a circuit could not be built or stepped.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the circuit has no {direction} port named `{name}`")]
+    NoSuchPort { direction: &'static str, name: String },
+    #[error("output `{output}` follows an input within a cycle; put a register between them")]
+    CombinationalPath { output: String },
+    #[error("`{program}` is not on PATH; install it with `{install}`")]
+    MissingTool { program: &'static str, install: &'static str },
+    #[error("`{program}` failed: {reason}")]
+    ToolFailed { program: &'static str, reason: String },
+    #[error("output `{port}` is undefined (X or Z) after {cycles} cycles")]
+    Undefined { port: String, cycles: u64 },
+    #[error("cannot compile the circuit for this machine: {0}")]
+    Codegen(String),
+    #[error("cannot {action}: {cause}")]
+    Io { action: String, cause: io::Error },
+}
+
+impl Error {
+    /// For `map_err`: says what was being done when the system refused.
+    pub(crate) fn io(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { action: action.into(), cause }
+    }
+}
