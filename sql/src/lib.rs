@@ -1,1 +1,25 @@
 //! Weir's query language: parser, binder and reference evaluator.
+
+mod expr;
+mod fold;
+mod pattern;
+mod plan;
+mod program;
+mod source;
+mod stream;
+mod text;
+mod types;
+mod word;
+
+pub use expr::{Binary, Comparison, Expr, Op, Rounding, Unary};
+pub use pattern::{Match, Navigation, Pattern, Skip, Term, Variable};
+pub use plan::{
+    Aggregate, AggregateKind, AsOf, Frame, Join, JoinWindow, Node, NodeId, Operator, Output, Over, OverFunction,
+    Parameter, Plan, RowExtent, RowWindow, TimeWindow,
+};
+pub use program::Program;
+pub use source::{Diagnostic, Sources, Span};
+pub use stream::{Column, Stream};
+pub use text::Dictionary;
+pub use types::{Type, Word, word_range};
+pub use word::{Fault, FaultKind, Value};

@@ -1,0 +1,219 @@
+//! A bound query: a graph of operators over rows of words.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Column, Dictionary, Expr, Match, Sources, Span, Stream, Type, Word};
+
+/// An index into [`Plan::nodes`].
+pub type NodeId = usize;
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// 32 or 64. Overflow is judged at this width.
+    pub word_bits: u32,
+    /// Every declared stream, in order of declaration.
+    pub streams: Vec<Stream>,
+    pub parameters: Vec<Parameter>,
+    /// Inputs come before their users, and every node leads to an output. A view that is used twice is one node,
+    /// unless its users rely on different time columns.
+    pub nodes: Vec<Node>,
+    pub outputs: Vec<Output>,
+    /// Holds the query's text constants. Input must be encoded with a copy of it.
+    pub dictionary: Dictionary,
+    /// Turns a span into its text or into a diagnostic.
+    pub sources: Sources,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub ty: Type,
+    pub default: Word,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Output {
+    pub name: String,
+    pub node: NodeId,
+    /// The node's columns, under the names that the query gave them.
+    pub columns: Vec<Column>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub operator: Operator,
+    pub inputs: Vec<NodeId>,
+    pub columns: Vec<Column>,
+    /// The time column, which never falls from row to row. It is set on a Scan that has one, and on every node whose
+    /// time an operator downstream relies on: so on each input of a TimeWindow, an ordered Over or Match, an interval
+    /// Join, an AsOf, and a Union that has it set.
+    ///
+    /// It passes from the (left) input's time column unchanged, with these exceptions. A TimeWindow's is
+    /// `window_start` or `window_end`. An interval Join's rows come in the order of their later time, which is one
+    /// side's column or else the Max of both in a Project further on; the nodes in between then have none set.
+    /// A Project may multiply it by a constant, for a type with finer ticks.
+    pub time: Option<usize>,
+    pub span: Span,
+}
+
+/// Expressions are over the input's columns unless a field says otherwise.
+#[derive(Clone, Debug)]
+pub enum Operator {
+    /// The rows of a stream that are not late, in time order. Columns: the stream's used ones. One for each stream.
+    Scan(usize),
+    /// Keeps the rows whose condition is 1.
+    Filter(Expr),
+    Project(Vec<Expr>),
+    /// Inputs have the same column types. Rows come in the order of the input rows that caused them, then of the
+    /// branches; if the node has a time column, in time order first.
+    Union,
+    TimeWindow(TimeWindow),
+    RowWindow(RowWindow),
+    Over(Over),
+    Match(Match),
+    Join(Join),
+    AsOf(AsOf),
+    /// The i-th left row beside the i-th right row. Columns: the left's, then the right's.
+    Positional,
+}
+
+/// Windows `[n × slide, n × slide + size)` over the input's time column, in ticks. The slide may exceed the size.
+/// Columns: `window_start`, `window_end`, the keys, the aggregates.
+#[derive(Clone, Debug)]
+pub struct TimeWindow {
+    pub size: i64,
+    pub slide: i64,
+    pub keys: Vec<Expr>,
+    pub aggregates: Vec<Aggregate>,
+}
+
+/// Windows of each key's rows. Columns: the window's last row's, then the aggregates.
+#[derive(Clone, Debug)]
+pub struct RowWindow {
+    pub keys: Vec<Expr>,
+    pub extent: RowExtent,
+    pub aggregates: Vec<Aggregate>,
+}
+
+#[derive(Clone, Debug)]
+pub enum RowExtent {
+    /// The last `size` rows, at the `size`-th row and every `advance`-th after.
+    Tuples { size: usize, advance: usize },
+    /// Closes with, and includes, each row for which the condition is 1.
+    Until(Expr),
+}
+
+/// A row for each input row, in the same order. Columns: the input's, then the functions.
+#[derive(Clone, Debug)]
+pub struct Over {
+    pub keys: Vec<Expr>,
+    /// Whether there is an ORDER BY, which names the input's time column. Range frames always have one.
+    pub ordered: bool,
+    pub functions: Vec<OverFunction>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum OverFunction {
+    Aggregate(Aggregate, Frame),
+    /// `value` on the key's row that came `rows` (at least 1) earlier; if there is none, `default` on this row.
+    Lag {
+        value: Expr,
+        rows: usize,
+        default: Expr,
+    },
+    RowNumber,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Frame {
+    /// The latest n rows, **this one included**: SQL's `ROWS n - 1 PRECEDING`.
+    Rows(usize),
+    /// All rows up to this one.
+    Unbounded,
+    /// Rows at most this many ticks older than this one, later rows of equal time included. Count and Sum only.
+    Range(i64),
+    /// All rows up to the last of equal time: SQL's default frame. Count and Sum only.
+    RangeUnbounded,
+}
+
+/// Sees the rows whose filter is 1 and whose argument is not NULL. Over no rows Count is 0 and the others are NULL.
+/// `COUNT(*)` has the argument 1; AVG is a Sum and a Count with a Divide above.
+#[derive(Clone, Debug)]
+pub struct Aggregate {
+    pub kind: AggregateKind,
+    pub argument: Expr,
+    pub filter: Option<Expr>,
+    pub span: Span,
+}
+
+/// Ignores the span.
+impl PartialEq for Aggregate {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.argument == other.argument && self.filter == other.filter
+    }
+}
+
+impl Eq for Aggregate {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AggregateKind {
+    Count,
+    /// Gives an overflow fault, as a value, when a window's true total does not fit the word.
+    Sum,
+    Min,
+    Max,
+    First,
+    Last,
+}
+
+/// An inner join. Columns: those of all inputs, in order.
+#[derive(Clone, Debug)]
+pub struct Join {
+    pub window: JoinWindow,
+    /// For each input, equally many expressions over its own columns, which must be equal and not NULL across inputs.
+    /// There may be none if there are two inputs.
+    pub keys: Vec<Vec<Expr>>,
+    /// Over the join's columns. A row comes out if their And is 1.
+    pub conditions: Vec<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum JoinWindow {
+    /// Two inputs with equal ticks: `low <= right time - left time <= high`, and `low <= high`.
+    Interval { low: i64, high: i64 },
+    /// How many of each input's latest rows an arriving row meets. A row that reaches several inputs arrives on them
+    /// from left to right.
+    Rows(Vec<usize>),
+}
+
+/// Each left row beside the last right row with its keys and no later time; both inputs have equal ticks.
+/// Columns: the left's, then the right's.
+#[derive(Clone, Debug)]
+pub struct AsOf {
+    /// A left row with no partner comes out beside NULLs.
+    pub outer: bool,
+    /// The right row's time must be earlier.
+    pub strict: bool,
+    /// For the left and the right input, over its own columns.
+    pub keys: [Vec<Expr>; 2],
+}
+
+impl Plan {
+    /// For each stream, the number of its clock: the lowest index among the streams that meet it, directly or not, in
+    /// a join or a union.
+    pub fn clocks(&self) -> Vec<usize> {
+        let mut clocks: Vec<usize> = (0..self.streams.len()).collect();
+        let mut stream_of_node: Vec<usize> = Vec::with_capacity(self.nodes.len());
+        for node in &self.nodes {
+            let met: Vec<usize> = match node.operator {
+                Operator::Scan(stream) => vec![clocks[stream]],
+                _ => node.inputs.iter().map(|&input| clocks[stream_of_node[input]]).collect(),
+            };
+            let lowest = met.iter().copied().min().unwrap_or(0);
+            clocks.iter_mut().filter(|clock| met.contains(clock)).for_each(|clock| *clock = lowest);
+            stream_of_node.push(lowest);
+        }
+        clocks
+    }
+}

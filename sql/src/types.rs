@@ -1,0 +1,112 @@
+//! SQL types, and how each lies in a word.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
+/// A value of any type; `None` is NULL. A 32-bit word is held sign-extended.
+pub type Word = Option<i64>;
+
+/// The values of a signed word of `word_bits` bits.
+pub fn word_range(word_bits: u32) -> RangeInclusive<i64> {
+    (i64::MIN >> (64 - word_bits))..=(i64::MAX >> (64 - word_bits))
+}
+
+/// The type of a column. Computed integers are BIGINT and computed decimals have precision 18, but either may use
+/// the whole word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Type {
+    /// 0 or 1.
+    Boolean,
+    TinyInt,
+    SmallInt,
+    Int,
+    BigInt,
+    /// The number times 10^scale.
+    Decimal {
+        precision: u8,
+        scale: u8,
+    },
+    /// Days since 1970.
+    Date,
+    /// Ticks of 10^-precision seconds since 1970, UTC.
+    Timestamp {
+        precision: u8,
+    },
+    /// A word from a [`Dictionary`](crate::Dictionary). `length` is the declared limit, in characters.
+    Text {
+        length: Option<u32>,
+    },
+}
+
+impl Type {
+    /// The words that input and CAST accept for this type on an engine of `word_bits` bits.
+    pub fn range(self, word_bits: u32) -> RangeInclusive<i64> {
+        let declared = match self {
+            Type::Boolean => 0..=1,
+            Type::TinyInt => word_range(8),
+            Type::SmallInt => word_range(16),
+            Type::Int => word_range(32),
+            Type::Decimal { precision, .. } => {
+                let largest = 10i64.saturating_pow(precision.into()) - 1;
+                -largest..=largest
+            }
+            Type::BigInt | Type::Date | Type::Timestamp { .. } | Type::Text { .. } => word_range(64),
+        };
+        let word = word_range(word_bits);
+        *declared.start().max(word.start())..=*declared.end().min(word.end())
+    }
+
+    pub fn is_integer(self) -> bool {
+        matches!(self, Type::TinyInt | Type::SmallInt | Type::Int | Type::BigInt)
+    }
+
+    pub fn is_number(self) -> bool {
+        self.is_integer() || matches!(self, Type::Decimal { .. })
+    }
+
+    /// DATE or TIMESTAMP.
+    pub fn is_time(self) -> bool {
+        matches!(self, Type::Date | Type::Timestamp { .. })
+    }
+
+    pub fn is_text(self) -> bool {
+        matches!(self, Type::Text { .. })
+    }
+
+    /// The digits after a number's point; 0 for every type but DECIMAL.
+    pub fn scale(self) -> u8 {
+        match self {
+            Type::Decimal { scale, .. } => scale,
+            _ => 0,
+        }
+    }
+
+    /// The nanoseconds in one tick of a DATE or TIMESTAMP, and 1 for other types. A time column's word times this
+    /// compares with any other's.
+    pub fn tick(self) -> i64 {
+        match self {
+            Type::Date => 86_400_000_000_000,
+            Type::Timestamp { precision } => 10i64.pow(9u32.saturating_sub(precision.into())),
+            _ => 1,
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Type::Boolean => f.write_str("BOOLEAN"),
+            Type::TinyInt => f.write_str("TINYINT"),
+            Type::SmallInt => f.write_str("SMALLINT"),
+            Type::Int => f.write_str("INT"),
+            Type::BigInt => f.write_str("BIGINT"),
+            Type::Decimal { precision, scale } => write!(f, "DECIMAL({precision},{scale})"),
+            Type::Date => f.write_str("DATE"),
+            Type::Timestamp { precision } => write!(f, "TIMESTAMP({precision})"),
+            Type::Text { length: Some(length) } => write!(f, "VARCHAR({length})"),
+            Type::Text { length: None } => f.write_str("VARCHAR"),
+        }
+    }
+}
