@@ -5,6 +5,7 @@ mod fold;
 mod pattern;
 mod plan;
 mod program;
+pub mod reference;
 mod source;
 mod stream;
 mod text;

@@ -11,14 +11,14 @@ use crate::{Binary, Comparison, Op, Rounding, Span, Unary, Word, word_range};
 /// operator takes it in: as a column, a key, or the argument of an aggregate whose filter holds.
 pub type Value = Result<Word, Fault>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Fault {
     pub kind: FaultKind,
     /// The operation that failed.
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FaultKind {
     Overflow,
     DivisionByZero,

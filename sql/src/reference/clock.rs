@@ -1,0 +1,58 @@
+//! The time that some streams share: it judges lateness and puts their rows in order.
+
+use std::collections::BTreeMap;
+
+use super::stage::{Row, START, Time};
+use crate::Stream;
+
+pub struct Clock {
+    /// The longest delay of its streams.
+    delay: Time,
+    largest: Time,
+    progress: Time,
+    /// By time, then arrival, each with its stream.
+    waiting: BTreeMap<(Time, u64), (usize, Row)>,
+}
+
+/// Some ticks of a stream's time column.
+pub fn nanoseconds(stream: &Stream, ticks: i64) -> Time {
+    stream.time.map_or(0, |column| Time::from(ticks) * Time::from(stream.columns[column].ty.tick()))
+}
+
+impl Clock {
+    pub fn new(delay: Time) -> Self {
+        Clock { delay, largest: START, progress: START, waiting: BTreeMap::new() }
+    }
+
+    /// Judges a row by its own stream's delay.
+    pub fn is_late(&self, time: Time, delay: Time) -> bool {
+        time < self.largest - delay
+    }
+
+    pub fn hold(&mut self, time: Time, stream: usize, row: Row) {
+        self.largest = self.largest.max(time);
+        self.waiting.insert((time, row.origin), (stream, row));
+    }
+
+    /// Any row still to come that is earlier than this is late.
+    pub fn watermark(&self) -> Time {
+        self.largest - self.delay
+    }
+
+    /// No row earlier than this will be released.
+    pub fn progress(&self) -> Time {
+        self.progress
+    }
+
+    /// The earliest row that waits, unless it is later than `limit`.
+    pub fn release(&mut self, limit: Time) -> Option<(usize, Row)> {
+        let earliest = self.waiting.first_entry().filter(|entry| entry.key().0 <= limit)?;
+        self.progress = earliest.key().0;
+        Some(earliest.remove())
+    }
+
+    /// Moves on to `time`, and says whether that is news.
+    pub fn pass(&mut self, time: Time) -> bool {
+        std::mem::replace(&mut self.progress, time) < time
+    }
+}
