@@ -1,1 +1,35 @@
 //! Reads rows from users' files and writes results.
+//!
+//! A [`Replay`] turns the streams' files into [`Rows`] of words, and [`Results`] turns rows of words into files.
+//! Each works on a thread of its own, and they share one [`Texts`].
+
+mod cell;
+mod format;
+mod location;
+mod options;
+mod read;
+mod replay;
+mod rows;
+mod texts;
+mod write;
+
+pub use cell::parse_value;
+pub use location::Location;
+pub use replay::{Next, Place, Replay, Source};
+pub use rows::Rows;
+pub use texts::Texts;
+pub use write::{Destination, OutputFile, Results, discard_and_exit};
+
+/// The longest row of a text file.
+pub const MAX_LINE_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Input(String),
+    #[error("{0}")]
+    Output(String),
+    /// The reader at the other end of this pipe or connection has gone.
+    #[error("{0} was closed before the results were complete")]
+    Closed(String),
+}

@@ -1,0 +1,92 @@
+//! Where rows come from and go to.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::io::{self, ErrorKind};
+use std::net::{TcpStream, ToSocketAddrs};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::Error;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// Standard input or output.
+    Standard,
+    /// `HOST:PORT`, which Weir connects to.
+    Tcp(String),
+    /// A file, a named pipe or a device. For an input, also a glob.
+    Path(PathBuf),
+}
+
+impl Location {
+    /// Reads `-`, `tcp://HOST:PORT` or a path.
+    pub fn new(text: impl AsRef<OsStr>) -> Self {
+        let text = text.as_ref();
+        match text.to_str().and_then(|text| text.strip_prefix("tcp://")) {
+            Some(address) => Self::Tcp(address.to_owned()),
+            None if text == "-" => Self::Standard,
+            None => Self::Path(text.into()),
+        }
+    }
+
+    /// Takes a relative path to start at `directory`.
+    pub fn relative_to(self, directory: &Path) -> Self {
+        let Self::Path(path) = self else { return self };
+        let literal = directory.join(&path);
+        let is_glob = !literal.exists() && path.to_str().is_some_and(has_wildcard);
+        match directory.to_str().filter(|_| is_glob) {
+            Some(directory) => Self::Path(Path::new(&glob::Pattern::escape(directory)).join(path)),
+            None => Self::Path(literal),
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Path(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// A glob's files in name order, or else this location alone.
+    pub fn expand(&self) -> Result<Vec<Self>, Error> {
+        let pattern =
+            self.path().filter(|path| !path.exists()).and_then(Path::to_str).filter(|text| has_wildcard(text));
+        let Some(pattern) = pattern else { return Ok(vec![self.clone()]) };
+        let refuse = |problem: &dyn fmt::Display| Error::Input(format!("{pattern}: {problem}"));
+        let like_a_shell = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+        let matches = glob::glob_with(pattern, like_a_shell).map_err(|error| refuse(&error))?;
+        let mut paths = matches.collect::<Result<Vec<_>, _>>().map_err(|error| refuse(&error))?;
+        paths.retain(|path| !path.is_dir());
+        paths.sort();
+        if paths.is_empty() {
+            return Err(refuse(&"no file matches"));
+        }
+        Ok(paths.into_iter().map(Self::Path).collect())
+    }
+
+    /// The name in messages. `standard` is that of the standard stream.
+    pub(crate) fn name(&self, standard: &str) -> String {
+        match self {
+            Self::Standard => standard.to_owned(),
+            Self::Tcp(address) => format!("tcp://{address}"),
+            Self::Path(path) => path.display().to_string(),
+        }
+    }
+}
+
+fn has_wildcard(text: &str) -> bool {
+    text.contains(['*', '?', '['])
+}
+
+pub(crate) fn connect(address: &str) -> io::Result<TcpStream> {
+    let mut outcome = Err(io::Error::new(ErrorKind::NotFound, "the host has no address"));
+    for address in address.to_socket_addrs()? {
+        outcome = outcome.or_else(|_| TcpStream::connect_timeout(&address, CONNECT_TIMEOUT));
+    }
+    let connection = outcome?;
+    connection.set_nodelay(true)?;
+    Ok(connection)
+}

@@ -1,0 +1,121 @@
+//! The rows of one stream, file after file.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use weir_sql::Word;
+
+use super::places::Origin;
+use crate::Error;
+use crate::read::{Found, Reader, Schema, Step};
+
+pub(super) struct Feed {
+    /// The stream's number.
+    pub number: usize,
+    /// The row that is on offer, and where it came from.
+    pub row: Vec<Word>,
+    pub origin: Origin,
+    pub warnings: Vec<String>,
+    schema: Schema,
+    files: Arc<[Found]>,
+    progress: Arc<AtomicU64>,
+    /// The time column's place in a row, and the nanoseconds in its tick.
+    clock: Option<(usize, i64)>,
+    state: State,
+    has_row: bool,
+}
+
+enum State {
+    Before(usize),
+    Reading(usize, Box<dyn Reader>),
+    /// Every row's words, and in order of time, each row's place in them.
+    Sorted(Vec<Word>, std::vec::IntoIter<(usize, Origin)>),
+}
+
+impl Feed {
+    pub fn new(number: usize, schema: Schema, files: Arc<[Found]>, progress: Arc<AtomicU64>) -> Self {
+        let stream = &schema.stream;
+        let clock = stream.time_in_row().map(|at| (at, stream.columns[stream.used[at]].ty.tick()));
+        let (row, origin, state) = (vec![None; stream.used.len()], Origin::default(), State::Before(0));
+        Self { number, row, origin, warnings: vec![], schema, files, progress, clock, state, has_row: false }
+    }
+
+    pub fn is_timed(&self) -> bool {
+        self.clock.is_some()
+    }
+
+    /// The time of the row on offer, in nanoseconds. NULL comes first.
+    #[inline]
+    pub fn time(&self) -> Option<i128> {
+        let (at, tick) = self.clock?;
+        Some(i128::from(self.row[at]?) * i128::from(tick))
+    }
+
+    /// Opens the next file, if one is due.
+    pub fn open(&mut self) -> Result<(), Error> {
+        if let State::Before(file) = self.state
+            && let Some(found) = self.files.get(file)
+        {
+            self.state = State::Reading(file, self.schema.open(found, &self.progress)?);
+        }
+        Ok(())
+    }
+
+    /// Puts a row on offer, unless one is.
+    #[inline]
+    pub fn fill(&mut self) -> Result<Step, Error> {
+        while !self.has_row {
+            match &mut self.state {
+                State::Reading(file, reader) => match reader.next(&mut self.row)? {
+                    Step::Ready => {
+                        (self.origin, self.has_row) = (Origin { file: *file as u32, line: reader.line() }, true)
+                    }
+                    Step::Idle => return Ok(Step::Idle),
+                    Step::End => {
+                        self.warnings.extend(reader.warnings());
+                        self.state = State::Before(*file + 1);
+                    }
+                },
+                State::Before(file) if *file == self.files.len() => return Ok(Step::End),
+                State::Before(_) => self.open()?,
+                State::Sorted(words, order) => {
+                    let Some((start, origin)) = order.next() else { return Ok(Step::End) };
+                    let end = start + self.row.len();
+                    self.row.copy_from_slice(&words[start..end]);
+                    (self.origin, self.has_row) = (origin, true);
+                }
+            }
+        }
+        Ok(Step::Ready)
+    }
+
+    #[inline]
+    pub fn take(&mut self) {
+        self.has_row = false;
+    }
+
+    /// Reads every row, to offer them in order of time.
+    pub fn sort(&mut self) -> Result<(), Error> {
+        let Some((time, _)) = self.clock else { return Ok(()) };
+        let (mut words, mut order) = (Vec::new(), Vec::new());
+        loop {
+            match self.fill()? {
+                Step::Ready if words.try_reserve(self.row.len()).is_err() || order.try_reserve(1).is_err() => {
+                    let (name, rows) = (&self.schema.stream.name, order.len());
+                    return Err(Error::Input(format!("--sort ran out of memory after {rows} rows of stream {name}")));
+                }
+                Step::Ready => {
+                    order.push((words.len(), self.origin));
+                    words.extend_from_slice(&self.row);
+                    self.take();
+                }
+                Step::Idle => {}
+                Step::End => break,
+            }
+        }
+        // The place breaks ties, which makes the sort stable without a second buffer.
+        order.sort_unstable_by_key(|&(start, _)| (words[start + time], start));
+        self.state = State::Sorted(words, order.into_iter());
+        Ok(())
+    }
+}

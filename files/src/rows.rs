@@ -1,0 +1,64 @@
+//! A batch of rows.
+
+use weir_sql::Word;
+
+/// Rows in one flat buffer, each with the number of its stream or output.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Rows {
+    words: Vec<Word>,
+    /// Each row's port, and where it ends in `words`.
+    heads: Vec<(u32, u32)>,
+}
+
+impl Rows {
+    const FULL_ROWS: usize = 4096;
+    const FULL_WORDS: usize = 1 << 15;
+
+    #[inline]
+    pub(crate) fn push(&mut self, port: usize, row: &[Word]) {
+        self.words.extend_from_slice(row);
+        self.heads.push((port as u32, self.words.len() as u32));
+    }
+
+    #[inline]
+    pub(crate) fn is_full(&self) -> bool {
+        self.heads.len() >= Self::FULL_ROWS || self.words.len() >= Self::FULL_WORDS
+    }
+
+    /// Takes the rows, and leaves room for as many.
+    pub(crate) fn take(&mut self) -> Rows {
+        let room = Rows { words: Vec::with_capacity(self.words.len()), heads: Vec::with_capacity(self.heads.len()) };
+        std::mem::replace(self, room)
+    }
+
+    /// Moves the rows from `at` on into a batch of their own.
+    pub fn split_off(&mut self, at: usize) -> Rows {
+        let start = self.start(at);
+        let heads = self.heads.drain(at..).map(|(port, end)| (port, end - start as u32)).collect();
+        Rows { words: self.words.split_off(start), heads }
+    }
+
+    pub fn len(&self) -> usize {
+        self.heads.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.heads.is_empty()
+    }
+
+    #[inline]
+    fn start(&self, index: usize) -> usize {
+        index.checked_sub(1).map_or(0, |before| self.heads[before].1 as usize)
+    }
+
+    /// A row's stream or output, and its words.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<(usize, &[Word])> {
+        let &(port, end) = self.heads.get(index)?;
+        Some((port as usize, &self.words[self.start(index)..end as usize]))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &[Word])> {
+        (0..self.len()).map_while(|index| self.get(index))
+    }
+}

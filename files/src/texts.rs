@@ -1,0 +1,68 @@
+//! One dictionary for the threads of a run.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use weir_sql::Dictionary;
+
+/// A shared [`Dictionary`]. Text that fits a word takes neither the lock nor an allocation.
+#[derive(Clone, Debug)]
+pub struct Texts {
+    word_bits: u32,
+    dictionary: Arc<Mutex<Dictionary>>,
+}
+
+impl Texts {
+    /// Starts from the dictionary that holds a query's constants.
+    pub fn new(dictionary: Dictionary, word_bits: u32) -> Self {
+        Self { word_bits, dictionary: Arc::new(Mutex::new(dictionary)) }
+    }
+
+    pub fn word_bits(&self) -> u32 {
+        self.word_bits
+    }
+
+    /// Reading and writing of long text wait while this is held.
+    pub fn dictionary(&self) -> MutexGuard<'_, Dictionary> {
+        self.dictionary.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `None` if the text is not UTF-8.
+    #[inline]
+    pub(crate) fn encode(&self, text: &[u8]) -> Option<i64> {
+        if text.len() <= self.word_bits as usize / 8 && is_packable(text) {
+            return Some(text.iter().fold(0, |word, &byte| word << 8 | i64::from(byte)));
+        }
+        Some(self.dictionary().encode(str::from_utf8(text).ok()?))
+    }
+
+    /// Lends a word's text, as UTF-8. `None` if the word stands for no text.
+    #[inline]
+    pub(crate) fn decode<T>(&self, word: i64, borrower: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        if word < 0 {
+            return self.dictionary().decode(word).map(|text| borrower(text.as_bytes()));
+        }
+        let text = &word.to_be_bytes()[word.leading_zeros() as usize / 8..];
+        is_packable(text).then(|| borrower(text))
+    }
+}
+
+fn is_packable(text: &[u8]) -> bool {
+    text.iter().all(|byte| (1..128).contains(byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn agrees_with_the_dictionary() {
+        for bits in [32, 64] {
+            let (texts, mut dictionary) = (Texts::new(Dictionary::new(bits), bits), Dictionary::new(bits));
+            for text in ["", "A", "ABCD", "ABCDE", "ABCDEFGH", "ABCDEFGHI", "é", "a\0b", "ABCDE"] {
+                let word = dictionary.encode(text);
+                assert_eq!(texts.encode(text.as_bytes()), Some(word));
+                assert_eq!(texts.decode(word, <[u8]>::to_vec), Some(text.into()));
+            }
+        }
+    }
+}
