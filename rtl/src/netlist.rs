@@ -5,6 +5,7 @@
 //! Reset is the ordinary input port [`RESET_PORT`], already part of each register's `next`. The clock has no port.
 
 mod builder;
+mod fingerprint;
 mod interpreter;
 mod op;
 

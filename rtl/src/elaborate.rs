@@ -1,0 +1,150 @@
+//! Turns a tree of modules into a netlist. Each distinct module is translated once, then instantiated.
+
+mod expression;
+mod flatten;
+mod layout;
+mod parse;
+mod primitive;
+mod statement;
+mod syntax;
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use rust_hdl_core::ast::Verilog;
+use rustc_hash::FxHashMap;
+
+pub(crate) use layout::{Layout, RESET_SLOT};
+
+use crate::netlist::{Netlist, NodeId};
+use crate::part::{Module, Part, View};
+use crate::primitives::Primitive;
+use crate::signal::Use;
+
+/// A mistake in a design.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error("in {module}: {problem}")]
+    Module { module: &'static str, problem: String },
+    /// Each signal depends on the next, and the last on the first.
+    #[error("combinational loop through {}", .0.join(", "))]
+    Loop(Vec<String>),
+}
+
+/// The result of translating part of a module. The error does not yet name the module.
+type Translated<T> = Result<T, String>;
+
+/// An elaborated design.
+#[derive(Debug)]
+pub struct Design {
+    /// Children come before their parents, so the top is last.
+    pub(crate) definitions: Vec<Arc<Definition>>,
+    netlist: Netlist,
+}
+
+impl Design {
+    pub fn netlist(&self) -> &Netlist {
+        &self.netlist
+    }
+
+    pub fn into_netlist(self) -> Netlist {
+        self.netlist
+    }
+
+    /// The [`Netlist::fingerprint`].
+    pub fn fingerprint(&self) -> u64 {
+        self.netlist.fingerprint()
+    }
+}
+
+/// One distinct module.
+#[derive(Debug)]
+pub(crate) struct Definition {
+    /// Its position in [`Design::definitions`].
+    pub index: usize,
+    pub type_name: &'static str,
+    pub layout: Layout,
+    /// Its own logic and state, without ports. `Op::Input` reads the slot whose number is its `port`.
+    pub body: Netlist,
+    /// For each slot, its value, unless the parent or a child gives that.
+    pub drivers: Vec<Option<NodeId>>,
+}
+
+/// Checks a design and builds its netlist.
+pub fn elaborate(top: &dyn Module) -> Result<Design, Error> {
+    let mut library = Library::default();
+    let top = library.define(top)?;
+    let netlist = flatten::flatten(&top)?;
+    Ok(Design { definitions: library.definitions, netlist })
+}
+
+#[derive(Default)]
+struct Library {
+    definitions: Vec<Arc<Definition>>,
+    known: FxHashMap<Identity, usize>,
+}
+
+/// All that can differ between two modules.
+#[derive(PartialEq, Eq, Hash)]
+struct Identity {
+    module: TypeId,
+    primitive: Option<Primitive>,
+    /// Widths, constants, the lengths of lists, the children's definitions and the bounds of loops.
+    sizes: Vec<u64>,
+}
+
+impl Library {
+    fn define(&mut self, module: &dyn Module) -> Result<Arc<Definition>, Error> {
+        let mut identity = Identity { module: module.type_id(), primitive: None, sizes: Vec::new() };
+        let mut children = Vec::new();
+        self.survey(module, &mut identity, &mut children)?;
+        let (primitive, hdl) = (identity.primitive, module.hdl());
+        if let Verilog::Combinatorial(block) = &hdl {
+            syntax::loop_bounds(block, &mut identity.sizes);
+        }
+        let index = *self.known.entry(identity).or_insert(self.definitions.len());
+        if index == self.definitions.len() {
+            let (type_name, layout) = (module.type_name(), Layout::new(module, children));
+            let translated = match (primitive, &hdl) {
+                (Some(primitive), _) => primitive::translate(&layout, primitive),
+                (None, Verilog::Combinatorial(block)) => statement::translate(&layout, block),
+                (None, _) => Err("`update` must have the attribute #[hdl_gen]".into()),
+            };
+            let (body, drivers) = translated.map_err(|problem| Error::Module { module: type_name, problem })?;
+            self.definitions.push(Arc::new(Definition { index, type_name, layout, body, drivers }));
+        }
+        Ok(self.definitions[index].clone())
+    }
+
+    /// Adds the fields of `part` to a module's identity, and defines the children among them.
+    fn survey(
+        &mut self,
+        part: &dyn Part,
+        identity: &mut Identity,
+        children: &mut Vec<Arc<Definition>>,
+    ) -> Result<(), Error> {
+        let (mut result, mut count, start) = (Ok(()), 0, identity.sizes.len());
+        identity.sizes.push(0);
+        part.parts(&mut |_, field| {
+            count += 1;
+            match field.view() {
+                _ if result.is_err() => {}
+                View::Signal(wire) => {
+                    identity.sizes.push(u64::from(wire.width) << 1 | u64::from(wire.kept));
+                    identity.sizes.extend((wire.role == Use::Fixed).then_some(wire.bits));
+                }
+                View::Number(number) => identity.sizes.push(number),
+                View::Primitive(primitive) => identity.primitive = Some(primitive),
+                View::Bundle | View::List => result = self.survey(field, identity, children),
+                View::Module(child) => {
+                    result = self.define(child).map(|child| {
+                        identity.sizes.push(child.index as u64);
+                        children.push(child);
+                    });
+                }
+            }
+        });
+        identity.sizes[start] = count;
+        result
+    }
+}

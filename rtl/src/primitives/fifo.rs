@@ -1,0 +1,91 @@
+//! A first-in, first-out queue.
+
+use crate::netlist::MemoryStyle;
+use crate::prelude::*;
+
+/// The deepest queue that is built from LUT RAM.
+const MOST_DISTRIBUTED: usize = 64;
+
+module! {
+    /// Holds up to `depth` bundles, and shows the oldest as `head` while `has_head` is set. `I` and `O` are the
+    /// bundle's `In` and `Out` forms.
+    ///
+    /// It takes a push and a pop every cycle. A push while `full` and a pop with no head are ignored, and `clear` wins
+    /// over both. No output depends on an input within the cycle. Up to a depth of 64 it is LUT RAM, and a push shows
+    /// one cycle later. Deeper, it is block RAM, and a push counts in `level` after one cycle and shows after two.
+    pub struct Fifo<I: Bundle, O: Bundle<Value = I::Value> >(depth: usize, push_data: I, head: O) {
+        pub push: Flag<In>,
+        pub push_data: I = push_data.clone(),
+        pub pop: Flag<In>,
+        pub clear: Flag<In>,
+        pub head: O = head.clone(),
+        pub has_head: Flag<Out>,
+        pub full: Flag<Out>,
+        pub level: Word<Out> = count_bits(depth),
+        memory: Memory<I, O> = Memory::new(
+            if depth > MOST_DISTRIBUTED { MemoryStyle::Block } else { MemoryStyle::Distributed },
+            depth,
+            push_data,
+            head,
+        ),
+        write_address: Word<Control> = address_bits(depth),
+        read_address: Word<Control> = address_bits(depth),
+        count: Word<Control> = count_bits(depth),
+        showing: Flag<Control>,
+        filled: Flag<Control>,
+        pushed: Flag<Local>,
+        popped: Flag<Local>,
+        _last: usize = depth.checked_sub(1).expect("a FIFO's depth must be at least 1, not 0"),
+        _block: bool = depth > MOST_DISTRIBUTED,
+    }
+}
+
+impl<I: Bundle, O: Bundle<Value = I::Value>> Logic for Fifo<I, O> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        Signals::link(self.memory.read_data.val(), &mut self.head);
+        self.has_head.next = self.showing.val();
+        self.full.next = self.filled.val();
+        self.level.next = self.count.val();
+
+        self.pushed.next = self.push.val() & !self.filled.val();
+        self.popped.next = self.pop.val() & self.showing.val();
+        if self.pushed.val() & !self.popped.val() {
+            self.count.next = self.count.val() + 1;
+            self.filled.next = self.count.val() == self._last;
+        } else if self.popped.val() & !self.pushed.val() {
+            self.count.next = self.count.val() - 1;
+            self.filled.next = false;
+        }
+
+        self.memory.write.next = self.pushed.val();
+        self.memory.write_address.next = self.write_address.val();
+        Signals::link(self.push_data.val(), &mut self.memory.write_data);
+        if self.pushed.val() {
+            self.write_address.next = self.write_address.val() + 1;
+        }
+
+        self.memory.read_address.next = self.read_address.val();
+        if self._block {
+            // The RAM's output register holds the head, and is refilled as it empties.
+            if self.pop.val() | !self.showing.val() {
+                self.memory.read.next = self.count.val() != self.showing.val();
+                self.showing.next = self.memory.read.val();
+            }
+        } else {
+            self.memory.read.next = self.popped.val();
+            self.showing.next = self.pushed.val() | (self.count.val() > 1) | (self.showing.val() & !self.pop.val());
+        }
+        if self.memory.read.val() {
+            self.read_address.next = self.read_address.val() + 1;
+        }
+
+        if self.clear.val() {
+            self.write_address.next = 0.into();
+            self.read_address.next = 0.into();
+            self.count.next = 0.into();
+            self.showing.next = false;
+            self.filled.next = false;
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Writes the pipelined primitives: delay lines, multipliers and dividers.
+
+use super::body::{Body, sign_extended};
+use super::{constant, pack, range, slice};
+use crate::netlist::{Divider, Multiplier, Op};
+
+/// The bits of each operand that a DSP48 multiplies, beside a sign.
+const DSP_BITS: [u32; 2] = [24, 17];
+
+/// The names of the pipelines' outputs, which are declared before the logic that feeds them.
+pub struct Pipelines {
+    delays: Vec<String>,
+    products: Vec<[String; 2]>,
+    divisions: Vec<[String; 2]>,
+}
+
+/// A signed number that counts `2^shift` times in a product.
+struct Partial {
+    name: String,
+    width: u32,
+    shift: u32,
+}
+
+impl Body<'_> {
+    pub fn declare_pipelines(&mut self) -> Pipelines {
+        let netlist = self.netlist;
+        let mut output = |name: &str, make: fn(u32) -> Op, index: u32, like| {
+            let name = self.names.claim(&format!("{name}{index}"));
+            emit!(self.text, "wire {}{name};", range(netlist.width(like)));
+            self.name_reader(make(index), name.clone());
+            name
+        };
+        let delays =
+            (0..).zip(&netlist.delays).map(|(i, delay)| output("delayed", Op::Delayed, i, delay.input)).collect();
+        let products = (0..).zip(&netlist.multipliers).map(|(i, unit)| {
+            [output("product_low", Op::ProductLow, i, unit.a), output("product_high", Op::ProductHigh, i, unit.a)]
+        });
+        let products = products.collect();
+        let divisions = (0..).zip(&netlist.dividers).map(|(i, unit)| {
+            [output("quotient", Op::Quotient, i, unit.divisor), output("remainder", Op::Remainder, i, unit.divisor)]
+        });
+        Pipelines { delays, products, divisions: divisions.collect() }
+    }
+
+    pub fn connect_pipelines(&mut self, outputs: &Pipelines) {
+        let netlist = self.netlist;
+        for (delay, output) in netlist.delays.iter().zip(&outputs.delays) {
+            let oldest = self.delay(
+                &format!("{output}_line"),
+                self.value(delay.input),
+                netlist.width(delay.input),
+                delay.cycles,
+            );
+            emit!(self.text, "assign {output} = {oldest};");
+        }
+        for (index, (unit, [low, high])) in netlist.multipliers.iter().zip(&outputs.products).enumerate() {
+            let product = self.multiplier(&format!("multiplier{index}"), unit);
+            emit!(self.text, "assign {{{high}, {low}}} = {product};");
+        }
+        for (index, (unit, outputs)) in netlist.dividers.iter().zip(&outputs.divisions).enumerate() {
+            for (output, value) in outputs.iter().zip(self.divider(&format!("divider{index}"), unit)) {
+                emit!(self.text, "assign {output} = {value};");
+            }
+        }
+    }
+
+    /// `value` as it was `cycles` edges ago.
+    fn delay(&mut self, name: &str, value: String, width: u32, cycles: usize) -> String {
+        if cycles == 0 {
+            return value;
+        }
+        let total = width * cycles as u32;
+        let line = self.register(name, total, &constant(0, total));
+        let older = (cycles > 1).then(|| slice(&line, total, 0, total - width));
+        self.load(&line, &pack([value].into_iter().chain(older)));
+        slice(&line, total, total - width, width)
+    }
+
+    /// A register if the latency allows one here, or else a wire.
+    fn step(&mut self, registered: bool, name: &str, width: u32, value: &str) -> String {
+        if registered { self.stage(name, width, value) } else { self.wire(name, width, value) }
+    }
+
+    /// The stages are operands, partial products, their sums by row, and the total. A latency under 4 drops the
+    /// registers after the rows, then those after the operands, then those after the products.
+    fn multiplier(&mut self, name: &str, unit: &Multiplier) -> String {
+        let width = self.netlist.width(unit.a);
+        let [a, b] = [(unit.a, "a", DSP_BITS[0]), (unit.b, "b", DSP_BITS[1])].map(|(operand, side, bits)| {
+            let operand = self.step(unit.latency >= 3, &format!("{name}_{side}"), width, &self.value(operand));
+            self.split(&operand, width, bits)
+        });
+        let mut rows = Vec::new();
+        for (i, a) in a.iter().enumerate() {
+            let mut products = Vec::new();
+            for (j, b) in b.iter().enumerate() {
+                let (value, width) = (format!("$signed({}) * $signed({})", a.name, b.name), a.width + b.width);
+                let name = self.step(unit.latency >= 2, &format!("{name}_product{i}_{j}"), width, &value);
+                products.push(Partial { name, width, shift: b.shift });
+            }
+            let width = a.width + width;
+            let name = self.step(unit.latency >= 4, &format!("{name}_row{i}"), width, &sum(&products, width));
+            rows.push(Partial { name, width, shift: a.shift });
+        }
+        let total = self.stage(&format!("{name}_total"), 2 * width, &sum(&rows, 2 * width));
+        self.delay(&format!("{name}_line"), total, 2 * width, unit.latency.saturating_sub(4))
+    }
+
+    /// Cuts a signed operand into signed pieces of at most `bits + 1` bits, of which only the top can be negative.
+    fn split(&mut self, operand: &str, total: u32, bits: u32) -> Vec<Partial> {
+        let count = (total - 1).div_ceil(bits).max(1);
+        let piece = |index| {
+            let shift = index * bits;
+            let (width, value) = if index + 1 < count {
+                (bits + 1, format!("{{1'd0, {}}}", slice(operand, total, shift, bits)))
+            } else {
+                (total - shift, slice(operand, total, shift, total - shift))
+            };
+            Partial { name: self.wire(&format!("{operand}{index}"), width, &value), width, shift }
+        };
+        (0..count).map(piece).collect()
+    }
+
+    /// Restoring division, a bit a stage. Quotient bits enter `low` as the dividend's leave it.
+    fn divider(&mut self, name: &str, unit: &Divider) -> [String; 2] {
+        let width = self.netlist.width(unit.divisor);
+        let [mut high, mut low, mut divisor] =
+            [unit.dividend_high, unit.dividend_low, unit.divisor].map(|node| self.identifier(node));
+        let fits = self.delay(&format!("{name}_fits"), format!("{high} < {divisor}"), 1, width as usize - 1);
+        for stage in 0..width {
+            let top = format!("{{{high}, {}}}", slice(&low, width, width - 1, 1));
+            let top = self.wire(&format!("{name}_top{stage}"), width + 1, &top);
+            // `top` is less than twice the divisor, so the difference's top bit is its sign.
+            let less = self.wire(&format!("{name}_less{stage}"), width + 1, &format!("{top} - {{1'd0, {divisor}}}"));
+            let [kept, reduced] = [&top, &less].map(|word| slice(word, width + 1, 0, width));
+            let rest = (width > 1).then(|| slice(&low, width, 0, width - 1));
+            let mut next = [
+                format!("{less}[{width}] ? {kept} : {reduced}"),
+                pack([format!("~{less}[{width}]")].into_iter().chain(rest)),
+            ];
+            if stage + 1 == width {
+                next = next.map(|value| format!("({fits}) ? ({value}) : {}", constant(0, width)));
+            } else {
+                divisor = self.stage(&format!("{name}_divisor{stage}"), width, &divisor);
+            }
+            high = self.stage(&format!("{name}_high{stage}"), width, &next[0]);
+            low = self.stage(&format!("{name}_low{stage}"), width, &next[1]);
+        }
+        [low, high]
+    }
+}
+
+/// The sum of `partials`, in `width` bits.
+fn sum(partials: &[Partial], width: u32) -> String {
+    let term = |partial: &Partial| {
+        let room = width - partial.shift;
+        let value = match partial.width > room {
+            true => slice(&partial.name, partial.width, 0, room),
+            false => sign_extended(&partial.name, partial.width, room),
+        };
+        pack((partial.shift > 0).then(|| constant(0, partial.shift)).into_iter().chain([value]))
+    };
+    partials.iter().map(term).collect::<Vec<_>>().join(" + ")
+}

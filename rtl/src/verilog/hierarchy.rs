@@ -1,0 +1,158 @@
+//! Writes a design as one Verilog module for each distinct Rust module.
+
+use rustc_hash::FxHashMap;
+
+use super::body::Body;
+use super::names::Names;
+use super::{CLOCK, file, module, pack, range, slices};
+use crate::elaborate::{Definition, Design, RESET_SLOT};
+use crate::netlist::{NodeId, Op};
+use crate::signal::Use;
+
+impl Design {
+    /// The top module has this name, and the names of all others start with it, so that designs can share a project.
+    pub fn verilog(&self, name: &str) -> String {
+        self.verilog_with_attributes(name, &[])
+    }
+
+    /// As [`verilog`](Self::verilog), with attributes on the top's ports, each given as `[port, attribute, value]`.
+    pub fn verilog_with_attributes(&self, name: &str, attributes: &[[&str; 3]]) -> String {
+        let (top, inner) = self.definitions.split_last().expect("a design has a top");
+        let mut names = Names::default();
+        let name = names.claim(name);
+        let (mut text, mut written, mut known) = (String::new(), Vec::new(), FxHashMap::default());
+        for definition in inner {
+            let mut writer = Writer::new(definition);
+            let ports = writer.separate_ports();
+            let signals = writer.slots.clone();
+            let module_name =
+                known.entry((definition.type_name, ports, writer.finish(&written))).or_insert_with_key(|key| {
+                    let module_name = names.claim(&format!("{name}_{}", definition.type_name));
+                    text += &module(&module_name, &key.1, &key.2);
+                    module_name
+                });
+            written.push(Written { name: module_name.clone(), signals });
+        }
+        let mut writer = Writer::new(top);
+        let ports = writer.packed_ports(attributes);
+        file(&(module(&name, &ports, &writer.finish(&written)) + &text))
+    }
+}
+
+/// What a parent needs to know of a module: its name and those of its ports, by slot.
+struct Written {
+    name: String,
+    signals: Vec<Option<String>>,
+}
+
+struct Writer<'a> {
+    definition: &'a Definition,
+    body: Body<'a>,
+    /// The name of each slot that is declared.
+    slots: Vec<Option<String>>,
+}
+
+fn direction(role: Use) -> &'static str {
+    if role == Use::In { "input" } else { "output" }
+}
+
+impl<'a> Writer<'a> {
+    fn new(definition: &'a Definition) -> Self {
+        Self { definition, body: Body::new(&definition.body), slots: vec![None; definition.layout.slots] }
+    }
+
+    /// A port for each signal. Packing them would make false loops.
+    fn separate_ports(&mut self) -> Vec<String> {
+        let mut ports = vec![format!("input wire {CLOCK}")];
+        for (slot, signal) in self.definition.layout.signals.iter().enumerate().filter(|x| x.1.wire.role.is_port()) {
+            let name = self.body.names.claim(&signal.name);
+            ports.push(format!("{} wire {}{name}", direction(signal.wire.role), range(signal.wire.width)));
+            self.slots[slot] = Some(name);
+        }
+        ports
+    }
+
+    fn packed_ports(&mut self, attributes: &[[&str; 3]]) -> Vec<String> {
+        let layout = &self.definition.layout;
+        let mut ports = vec![format!("{}input wire {CLOCK}", annotation(CLOCK, attributes))];
+        let packed: Vec<_> =
+            layout.packed_ports().into_iter().map(|port| (self.body.names.claim(&port.name), port)).collect();
+        for (name, port) in packed {
+            let widths: Vec<_> = port.slots.iter().map(|&slot| layout.signals[slot].wire.width).collect();
+            let (annotation, range) = (annotation(&port.name, attributes), range(widths.iter().sum()));
+            ports.push(format!("{annotation}{} wire {range}{name}", direction(port.role)));
+            if let [slot] = port.slots[..] {
+                self.slots[slot] = Some(name);
+                continue;
+            }
+            let words: Vec<_> = port.slots.iter().map(|&slot| self.declare(slot)).collect();
+            if port.role == Use::Out {
+                emit!(self.body.text, "assign {name} = {};", pack(words.into_iter()));
+            } else {
+                for (word, slice) in words.iter().zip(slices(&name, &widths)) {
+                    emit!(self.body.text, "assign {word} = {slice};");
+                }
+            }
+        }
+        ports
+    }
+
+    /// A slot's name, declared as a wire if it is new.
+    fn declare(&mut self, slot: usize) -> String {
+        let layout = &self.definition.layout;
+        let name = self.slots[slot].get_or_insert_with(|| {
+            let name = self.body.names.claim(&layout.describe(slot));
+            emit!(self.body.text, "wire {}{name};", range(layout.signal(slot).wire.width));
+            name
+        });
+        name.clone()
+    }
+
+    fn finish(mut self, written: &[Written]) -> String {
+        let Definition { layout, drivers, body: netlist, .. } = self.definition;
+        for child in &layout.children {
+            self.slots[child.base + RESET_SLOT] = self.slots[RESET_SLOT].clone();
+        }
+        for (slot, driver) in drivers.iter().enumerate() {
+            let (signal, own) = (layout.signal(slot), slot < layout.signals.len());
+            match (signal.wire.role, *driver) {
+                (Use::Reg | Use::Control, Some(node)) => self.body.suggest(node, signal.name.to_string()),
+                (Use::In, _) if !own && self.slots[slot].is_some() => {}
+                (Use::In | Use::Out | Use::Local, Some(node)) => {
+                    let name = self.declare(slot);
+                    self.body.drive(name, node);
+                }
+                (Use::Out, None) => drop(self.declare(slot)),
+                _ => {}
+            }
+        }
+        for (id, node) in (0..).map(NodeId).zip(&netlist.nodes) {
+            if let Op::Input { port, .. } = node.op {
+                let name = self.declare(port as usize);
+                self.body.name(id, name);
+            }
+        }
+        let mut instances = String::new();
+        for child in &layout.children {
+            let Written { name, signals } = &written[child.definition.index];
+            // The prefix keeps an instance from hiding a signal of the same name inside it.
+            emit!(instances, "{name} {} (", self.body.names.claim(&format!("u_{}", child.name)));
+            let ports = signals.iter().zip(&self.slots[child.base..]).filter_map(|x| x.0.as_ref().zip(x.1.as_ref()));
+            let connections: String = ports.map(|(port, wire)| format!(",\n        .{port}({wire})")).collect();
+            emit!(instances, "    .{CLOCK}({CLOCK}){connections}\n    );");
+        }
+        self.body.finish() + &instances
+    }
+}
+
+/// The attributes of one port, ready to stand before its declaration.
+fn annotation(port: &str, attributes: &[[&str; 3]]) -> String {
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' if !b"\"\\*".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    let attribute = |[_, name, value]: &[&str; 3]| {
+        format!("(* {} = \"{}\" *)\n    ", Names::default().claim(name), value.bytes().map(escape).collect::<String>())
+    };
+    attributes.iter().filter(|attribute| attribute[0] == port).map(attribute).collect()
+}

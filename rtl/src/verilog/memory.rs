@@ -1,0 +1,167 @@
+//! Writes memories in the form from which synthesis infers RAM.
+
+use rustc_hash::FxHashMap;
+
+use super::body::Body;
+use super::{CLOCK, constant, pack, range, slices};
+use crate::netlist::{Memory, MemoryStyle, NodeId, Op};
+
+/// Yosys takes quadratic time over one loop that clears a RAM, so each loop clears only this many rows.
+const ROWS_A_LOOP: usize = 64;
+
+/// How a memory is read.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Reading {
+    /// Only by a register, which loads when `enable` has the given level, or always.
+    Registered { address: NodeId, enable: Option<(NodeId, bool)> },
+    /// Within the cycle, at these addresses.
+    Direct(Vec<NodeId>),
+}
+
+/// Memories that share their ports, side by side in one Verilog array.
+pub struct Array {
+    name: String,
+    reading: Reading,
+    memories: Vec<u32>,
+    widths: Vec<u32>,
+    /// For registered reading, the register of each memory.
+    registers: Vec<u32>,
+    /// The signal that holds the row read at each address.
+    rows: FxHashMap<NodeId, String>,
+}
+
+impl Array {
+    /// Groups the memories that are read.
+    pub fn plan(body: &Body) -> Vec<Self> {
+        let netlist = body.netlist;
+        let mut addresses = vec![Vec::new(); netlist.memories.len()];
+        for (node, &uses) in netlist.nodes.iter().zip(&body.uses) {
+            if let (Op::Read { memory, address }, 1..) = (node.op, uses) {
+                addresses[memory as usize].push(address);
+            }
+        }
+        let loads: FxHashMap<_, _> = (0..netlist.registers.len() as u32).filter_map(|x| loaded_from(body, x)).collect();
+        let (mut arrays, mut known) = (Vec::<Self>::new(), FxHashMap::default());
+        for ((index, memory), addresses) in (0..).zip(&netlist.memories).zip(addresses) {
+            let (register, reading) = match (loads.get(&index), addresses.len()) {
+                (_, 0) => continue,
+                (Some((register, reading)), 1) => (Some(*register), reading.clone()),
+                _ => (None, Reading::Direct(addresses)),
+            };
+            let position =
+                *known.entry((memory.style, memory.write, memory.address, reading.clone())).or_insert(arrays.len());
+            if position == arrays.len() {
+                let (name, rows) = (format!("ram{position}"), FxHashMap::default());
+                arrays.push(Self {
+                    name,
+                    reading,
+                    memories: Vec::new(),
+                    widths: Vec::new(),
+                    registers: Vec::new(),
+                    rows,
+                });
+            }
+            arrays[position].memories.push(index);
+            arrays[position].widths.push(netlist.width(memory.data));
+            arrays[position].registers.extend(register);
+        }
+        arrays
+    }
+
+    fn members<'a>(&self, body: &Body<'a>) -> Vec<&'a Memory> {
+        self.memories.iter().map(|&index| &body.netlist.memories[index as usize]).collect()
+    }
+
+    pub fn declare(&mut self, body: &mut Body) {
+        self.name = body.names.claim(&self.name);
+        let (name, members, width) = (&self.name, self.members(body), self.widths.iter().sum());
+        let style = match (members[0].style, &self.reading) {
+            (MemoryStyle::Distributed, _) => "(* ram_style = \"distributed\" *) ",
+            (MemoryStyle::Block, Reading::Registered { .. }) => "(* ram_style = \"block\" *) ",
+            (MemoryStyle::Block, Reading::Direct(_)) => "",
+        };
+        emit!(body.text, "{style}reg {}{name} [0:{}];", range(width), members[0].depth - 1);
+        self.initialise(body);
+        if let Reading::Registered { address, .. } = self.reading {
+            let initial = self.registers.iter().map(|&index| body.netlist.registers[index as usize].initial);
+            let row = body.register(&format!("{name}_row"), width, &self.row(initial));
+            for ((word, &index), &width) in slices(&row, &self.widths).iter().zip(&self.registers).zip(&self.widths) {
+                let wire = body.wire(&format!("{row}_{index}"), width, word);
+                body.name_reader(Op::Register(index), wire);
+                body.absorb(body.netlist.registers[index as usize].next);
+            }
+            self.rows.insert(address, row);
+        }
+    }
+
+    fn row(&self, words: impl Iterator<Item = u64>) -> String {
+        let words: Vec<_> = words.collect();
+        if words.iter().all(|&word| word == 0) {
+            return constant(0, self.widths.iter().sum());
+        }
+        pack(words.iter().zip(&self.widths).map(|(&word, &width)| constant(word, width)))
+    }
+
+    fn initialise(&self, body: &mut Body) {
+        let (name, members) = (&self.name, self.members(body));
+        let step = members[0].depth.min(ROWS_A_LOOP);
+        let listed = members.iter().map(|memory| memory.initial.len()).max().unwrap_or(0).next_multiple_of(step);
+        for index in 0..listed {
+            let words = members.iter().map(|memory| memory.initial.get(index).copied().unwrap_or(0));
+            emit!(body.text, "initial {name}[{index}] = {};", self.row(words));
+        }
+        let (depth, zero) = (members[0].depth, constant(0, self.widths.iter().sum()));
+        if listed < depth {
+            let [first, row, block] =
+                ["first", "index", "clear"].map(|part| body.names.claim(&format!("{name}_{part}")));
+            emit!(body.text, "genvar {first};");
+            emit!(
+                body.text,
+                "generate for ({first} = {listed}; {first} < {depth}; {first} = {first} + {step}) begin : {block}"
+            );
+            emit!(body.text, "    integer {row};");
+            emit!(
+                body.text,
+                "    initial for ({row} = {first}; {row} < {first} + {step}; {row} = {row} + 1) {name}[{row}] = {zero};"
+            );
+            emit!(body.text, "end endgenerate");
+        }
+    }
+
+    /// The word of `memory` at `address`, if that memory is in this array.
+    pub fn read(&mut self, body: &mut Body, memory: u32, address: NodeId) -> Option<String> {
+        let position = self.memories.iter().position(|&member| member == memory)?;
+        let row = self.rows.entry(address).or_insert_with(|| {
+            let value = format!("{}[{}]", self.name, body.identifier(address));
+            body.wire(&format!("{}_row", self.name), self.widths.iter().sum(), &value)
+        });
+        Some(slices(row, &self.widths).swap_remove(position))
+    }
+
+    /// Writes the clocked ports.
+    pub fn connect(&self, body: &mut Body) {
+        let (name, members) = (&self.name, self.members(body));
+        let (write, address) = (body.value(members[0].write), body.identifier(members[0].address));
+        let data = pack(members.iter().map(|memory| body.value(memory.data)));
+        emit!(body.text, "always @(posedge {CLOCK}) if ({write}) {name}[{address}] <= {data};");
+        if let Reading::Registered { address, enable } = self.reading {
+            let test =
+                enable.map(|(node, level)| format!("if ({}{}) ", if level { "" } else { "!" }, body.identifier(node)));
+            let (row, address) = (&self.rows[&address], body.identifier(address));
+            emit!(body.text, "always @(posedge {CLOCK}) {}{row} <= {name}[{address}];", test.unwrap_or_default());
+        }
+    }
+}
+
+/// If a register does nothing but load from a memory, that memory, the register and the read port.
+fn loaded_from(body: &Body, register: u32) -> Option<(u32, (u32, Reading))> {
+    let (next, own) = (body.netlist.registers[register as usize].next, body.reader(Op::Register(register))?);
+    let (read, enable) = match body.netlist.node(next).op {
+        Op::Mux(enable, read, held) if held == own => (read, Some((enable, true))),
+        Op::Mux(enable, held, read) if held == own => (read, Some((enable, false))),
+        _ => (next, None),
+    };
+    let Op::Read { memory, address } = body.netlist.node(read).op else { return None };
+    let private = body.uses[read.index()] == 1 && body.uses[next.index()] == 1;
+    private.then_some((memory, (register, Reading::Registered { address, enable })))
+}
