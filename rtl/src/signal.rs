@@ -105,11 +105,11 @@ pub type Word<R> = Signal<R, WordKind>;
 /// All about a signal that does not depend on its Rust type.
 #[derive(Clone, Copy, Debug)]
 pub struct Wire {
-    pub(crate) role: Use,
-    pub(crate) width: u32,
-    pub(crate) kept: bool,
-    pub(crate) variants: Option<&'static Variants>,
-    pub(crate) bits: u64,
+    pub role: Use,
+    pub width: u32,
+    pub kept: bool,
+    pub variants: Option<&'static Variants>,
+    pub bits: u64,
 }
 
 #[derive(Clone)]
