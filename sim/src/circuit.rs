@@ -3,7 +3,12 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use weir_rtl::netlist::Netlist;
+
 use crate::{Error, Result};
+
+/// The name of the clock in Verilog and in waveforms.
+pub(crate) const CLOCK_PORT: &str = "aclk";
 
 /// A synchronous circuit with one clock, seen from its ports.
 ///
@@ -58,6 +63,27 @@ pub struct Ports {
 }
 
 impl Ports {
+    /// The ports of a netlist, in its order.
+    pub fn of(netlist: &Netlist) -> Self {
+        let [inputs, outputs] = [&netlist.inputs, &netlist.outputs].map(|ports| {
+            let placed = ports.iter().scan(0, |end, port| {
+                let slots = std::mem::replace(end, *end + port.words.len())..*end;
+                let widths = port.words.iter().map(|&word| netlist.width(word)).collect();
+                Some(Port { name: port.name.clone(), slots, widths })
+            });
+            placed.collect()
+        });
+        Self { inputs, outputs }
+    }
+
+    pub(crate) fn input_slots(&self) -> usize {
+        self.inputs.iter().map(|port| port.slots.end).max().unwrap_or(0)
+    }
+
+    pub(crate) fn output_slots(&self) -> usize {
+        self.outputs.iter().map(|port| port.slots.end).max().unwrap_or(0)
+    }
+
     /// The slots of an input port in [`Circuit::inputs`].
     pub fn input(&self, name: &str) -> Result<Range<usize>> {
         find(&self.inputs, "input", name)

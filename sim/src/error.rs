@@ -12,6 +12,8 @@ pub enum Error {
     NoSuchPort { direction: &'static str, name: String },
     #[error("output `{output}` follows an input within a cycle; put a register between them")]
     CombinationalPath { output: String },
+    #[error("the reset must be held inactive before a circuit is frozen")]
+    ResetNotHeld,
     #[error("`{program}` is not on PATH; install it with `{install}`")]
     MissingTool { program: &'static str, install: &'static str },
     #[error("`{program}` failed: {reason}")]

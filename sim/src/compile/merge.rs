@@ -1,0 +1,92 @@
+//! Merges registers that will always hold the same value, such as the many copies of one valid bit.
+//!
+//! Registers start in one class if they are equal now, and classes split until the members of each take equal
+//! functions of the classes. A class is named by a 64-bit hash.
+
+use std::hash::{BuildHasher, Hash};
+use std::mem::discriminant;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use weir_rtl::netlist::{NodeId, Op};
+
+use crate::design::{Design, Source};
+
+/// Counting the classes costs more than splitting them.
+const ROUNDS_PER_COUNT: usize = 8;
+
+pub(super) fn merge_equal_registers(design: &mut Design) {
+    let classes = classes(design);
+    let mut first_of_class = FxHashMap::default();
+    let builder = design.open(|builder, _, node| match node.op {
+        Op::Register(line) => {
+            Some(*first_of_class.entry(classes[line as usize]).or_insert_with(|| builder.add(node.op, node.width)))
+        }
+        _ => None,
+    });
+    design.close(builder);
+}
+
+/// How one hash follows from others: a seed, and three weighted positions in the list of hashes.
+struct Formula {
+    seed: u64,
+    terms: [(u32, u64); 3],
+}
+
+impl Formula {
+    fn new(kind: impl Hash, operands: impl Iterator<Item = usize>, commutative: bool) -> Self {
+        let mut terms = [(0, 0); 3];
+        for (place, operand) in operands.enumerate() {
+            terms[place] = (operand as u32, mix(if commutative { 1 } else { place as u64 + 1 }) | 1);
+        }
+        Self { seed: mix(FxBuildHasher.hash_one(kind)), terms }
+    }
+
+    fn apply(&self, hashes: &[u64]) -> u64 {
+        let terms = self.terms.iter().map(|&(position, weight)| hashes[position as usize].wrapping_mul(weight));
+        mix(terms.fold(self.seed, u64::wrapping_add))
+    }
+}
+
+/// The class of each line.
+fn classes(design: &Design) -> Vec<u64> {
+    // The hashes of the nodes come first, then those of the lines.
+    let first_line = design.nodes.len();
+    let nodes = design.nodes.iter().map(|node| match node.op {
+        Op::Register(line) => Formula::new((), [first_line + line as usize].into_iter(), false),
+        op => {
+            let commutative = matches!(op, Op::And(..) | Op::Or(..) | Op::Xor(..) | Op::Add(..) | Op::Eq(..));
+            Formula::new((op.map(|_| NodeId(0)), node.width), op.operands().map(NodeId::index), commutative)
+        }
+    });
+    let lines = design.lines.iter().map(|line| {
+        let half = matches!(line.source, Source::Product { high: true, .. } | Source::Division { remainder: true, .. });
+        Formula::new((discriminant(&line.source), half), line.operands().map(NodeId::index), false)
+    });
+    let (nodes, lines): (Vec<_>, Vec<_>) = (nodes.collect(), lines.collect());
+
+    let mut hashes = vec![0; first_line];
+    let present = |(index, line): (usize, &crate::design::Line)| mix(mix(line.width.into()) ^ design.shown(index));
+    hashes.extend(design.lines.iter().enumerate().map(present));
+    let mut count = 0;
+    loop {
+        for _ in 0..ROUNDS_PER_COUNT {
+            for (position, formula) in nodes.iter().enumerate() {
+                hashes[position] = formula.apply(&hashes);
+            }
+            for (position, formula) in (first_line..).zip(&lines) {
+                hashes[position] = hashes[position].rotate_left(1).wrapping_add(formula.apply(&hashes));
+            }
+        }
+        let distinct = hashes[first_line..].iter().collect::<FxHashSet<_>>().len();
+        if std::mem::replace(&mut count, distinct) == distinct {
+            return hashes.split_off(first_line);
+        }
+    }
+}
+
+/// The finaliser of SplitMix64.
+fn mix(word: u64) -> u64 {
+    let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    word ^ word >> 31
+}

@@ -1,0 +1,112 @@
+//! The machine instructions of each pure operation. Every value is 64 bits wide, and zero above its node's width.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_frontend::FunctionBuilder;
+use weir_rtl::netlist::{Node, NodeId, Op, mask};
+
+use crate::design::Design;
+
+/// A pure node, from the values of its operands in order.
+pub(super) fn pure(f: &mut FunctionBuilder, design: &Design, node: Node, operands: &[Value]) -> Value {
+    use Op::*;
+    let width_of = |id: NodeId| design.nodes[id.index()].width;
+    let (width, x, y) = (node.width, operands[0], operands[operands.len() - 1]);
+    match node.op {
+        Not(_) => f.ins().bxor_imm_u(x, mask(width) as i64),
+        And(..) => f.ins().band(x, y),
+        Or(..) => f.ins().bor(x, y),
+        Xor(..) => f.ins().bxor(x, y),
+        Add(..) => {
+            let sum = f.ins().iadd(x, y);
+            truncate(f, sum, width)
+        }
+        Sub(..) => {
+            let difference = f.ins().isub(x, y);
+            truncate(f, difference, width)
+        }
+        Eq(..) => compare(f, IntCC::Equal, x, y),
+        Lt(..) => compare(f, IntCC::UnsignedLessThan, x, y),
+        SignedLt(a, _) => {
+            let [x, y] = [x, y].map(|value| align_left(f, value, width_of(a)));
+            compare(f, IntCC::SignedLessThan, x, y)
+        }
+        Shl(_, amount) => {
+            let (shifted, zero) = (f.ins().ishl(x, y), f.ins().iconst(I64, 0));
+            let shifted = unless_too_far(f, design, amount, y, shifted, zero);
+            truncate(f, shifted, width)
+        }
+        Shr(_, amount) => {
+            let (shifted, zero) = (f.ins().ushr(x, y), f.ins().iconst(I64, 0));
+            unless_too_far(f, design, amount, y, shifted, zero)
+        }
+        SignedShr(_, amount) => {
+            let (signed, most) = (sign_extend(f, x, width), f.ins().iconst(I64, 63));
+            let amount = unless_too_far(f, design, amount, y, y, most);
+            let shifted = f.ins().sshr(signed, amount);
+            truncate(f, shifted, width)
+        }
+        Mux(..) => f.ins().select(x, operands[1], y),
+        Slice(a, low) => {
+            let shifted = if low == 0 { x } else { f.ins().ushr_imm_u(x, i64::from(low)) };
+            if low + width == width_of(a) { shifted } else { truncate(f, shifted, width) }
+        }
+        ZeroExtend(_) => x,
+        SignExtend(a) => {
+            let signed = sign_extend(f, x, width_of(a));
+            truncate(f, signed, width)
+        }
+        Parity(_) => {
+            let ones = f.ins().popcnt(x);
+            truncate(f, ones, 1)
+        }
+        op => unreachable!("{op:?} reads state"),
+    }
+}
+
+/// One half of the signed product of two `width`-bit words.
+pub(super) fn product(f: &mut FunctionBuilder, factors: [Value; 2], width: u32, high: bool) -> Value {
+    let half = if high {
+        let (x, y) = (align_left(f, factors[0], width), sign_extend(f, factors[1], width));
+        f.ins().smulhi(x, y)
+    } else {
+        f.ins().imul(factors[0], factors[1])
+    };
+    truncate(f, half, width)
+}
+
+pub(super) fn truncate(f: &mut FunctionBuilder, value: Value, width: u32) -> Value {
+    if width == 64 { value } else { f.ins().band_imm_u(value, mask(width) as i64) }
+}
+
+fn align_left(f: &mut FunctionBuilder, value: Value, width: u32) -> Value {
+    if width == 64 { value } else { f.ins().ishl_imm_u(value, i64::from(64 - width)) }
+}
+
+fn sign_extend(f: &mut FunctionBuilder, value: Value, width: u32) -> Value {
+    let left = align_left(f, value, width);
+    if width == 64 { left } else { f.ins().sshr_imm_u(left, i64::from(64 - width)) }
+}
+
+fn compare(f: &mut FunctionBuilder, test: IntCC, x: Value, y: Value) -> Value {
+    let holds = f.ins().icmp(test, x, y);
+    f.ins().uextend(I64, holds)
+}
+
+/// `near` if a shift's amount is under 64, where the processor would wrap it, and otherwise `far`.
+fn unless_too_far(
+    f: &mut FunctionBuilder,
+    design: &Design,
+    id: NodeId,
+    amount: Value,
+    near: Value,
+    far: Value,
+) -> Value {
+    let node = design.nodes[id.index()];
+    if node.width <= 6 || matches!(node.op, Op::Const(..64)) {
+        return near;
+    }
+    let is_near = f.ins().icmp_imm_u(IntCC::UnsignedLessThan, amount, 64);
+    f.ins().select(is_near, near, far)
+}

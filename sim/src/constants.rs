@@ -1,0 +1,153 @@
+//! Finds the bits that can never change while some inputs are held.
+//!
+//! The proof is by induction from the present state. Every bit is first assumed to keep its present value. The
+//! assumption is withdrawn for free inputs, for state that the next edge changes, and then for whatever those can
+//! reach, until nothing more is withdrawn.
+
+use weir_rtl::netlist::{Node, NodeId, Op, mask};
+
+use crate::activity::Item;
+use crate::design::{Design, Line, Source};
+use crate::interpreter::Interpreter;
+
+pub(crate) struct Constants<'a> {
+    interpreter: &'a Interpreter,
+    /// The bits that may come to differ from their present value, for each node and each line.
+    nodes: Vec<u64>,
+    lines: Vec<u64>,
+    /// Whether each memory may be written.
+    written: Vec<bool>,
+    /// The bits that may ever be set in each memory.
+    pub used_bits: Vec<u64>,
+}
+
+impl<'a> Constants<'a> {
+    /// For a settled interpreter, with a flag for each input slot that is held.
+    pub fn find(interpreter: &'a Interpreter, held: &[bool]) -> Self {
+        let design = &interpreter.design;
+        let mut found = Self {
+            interpreter,
+            nodes: vec![0; design.nodes.len()],
+            lines: vec![0; design.lines.len()],
+            written: vec![false; design.rams.len()],
+            used_bits: interpreter.memories.used_bits.clone(),
+        };
+        let mut work = interpreter.worklist();
+        work.wake_state();
+        for (id, node) in (0..).map(NodeId).zip(&design.nodes) {
+            if matches!(node.op, Op::Input { word, .. } if !held[word as usize]) {
+                found.nodes[id.index()] = mask(node.width);
+                work.wake_readers(Item::Node(id));
+            }
+        }
+        loop {
+            while let Some(id) = work.next_node() {
+                let bits = found.varying_in_node(design.nodes[id.index()]);
+                if widen(&mut found.nodes[id.index()], bits) {
+                    work.wake_readers(Item::Node(id));
+                }
+            }
+            let (lines, rams) = work.take_state();
+            if lines.is_empty() && rams.is_empty() {
+                return found;
+            }
+            for line in lines {
+                let bits = found.varying_in_line(&design.lines[line]);
+                if widen(&mut found.lines[line], bits) {
+                    work.wake_readers(Item::Line(line));
+                }
+            }
+            for ram in rams {
+                let [write, _, data] = design.rams[ram].operands().map(|id| found.most(id));
+                if write != 0
+                    && widen(&mut found.used_bits[ram], data) | !std::mem::replace(&mut found.written[ram], true)
+                {
+                    work.wake_readers(Item::Ram(ram));
+                }
+            }
+        }
+    }
+
+    /// Puts the constants into a copy of the interpreter's design, and drops all that is then dead.
+    pub fn fold(&self, design: &mut Design) {
+        let builder = design
+            .open(|builder, id, node| (self.varying(id) == 0).then(|| builder.constant(self.value(id), node.width)));
+        design.close(builder);
+    }
+
+    fn value(&self, id: NodeId) -> u64 {
+        self.interpreter.values[id.index()]
+    }
+
+    fn varying(&self, id: NodeId) -> u64 {
+        self.nodes[id.index()]
+    }
+
+    /// The bits that are always set, which is also the least value.
+    fn least(&self, id: NodeId) -> u64 {
+        self.value(id) & !self.varying(id)
+    }
+
+    /// The bits that may be set, which is also the greatest value.
+    fn most(&self, id: NodeId) -> u64 {
+        self.value(id) | self.varying(id)
+    }
+
+    fn varying_in_line(&self, line: &Line) -> u64 {
+        let entering = match line.source {
+            Source::Node(node) => self.varying(node),
+            Source::Product { factors, .. } if factors.iter().any(|&factor| self.most(factor) == 0) => 0,
+            Source::Division { operands: [high, _, divisor], .. } if self.least(high) >= self.most(divisor) => 0,
+            source if source.operands().iter().all(|&operand| self.varying(operand) == 0) => 0,
+            _ => mask(line.width),
+        };
+        let next = line.next(&self.interpreter.values);
+        self.interpreter.design.cells[line.cells.clone()].iter().fold(entering, |bits, cell| bits | (cell ^ next))
+    }
+
+    fn varying_in_node(&self, node: Node) -> u64 {
+        use Op::*;
+        let varying = |id| self.varying(id);
+        let bits = match node.op {
+            Register(line) => self.lines[line as usize],
+            Read { memory, address } if self.written[memory as usize] || varying(address) != 0 => {
+                self.used_bits[memory as usize]
+            }
+            op if op.operands().all(|operand| varying(operand) == 0) => 0,
+            Not(a) => varying(a),
+            And(a, b) => (varying(a) | varying(b)) & self.most(a) & self.most(b),
+            Or(a, b) => (varying(a) | varying(b)) & !self.least(a) & !self.least(b),
+            Xor(a, b) => varying(a) | varying(b),
+            Add(a, b) => {
+                let sum = self.most(a).saturating_add(self.most(b));
+                from_lowest(varying(a) | varying(b)) & u64::MAX.unbounded_shr(sum.leading_zeros())
+            }
+            Sub(a, b) => from_lowest(varying(a) | varying(b)),
+            Eq(a, b) => u64::from((self.value(a) ^ self.value(b)) & !varying(a) & !varying(b) == 0),
+            Lt(a, b) => u64::from(self.least(a) < self.most(b) && self.most(a) >= self.least(b)),
+            Shl(a, _) | Shr(a, _) | SignedShr(a, _) if self.most(a) == 0 => 0,
+            Mux(c, a, b) if varying(c) != 0 => varying(a) | varying(b) | (self.value(a) ^ self.value(b)),
+            Mux(c, a, b) => varying(if self.value(c) != 0 { a } else { b }),
+            // These only move bits, so they move the varying ones alike.
+            Shl(a, b) | Shr(a, b) | SignedShr(a, b) if varying(b) == 0 && a != b => self.moved(node, a),
+            Slice(a, _) | ZeroExtend(a) | SignExtend(a) => self.moved(node, a),
+            _ => u64::MAX,
+        };
+        bits & mask(node.width)
+    }
+
+    fn moved(&self, node: Node, operand: NodeId) -> u64 {
+        let bits = |id| Some(if id == operand { self.varying(id) } else { self.value(id) });
+        node.evaluate(&self.interpreter.design.nodes, bits).expect("the operation is pure")
+    }
+}
+
+/// Adds `more` to `bits`, and tells whether any was new.
+fn widen(bits: &mut u64, more: u64) -> bool {
+    std::mem::replace(bits, *bits | more) != *bits
+}
+
+/// All bits from the lowest set one up, which is as far as a carry reaches.
+fn from_lowest(bits: u64) -> u64 {
+    bits | bits.wrapping_neg()
+}

@@ -1,0 +1,289 @@
+//! The form of a circuit that the interpreter runs and every pass rewrites.
+//!
+//! It has a netlist's nodes, but only two kinds of state: a [`Line`] stands for a register, a delay or one result of a
+//! multiplier or divider, and a [`Ram`] for a memory. So the only leaves are `Const`, `Input` (whose `word` is a slot
+//! of the circuit's inputs) and `Register` (the last cell of a line).
+
+use std::ops::Range;
+
+use weir_rtl::netlist::{Builder, Netlist, Node, NodeId, Op, divide, multiply};
+
+use crate::Ports;
+use crate::memories::{Array, Memories};
+
+/// What enters a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    Node(NodeId),
+    Product {
+        factors: [NodeId; 2],
+        high: bool,
+    },
+    /// The operands are the dividend's high word, its low word and the divisor.
+    Division {
+        operands: [NodeId; 3],
+        remainder: bool,
+    },
+}
+
+impl Source {
+    pub fn operands(&self) -> &[NodeId] {
+        match self {
+            Self::Node(node) => std::slice::from_ref(node),
+            Self::Product { factors, .. } => factors,
+            Self::Division { operands, .. } => operands,
+        }
+    }
+
+    fn operands_mut(&mut self) -> &mut [NodeId] {
+        match self {
+            Self::Node(node) => std::slice::from_mut(node),
+            Self::Product { factors, .. } => factors,
+            Self::Division { operands, .. } => operands,
+        }
+    }
+}
+
+/// A shift register. On an edge its first cell takes the source and every other cell takes the one before.
+#[derive(Clone, Debug)]
+pub(crate) struct Line {
+    pub source: Source,
+    /// If present, the line moves only when this bit is set.
+    pub enable: Option<NodeId>,
+    pub width: u32,
+    /// Positions in [`Design::cells`].
+    pub cells: Range<usize>,
+}
+
+impl Line {
+    /// What the first cell takes, given every node's value.
+    pub fn next(&self, values: &[u64]) -> u64 {
+        let value = |id: NodeId| values[id.index()];
+        let pick = |(first, second), take_second| if take_second { second } else { first };
+        match self.source {
+            Source::Node(node) => value(node),
+            Source::Product { factors: [a, b], high } => pick(multiply(value(a), value(b), self.width), high),
+            Source::Division { operands: [high, low, divisor], remainder } => {
+                pick(divide(value(high), value(low), value(divisor), self.width), remainder)
+            }
+        }
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = NodeId> {
+        self.source.operands().iter().copied().chain(self.enable)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ram {
+    pub write: NodeId,
+    pub address: NodeId,
+    pub data: NodeId,
+    pub home: Home,
+}
+
+impl Ram {
+    pub fn operands(&self) -> [NodeId; 3] {
+        [self.write, self.address, self.data]
+    }
+}
+
+/// Where a RAM's words are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Home {
+    /// In this memory of the netlist.
+    Memory(usize),
+    /// In [`Design::frames`]. No word is read on the cycle that writes it.
+    Frames(Array),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Output {
+    pub slot: usize,
+    pub node: NodeId,
+    /// If present, the output can have changed on the last edge only when this bit is set.
+    pub enable: Option<NodeId>,
+}
+
+/// A circuit, with all its state but the netlist's memories.
+#[derive(Clone, Debug)]
+pub(crate) struct Design {
+    pub nodes: Vec<Node>,
+    pub lines: Vec<Line>,
+    pub rams: Vec<Ram>,
+    pub outputs: Vec<Output>,
+    /// Cells that must stay up to date, each with the node that now holds its value.
+    pub kept: Vec<(usize, NodeId)>,
+    pub cells: Vec<u64>,
+    pub frames: Vec<u8>,
+}
+
+impl Design {
+    /// The netlist in its initial state. Nodes, registers and memories keep their numbers.
+    pub fn new(netlist: &Netlist, ports: &Ports) -> Self {
+        let ram = |(index, memory): (usize, &weir_rtl::netlist::Memory)| Ram {
+            write: memory.write,
+            address: memory.address,
+            data: memory.data,
+            home: Home::Memory(index),
+        };
+        let output_words = netlist.outputs.iter().flat_map(|port| &port.words);
+        let mut design = Self {
+            nodes: netlist.nodes.clone(),
+            lines: Vec::new(),
+            rams: netlist.memories.iter().enumerate().map(ram).collect(),
+            outputs: output_words.enumerate().map(|(slot, &node)| Output { slot, node, enable: None }).collect(),
+            kept: Vec::new(),
+            cells: Vec::new(),
+            frames: Vec::new(),
+        };
+        let mut add = |source: Source, length, value| {
+            design.add_line(source, netlist.width(source.operands()[0]), &vec![value; length])
+        };
+        for register in &netlist.registers {
+            add(Source::Node(register.next), 1, register.initial);
+        }
+        let delays: Vec<_> =
+            netlist.delays.iter().map(|delay| add(Source::Node(delay.input), delay.cycles, 0)).collect();
+        let (mut products, mut divisions) = (Vec::new(), Vec::new());
+        for unit in &netlist.multipliers {
+            let factors = [unit.a, unit.b];
+            products.push([false, true].map(|high| add(Source::Product { factors, high }, unit.latency, 0)));
+        }
+        for unit in &netlist.dividers {
+            let operands = [unit.dividend_high, unit.dividend_low, unit.divisor];
+            divisions
+                .push([false, true].map(|remainder| add(Source::Division { operands, remainder }, unit.latency, 0)));
+        }
+        for node in &mut design.nodes {
+            node.op = match node.op {
+                Op::Input { port, word } => {
+                    Op::Input { port, word: ports.inputs[port as usize].slots.start as u32 + word }
+                }
+                Op::Delayed(delay) => delays[delay as usize],
+                Op::ProductLow(unit) => products[unit as usize][0],
+                Op::ProductHigh(unit) => products[unit as usize][1],
+                Op::Quotient(unit) => divisions[unit as usize][0],
+                Op::Remainder(unit) => divisions[unit as usize][1],
+                op => op,
+            };
+        }
+        for (index, _) in netlist.registers.iter().enumerate().filter(|(_, register)| register.kept) {
+            design.kept.push((index, NodeId(design.nodes.len() as u32)));
+            design.nodes.push(Node { op: Op::Register(index as u32), width: design.lines[index].width });
+        }
+        design
+    }
+
+    /// Adds a line with these cells, and returns the operation that reads it.
+    pub fn add_line(&mut self, source: Source, width: u32, cells: &[u64]) -> Op {
+        let start = self.cells.len();
+        self.cells.extend(cells);
+        self.lines.push(Line { source, enable: None, width, cells: start..self.cells.len() });
+        Op::Register(self.lines.len() as u32 - 1)
+    }
+
+    pub fn op(&self, id: NodeId) -> Op {
+        self.nodes[id.index()].op
+    }
+
+    /// The value that a line shows.
+    pub fn shown(&self, line: usize) -> u64 {
+        self.cells[self.lines[line].cells.end - 1]
+    }
+
+    /// A node's value, given those of the nodes before it.
+    #[inline]
+    pub fn evaluate(&self, node: Node, values: &[u64], inputs: &[u64], memories: &Memories) -> u64 {
+        match node.op {
+            Op::Input { word, .. } => inputs[word as usize] & weir_rtl::netlist::mask(node.width),
+            Op::Register(line) => self.shown(line as usize),
+            Op::Read { memory, address } => match self.rams[memory as usize].home {
+                Home::Memory(memory) => memories.read(memory, values[address.index()]),
+                Home::Frames(array) => array.read(&self.frames, values[address.index()]),
+            },
+            _ => node.evaluate(&self.nodes, |id| Some(values[id.index()])).expect("a design has no other leaves"),
+        }
+    }
+
+    /// The value of every node.
+    pub fn values(&self, inputs: &[u64], memories: &Memories) -> Vec<u64> {
+        let mut values = Vec::with_capacity(self.nodes.len());
+        for &node in &self.nodes {
+            values.push(self.evaluate(node, &values, inputs, memories));
+        }
+        values
+    }
+
+    /// Moves the nodes into a builder, so that a pass can add more, until [`close`](Self::close).
+    ///
+    /// Nodes are numbered anew. `replace` sees each old one, and may give another to stand for it.
+    pub fn open(&mut self, mut replace: impl FnMut(&mut Builder, NodeId, Node) -> Option<NodeId>) -> Builder {
+        let (mut builder, mut new) = (Builder::new(), Vec::<NodeId>::with_capacity(self.nodes.len()));
+        for (id, node) in (0..).map(NodeId).zip(std::mem::take(&mut self.nodes)) {
+            let replacement = replace(&mut builder, id, node);
+            new.push(replacement.unwrap_or_else(|| builder.add(node.op.map(|id| new[id.index()]), node.width)));
+        }
+        self.renumber_roots(&new);
+        builder
+    }
+
+    /// Takes the nodes back, and drops all that no output and no kept cell depends on.
+    pub fn close(&mut self, builder: Builder) {
+        self.nodes = builder.finish();
+        let (nodes, lines, rams) = self.live();
+        let (new_nodes, new_lines, new_rams) =
+            (retain(&mut self.nodes, &nodes), retain(&mut self.lines, &lines), retain(&mut self.rams, &rams));
+        let new_nodes: Vec<_> = new_nodes.into_iter().map(NodeId).collect();
+        for node in &mut self.nodes {
+            node.op = match node.op.map(|id| new_nodes[id.index()]) {
+                Op::Register(line) => Op::Register(new_lines[line as usize]),
+                Op::Read { memory, address } => Op::Read { memory: new_rams[memory as usize], address },
+                op => op,
+            };
+        }
+        self.renumber_roots(&new_nodes);
+    }
+
+    /// Which nodes, lines and RAMs are needed.
+    fn live(&self) -> (Vec<bool>, Vec<bool>, Vec<bool>) {
+        let [mut nodes, mut lines, mut rams] =
+            [self.nodes.len(), self.lines.len(), self.rams.len()].map(|count| vec![false; count]);
+        let outputs = self.outputs.iter().flat_map(|output| output.enable.into_iter().chain([output.node]));
+        let mut needed: Vec<_> = outputs.chain(self.kept.iter().map(|&(_, node)| node)).collect();
+        while let Some(id) = needed.pop() {
+            if std::mem::replace(&mut nodes[id.index()], true) {
+                continue;
+            }
+            needed.extend(self.op(id).operands());
+            match self.op(id) {
+                Op::Register(line) => {
+                    lines[line as usize] = true;
+                    needed.extend(self.lines[line as usize].operands());
+                }
+                Op::Read { memory, .. } => {
+                    rams[memory as usize] = true;
+                    needed.extend(self.rams[memory as usize].operands());
+                }
+                _ => {}
+            }
+        }
+        (nodes, lines, rams)
+    }
+
+    fn renumber_roots(&mut self, new: &[NodeId]) {
+        let lines =
+            self.lines.iter_mut().flat_map(|line| line.source.operands_mut().iter_mut().chain(&mut line.enable));
+        let rams = self.rams.iter_mut().flat_map(|ram| [&mut ram.write, &mut ram.address, &mut ram.data]);
+        let outputs = self.outputs.iter_mut().flat_map(|output| output.enable.iter_mut().chain([&mut output.node]));
+        let kept = self.kept.iter_mut().map(|(_, node)| node);
+        lines.chain(rams).chain(outputs).chain(kept).for_each(|id| *id = new[id.index()]);
+    }
+}
+
+/// Keeps the marked items, and returns where each of them now is.
+fn retain<T>(items: &mut Vec<T>, marks: &[bool]) -> Vec<u32> {
+    let mut remaining = marks.iter();
+    items.retain(|_| remaining.next() == Some(&true));
+    marks.iter().scan(0, |count, &mark| Some(std::mem::replace(count, *count + u32::from(mark)))).collect()
+}

@@ -1,0 +1,69 @@
+//! The contents of all memories, in one block that the interpreter and the generated code share.
+
+use weir_rtl::netlist::Netlist;
+
+const CACHE_LINE: usize = 64;
+
+/// Where the words of one memory lie in a block of bytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Array {
+    pub offset: usize,
+    pub word_bytes: usize,
+    /// The bytes from one address to the next: a power of two.
+    pub stride: usize,
+}
+
+impl Array {
+    /// The size of the smallest machine word that holds `width` bits.
+    pub fn word_bytes(width: u32) -> usize {
+        width.div_ceil(8).next_power_of_two() as usize
+    }
+
+    pub fn read(self, bytes: &[u8], address: u64) -> u64 {
+        let mut word = [0; 8];
+        word[..self.word_bytes].copy_from_slice(&bytes[self.start(address)..][..self.word_bytes]);
+        u64::from_le_bytes(word)
+    }
+
+    pub fn write(self, bytes: &mut [u8], address: u64, value: u64) {
+        bytes[self.start(address)..][..self.word_bytes].copy_from_slice(&value.to_le_bytes()[..self.word_bytes]);
+    }
+
+    fn start(self, address: u64) -> usize {
+        self.offset + address as usize * self.stride
+    }
+}
+
+pub(crate) struct Memories {
+    /// Allocated as zeros, so that the system supplies only the pages that are written.
+    pub bytes: Vec<u8>,
+    pub arrays: Vec<Array>,
+    /// For each memory, the bits that may be set in any of its words.
+    pub used_bits: Vec<u64>,
+}
+
+impl Memories {
+    pub fn new(netlist: &Netlist) -> Self {
+        let (mut arrays, mut offset) = (Vec::new(), 0);
+        for memory in &netlist.memories {
+            let word_bytes = Array::word_bytes(netlist.width(memory.data));
+            arrays.push(Array { offset, word_bytes, stride: word_bytes });
+            // An odd number of lines spreads the words of one row over the sets of the processor's cache.
+            offset += ((memory.depth * word_bytes).div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
+        }
+        let mut memories = Self { bytes: vec![0; offset], used_bits: vec![0; arrays.len()], arrays };
+        for (index, memory) in netlist.memories.iter().enumerate() {
+            (0..).zip(&memory.initial).for_each(|(address, &value)| memories.write(index, address, value));
+        }
+        memories
+    }
+
+    pub fn read(&self, memory: usize, address: u64) -> u64 {
+        self.arrays[memory].read(&self.bytes, address)
+    }
+
+    pub fn write(&mut self, memory: usize, address: u64, value: u64) {
+        self.used_bits[memory] |= value;
+        self.arrays[memory].write(&mut self.bytes, address, value);
+    }
+}

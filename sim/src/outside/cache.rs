@@ -1,0 +1,110 @@
+//! Finished builds, kept under a hash of all that went into them.
+//!
+//! The cache only ever saves time: an entry that cannot be read, checked or written is built again.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+use crate::Result;
+
+/// `WEIR_CACHE`, or `weir` in the user's cache directory.
+pub(super) fn default_directory() -> Option<PathBuf> {
+    let chosen = std::env::var_os("WEIR_CACHE").filter(|path| !path.is_empty());
+    chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("weir")))
+}
+
+/// What `build` makes of `ingredients`, from the cache if it is there.
+pub(super) fn fetch(
+    directory: Option<&Path>,
+    ingredients: &[&str],
+    build: impl FnOnce() -> Result<Vec<u8>>,
+) -> Result<Vec<u8>> {
+    let Some(directory) = directory else { return build() };
+    let key = ingredients.iter().fold(Sha256::new(), |key, text| key.chain_update(Sha256::digest(text)));
+    let entry = directory.join(format!("{:x}", key.finalize()));
+    if let Some(product) = read(&entry) {
+        return Ok(product);
+    }
+    // A second run waits here for the first one's build rather than repeating it.
+    let _lock = lock(directory, &entry);
+    if let Some(product) = read(&entry) {
+        return Ok(product);
+    }
+    let product = build()?;
+    write(directory, &entry, &product).ok();
+    Ok(product)
+}
+
+fn lock(directory: &Path, entry: &Path) -> io::Result<File> {
+    fs::create_dir_all(directory)?;
+    let file = File::create(entry.with_extension("lock"))?;
+    file.lock()?;
+    Ok(file)
+}
+
+fn read(entry: &Path) -> Option<Vec<u8>> {
+    let mut product = fs::read(entry).ok()?;
+    let digest = product.split_off(product.len().checked_sub(Sha256::output_size())?);
+    (Sha256::digest(&product)[..] == digest).then_some(product)
+}
+
+fn write(directory: &Path, entry: &Path, product: &[u8]) -> io::Result<()> {
+    let mut file = NamedTempFile::new_in(directory)?;
+    file.write_all(product)?;
+    file.write_all(&Sha256::digest(product))?;
+    file.persist(entry)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+    use std::time::Duration;
+
+    use super::*;
+
+    /// Fetches the product of one ingredient, counting the builds.
+    fn fetch_counting(directory: &Path, ingredient: &str, builds: &AtomicU32) {
+        let product = fetch(Some(directory), &[ingredient], || {
+            builds.fetch_add(1, SeqCst);
+            std::thread::sleep(Duration::from_millis(20));
+            Ok(ingredient.repeat(40).into_bytes())
+        });
+        assert_eq!(product.unwrap(), ingredient.repeat(40).as_bytes());
+    }
+
+    #[test]
+    fn runs_at_once_share_one_build() {
+        let (directory, builds) = (tempfile::tempdir().unwrap(), AtomicU32::new(0));
+        std::thread::scope(|scope| {
+            for ingredient in ["a", "a", "b", "a"] {
+                scope.spawn(|| fetch_counting(directory.path(), ingredient, &builds));
+            }
+        });
+        assert_eq!(builds.into_inner(), 2);
+    }
+
+    #[test]
+    fn a_damaged_entry_is_built_again_and_mended() {
+        let (directory, builds) = (tempfile::tempdir().unwrap(), AtomicU32::new(0));
+        fetch_counting(directory.path(), "a", &builds);
+        for damage in [&b""[..], &[7; 72]] {
+            fs::read_dir(&directory).unwrap().for_each(|file| fs::write(file.unwrap().path(), damage).unwrap());
+            fetch_counting(directory.path(), "a", &builds);
+            fetch_counting(directory.path(), "a", &builds);
+        }
+        assert_eq!(builds.into_inner(), 3);
+    }
+
+    #[test]
+    fn a_cache_that_cannot_be_written_only_costs_builds() {
+        let (file, builds) = (NamedTempFile::new().unwrap(), AtomicU32::new(0));
+        fetch_counting(&file.path().join("below"), "a", &builds);
+        fetch_counting(&file.path().join("below"), "a", &builds);
+        assert_eq!(builds.into_inner(), 2);
+    }
+}

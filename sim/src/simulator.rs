@@ -1,0 +1,186 @@
+//! The compiled cycle-accurate simulator: an interpreter that hands over to native code while ports are held.
+
+use std::io::Write;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use weir_rtl::netlist::{Netlist, Op, RESET_PORT};
+
+use crate::compile::{Machine, Statistics, compile};
+use crate::constants::Constants;
+use crate::interpreter::Interpreter;
+use crate::waveform::Waveform;
+use crate::{Circuit, Error, Ports, Result, frozen};
+
+/// Held cycles before compiling. They let the last configuration words arrive and stale values leave the pipelines.
+const WARM_UP: u64 = 64;
+/// Roughly the interpreted cycles that take as long as one compilation.
+const BREAK_EVEN: u64 = 16_384;
+
+/// Runs a netlist, exact to the cycle.
+///
+/// While ports are held, state on which no output and no kept register depends may fall behind.
+pub struct Simulator {
+    netlist: Arc<Netlist>,
+    ports: Ports,
+    inputs: Vec<u64>,
+    outputs: Vec<u64>,
+    interpreter: Interpreter,
+    hold: Option<Hold>,
+    /// While there is one, it has the state and the interpreter sleeps.
+    machine: Option<Machine>,
+    waveform: Option<Waveform>,
+    warm_up: u64,
+    build_time: Duration,
+}
+
+struct Hold {
+    /// A flag for each input slot.
+    slots: Vec<bool>,
+    cycles: u64,
+}
+
+impl Simulator {
+    /// Fails if an output follows an input within a cycle.
+    pub fn new(netlist: Arc<Netlist>) -> Result<Self> {
+        let started = Instant::now();
+        check_outputs(&netlist)?;
+        let ports = Ports::of(&netlist);
+        let inputs = vec![0; ports.input_slots()];
+        let mut outputs = vec![0; ports.output_slots()];
+        let interpreter = Interpreter::new(&netlist, &ports, &inputs);
+        interpreter.write_outputs(&mut outputs);
+        let (hold, machine, waveform, build_time) = (None, None, None, started.elapsed());
+        Ok(Self { netlist, ports, inputs, outputs, interpreter, hold, machine, waveform, warm_up: WARM_UP, build_time })
+    }
+
+    /// Sets how many held cycles pass before compiling. Each hold too short to repay its compilation raises this.
+    pub fn compile_after(&mut self, cycles: u64) {
+        self.warm_up = cycles;
+    }
+
+    /// Writes a VCD of every cycle from now on, which the interpreter then runs.
+    ///
+    /// It has the signals of each module whose path `shown` accepts: `""` for the top, `"lanes_0.input"` further down.
+    pub fn trace(&mut self, file: impl Write + 'static, shown: impl Fn(&str) -> bool) -> Result<()> {
+        self.interpret();
+        self.waveform = Some(Waveform::new(Box::new(file), &self.netlist, &self.interpreter.values, &shown)?);
+        Ok(())
+    }
+
+    /// The size of the compiled code, while there is any.
+    pub fn statistics(&self) -> Option<Statistics> {
+        self.machine.as_ref().map(|machine| machine.statistics)
+    }
+
+    /// The circuit that this one is from now on, if the held ports never change and only `outputs` are wanted.
+    ///
+    /// It starts in the present state, and its reset returns all but the memories to that state. It has no held port
+    /// but the reset, which must be held inactive.
+    pub fn frozen(&mut self, outputs: &[&str]) -> Result<Netlist> {
+        self.interpret();
+        let reset = self.ports.input(RESET_PORT)?.start;
+        let held = match &self.hold {
+            Some(hold) if hold.slots[reset] && self.inputs[reset] & 1 == 1 => &hold.slots,
+            _ => return Err(Error::ResetNotHeld),
+        };
+        frozen::freeze(&self.netlist, &self.ports, &self.interpreter, held, outputs)
+    }
+
+    /// Leaves the state with the interpreter, settled on the present inputs.
+    fn interpret(&mut self) {
+        if let Some(machine) = self.machine.take() {
+            self.interpreter.resume(machine.cells());
+        }
+        match &mut self.waveform {
+            Some(waveform) => self.interpreter.settle(&self.inputs, |node| waveform.note(node)),
+            None => self.interpreter.settle(&self.inputs, drop),
+        }
+    }
+
+    fn record(&mut self) -> Result<()> {
+        self.waveform.as_mut().map_or(Ok(()), |waveform| waveform.half_cycle(&self.interpreter.values))
+    }
+
+    #[inline(never)]
+    fn step_uncompiled(&mut self) -> Result<()> {
+        self.interpret();
+        self.record()?;
+        self.interpreter.clock();
+        self.interpret();
+        self.record()?;
+        self.interpreter.write_outputs(&mut self.outputs);
+        if let Some(hold) = self.hold.as_ref().filter(|hold| hold.cycles > self.warm_up && self.waveform.is_none()) {
+            let started = Instant::now();
+            let constants = Constants::find(&self.interpreter, &hold.slots);
+            let mut design = self.interpreter.design.clone();
+            constants.fold(&mut design);
+            // Compiled code does not track what it stores.
+            self.interpreter.memories.used_bits = constants.used_bits;
+            self.machine = Some(compile(design, &self.inputs, &self.interpreter.memories)?);
+            self.build_time += started.elapsed();
+        }
+        Ok(())
+    }
+}
+
+impl Circuit for Simulator {
+    fn ports(&self) -> &Ports {
+        &self.ports
+    }
+
+    fn inputs(&mut self) -> &mut [u64] {
+        &mut self.inputs
+    }
+
+    fn outputs(&self) -> &[u64] {
+        &self.outputs
+    }
+
+    #[inline]
+    fn step(&mut self) -> Result<()> {
+        if let Some(hold) = &mut self.hold {
+            hold.cycles += 1;
+        }
+        let Some(machine) = &mut self.machine else { return self.step_uncompiled() };
+        machine.step(&self.inputs, &mut self.outputs, &mut self.interpreter.memories);
+        Ok(())
+    }
+
+    fn hold(&mut self, ports: &[&str]) -> Result<()> {
+        let mut slots = vec![false; self.inputs.len()];
+        for name in ports {
+            slots[self.ports.input(name)?].fill(true);
+        }
+        self.release();
+        self.hold = Some(Hold { slots, cycles: 0 });
+        Ok(())
+    }
+
+    fn release(&mut self) {
+        if self.hold.take().is_some_and(|hold| hold.cycles < BREAK_EVEN) && self.machine.is_some() {
+            self.warm_up = (self.warm_up * 4).min(BREAK_EVEN);
+        }
+        self.interpret();
+    }
+
+    fn build_time(&self) -> Duration {
+        self.build_time
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.waveform.as_mut().map_or(Ok(()), Waveform::flush)
+    }
+}
+
+fn check_outputs(netlist: &Netlist) -> Result<()> {
+    let mut follows_input = Vec::<bool>::with_capacity(netlist.nodes.len());
+    for node in &netlist.nodes {
+        follows_input
+            .push(matches!(node.op, Op::Input { .. }) || node.op.operands().any(|id| follows_input[id.index()]));
+    }
+    match netlist.outputs.iter().find(|port| port.words.iter().any(|word| follows_input[word.index()])) {
+        Some(port) => Err(Error::CombinationalPath { output: port.name.clone() }),
+        None => Ok(()),
+    }
+}
