@@ -1,0 +1,137 @@
+//! The compiled simulator.
+
+use std::sync::Arc;
+
+use weir_rtl::netlist::{Netlist, Op};
+use weir_sim::{Circuit, Simulator, Statistics};
+
+use crate::lockstep::Lockstep;
+use crate::random::{self, HELD};
+use crate::sketch::Sketch;
+
+fn start(netlist: &Arc<Netlist>, seed: u64) -> Lockstep<'_, Simulator> {
+    Lockstep::new(Simulator::new(netlist.clone()).unwrap(), netlist, seed)
+}
+
+fn hold_and_run(run: &mut Lockstep<Simulator>, cycles: usize) {
+    let warm_up = run.rng.u64(..12);
+    run.circuit.compile_after(warm_up);
+    run.circuit.hold(&HELD).unwrap();
+    run.run(warm_up as usize + 1 + cycles);
+    assert!(run.circuit.statistics().is_some());
+}
+
+#[test]
+fn random_circuits_are_exact_through_holds_and_releases() {
+    for seed in 0..200 {
+        let netlist = random::netlist(seed, 4 + seed as usize % 40, true);
+        let mut run = start(&netlist, seed);
+        for _ in 0..3 {
+            run.configure();
+            let cycles = [0, 3, 40, 300][run.rng.usize(..4)];
+            hold_and_run(&mut run, cycles);
+            run.circuit.release();
+        }
+        run.run(20);
+    }
+}
+
+#[test]
+fn random_circuits_are_exact_with_dead_state_dropped() {
+    for seed in 1000..1200 {
+        let netlist = random::netlist(seed, if seed % 50 == 0 { 600 } else { 25 }, false);
+        let mut run = start(&netlist, seed);
+        run.configure();
+        hold_and_run(&mut run, 100);
+    }
+}
+
+/// Two pipelines that only copy rows of 16 words, one of which a setting admits rows to.
+fn pipelines(stages: usize) -> Arc<Netlist> {
+    let mut sketch = Sketch::new();
+    let [write, setting] = sketch.input("settings", [1, 1]);
+    let data = sketch.input("data", [64; 17]);
+    let first = sketch.stage(Some(write), setting);
+    for (name, admitted) in [("first", first), ("second", sketch.nodes.not(first))] {
+        let offered = sketch.nodes.resize(data[16], 1);
+        let (mut valid, mut row) = (sketch.nodes.and(offered, admitted), data[..16].to_vec());
+        for _ in 0..stages {
+            row.iter_mut().for_each(|word| *word = sketch.stage(Some(valid), *word));
+            valid = sketch.stage(None, valid);
+        }
+        row.push(valid);
+        sketch.output(name, &row);
+    }
+    sketch.finish()
+}
+
+fn statistics_when_held(netlist: &Arc<Netlist>) -> Statistics {
+    let mut run = start(netlist, 0);
+    run.circuit.hold(&HELD).unwrap();
+    run.run(200);
+    run.circuit.statistics().unwrap()
+}
+
+#[test]
+fn idle_units_vanish_and_copies_cost_nothing() {
+    let [short, long] = [3, 30].map(|stages| statistics_when_held(&pipelines(stages)));
+    assert_eq!((short.registers, long.registers), (3 * 17, 30 * 17));
+    assert_eq!(short.steps, long.steps);
+    assert!(long.unconditional_steps < 16, "{long:?}");
+}
+
+#[test]
+fn a_memory_that_only_gets_zeros_folds_away() {
+    let mut sketch = Sketch::new();
+    let [setting] = sketch.input("settings", [64]);
+    let [write, address, word] = sketch.input("data", [1, 4, 64]);
+    let (masked, last) = (sketch.nodes.and(word, setting), sketch.stage(None, address));
+    let memories = [masked, word].map(|data| sketch.memory(write, address, data));
+    let words = memories.map(|memory| sketch.read(memory, last));
+    sketch.output("words", &words);
+    assert_eq!(statistics_when_held(&sketch.finish()).memories, 1);
+}
+
+#[test]
+fn a_kept_register_counts_while_no_output_shows_it() {
+    let mut sketch = Sketch::new();
+    let [show] = sketch.input("settings", [1]);
+    sketch.input("data", [1]);
+    let (count, one) = (sketch.register(16, 0), sketch.nodes.constant(1, 16));
+    let next = sketch.nodes.add(Op::Add(count, one), 16);
+    sketch.drive(count, next);
+    sketch.netlist.registers[0].kept = true;
+    let shown = sketch.stage(Some(show), count);
+    sketch.output("shown", &[shown]);
+    let netlist = sketch.finish();
+    let mut run = start(&netlist, 0);
+    run.circuit.hold(&HELD).unwrap();
+    run.run(500);
+    run.circuit.release();
+    run.set("settings", &[1]);
+    run.step();
+    assert_eq!(run.circuit.outputs(), [500]);
+}
+
+#[test]
+fn short_holds_soon_stop_compiling() {
+    let netlist = pipelines(2);
+    let mut run = start(&netlist, 0);
+    let compiled = [(); 5].map(|()| {
+        run.circuit.hold(&HELD).unwrap();
+        run.run(500);
+        run.circuit.statistics().is_some()
+    });
+    assert_eq!(compiled, [true, true, false, false, false]);
+}
+
+#[test]
+fn wrong_ports_are_refused() {
+    let message = Simulator::new(pipelines(1)).unwrap().hold(&["first"]).unwrap_err().to_string();
+    assert_eq!(message, "the circuit has no input port named `first`");
+    let mut sketch = Sketch::new();
+    let inverted = sketch.nodes.not(sketch.reset);
+    sketch.output("busy", &[inverted]);
+    let message = Simulator::new(sketch.finish()).err().unwrap().to_string();
+    assert_eq!(message, "output `busy` follows an input within a cycle; put a register between them");
+}

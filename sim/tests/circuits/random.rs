@@ -1,0 +1,245 @@
+//! Seeded random netlists, with the shapes that each pass looks for.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use weir_rtl::netlist::{Divider, Multiplier, Netlist, NodeId, Op, mask};
+
+use crate::sketch::Sketch;
+
+/// The ports that a host holds.
+pub const HELD: [&str; 2] = ["aresetn", "settings"];
+const WIDTHS: [u32; 12] = [1, 1, 1, 2, 3, 7, 8, 13, 32, 33, 64, 64];
+
+/// A value that is often at an edge of some range.
+pub fn word(rng: &mut Rng) -> u64 {
+    match rng.u32(..6) {
+        0 => rng.u64(..3),
+        1 => rng.u64(..70),
+        2 => u64::MAX << rng.u32(..64),
+        3 => rng.u64(..) >> rng.u32(..64),
+        _ => rng.u64(..),
+    }
+}
+
+/// With `keep_all`, no state may fall behind while ports are held, so outputs are exact after a release too.
+pub fn netlist(seed: u64, parts: usize, keep_all: bool) -> Arc<Netlist> {
+    let mut sketch = Sketch::new();
+    let [write, setting] = sketch.input("settings", [1, 64]);
+    let data = sketch.input("data", [1, 1, 5, 32, 64, 64]);
+    let mut random =
+        Random { rng: Rng::with_seed(seed), sketch, pool: data.to_vec(), state: Vec::new(), probe: data[5] };
+    for _ in 0..=parts / 6 {
+        let width = random.width();
+        let value = random.sketch.nodes.bits(setting, random.rng.u32(..=64 - width), width);
+        let register = random.sketch.stage(Some(write), value);
+        random.pool.push(register);
+    }
+    let mut loops = Vec::new();
+    for _ in 0..parts {
+        match random.rng.u32(..16) {
+            0..6 => loops.push(random.register()),
+            6..8 => random.memory(),
+            8..10 => random.primitive(),
+            10 => random.pipeline(),
+            11 => random.ring(),
+            _ => _ = random.expression(3),
+        }
+    }
+    loops.into_iter().for_each(|register| random.drive(register));
+    random.finish(keep_all)
+}
+
+struct Random {
+    rng: Rng,
+    sketch: Sketch,
+    /// Nodes to build on.
+    pool: Vec<NodeId>,
+    /// Those of them that follow no input within a cycle.
+    state: Vec<NodeId>,
+    /// A free input, to read memories with.
+    probe: NodeId,
+}
+
+impl Random {
+    fn width(&mut self) -> u32 {
+        WIDTHS[self.rng.usize(..WIDTHS.len())]
+    }
+
+    fn publish(&mut self, state: NodeId) {
+        self.pool.push(state);
+        self.state.push(state);
+    }
+
+    fn pick(&mut self, width: u32) -> NodeId {
+        if self.rng.u32(..12) == 0 {
+            return self.sketch.nodes.constant(word(&mut self.rng), width);
+        }
+        let mut draws = [(); 4].map(|()| self.pool[self.rng.usize(..self.pool.len())]);
+        draws.sort_by_key(|&node| self.sketch.nodes.width(node) != width);
+        let spare = self.sketch.nodes.width(draws[0]).saturating_sub(width);
+        self.sketch.nodes.bits(draws[0], self.rng.u32(..=spare), width)
+    }
+
+    fn expression(&mut self, depth: u32) -> NodeId {
+        let width = self.width();
+        self.tree(width, depth)
+    }
+
+    fn tree(&mut self, width: u32, depth: u32) -> NodeId {
+        if depth == 0 {
+            return self.pick(width);
+        }
+        let (other, choice) = (self.width(), self.rng.u32(..if width == 1 { 18 } else { 13 }));
+        let mut of = |width| self.tree(width, depth - 1);
+        let op = match choice {
+            0 => Op::Not(of(width)),
+            1 | 13 => Op::And(of(width), of(width)),
+            2 => Op::Or(of(width), of(width)),
+            3 => Op::Xor(of(width), of(width)),
+            4 => Op::Add(of(width), of(width)),
+            5 => Op::Sub(of(width), of(width)),
+            6 => Op::Shl(of(width), of(other)),
+            7 => Op::Shr(of(width), of(other)),
+            8 => Op::SignedShr(of(width), of(other)),
+            9 if other < width => Op::SignExtend(of(other)),
+            10 if other < width => Op::ZeroExtend(of(other)),
+            9..=12 => Op::Mux(of(1), of(width), of(width)),
+            14 => Op::Eq(of(other), of(other)),
+            15 => Op::Lt(of(other), of(other)),
+            16 => Op::SignedLt(of(other), of(other)),
+            _ => Op::Parity(of(other)),
+        };
+        let node = self.sketch.nodes.add(op, width);
+        if self.rng.u32(..6) == 0 {
+            self.pool.push(node);
+        }
+        node
+    }
+
+    fn some(&mut self, width: u32) -> NodeId {
+        let depth = [0, 0, 1, 1, 2, 4][self.rng.usize(..6)];
+        self.tree(width, depth)
+    }
+
+    fn register(&mut self) -> NodeId {
+        let width = self.width();
+        let register = self.sketch.register(width, if self.rng.bool() { 0 } else { word(&mut self.rng) & mask(width) });
+        self.publish(register);
+        register
+    }
+
+    fn drive(&mut self, register: NodeId) {
+        let width = self.sketch.nodes.width(register);
+        let mut next = if self.rng.u32(..4) == 0 { self.some(width) } else { register };
+        for _ in 0..self.rng.u32(1..3) {
+            let (condition, data) = (self.some(1), self.some(width));
+            let (set, clear) = if self.rng.bool() { (data, next) } else { (next, data) };
+            next = self.sketch.nodes.mux(condition, set, clear);
+        }
+        if self.rng.bool() {
+            let zero = self.sketch.nodes.constant(0, width);
+            next = self.sketch.nodes.mux(self.sketch.reset, next, zero);
+        }
+        self.sketch.drive(register, next);
+    }
+
+    /// Registers that copy each other in a circle.
+    fn ring(&mut self) {
+        let (width, enable) = (self.width(), self.rng.bool().then(|| self.some(1)));
+        let ring = [(); 3].map(|()| self.sketch.register(width, word(&mut self.rng) & mask(width)));
+        for (index, &register) in ring.iter().enumerate() {
+            let before = ring[(index + 1) % ring.len()];
+            let next = enable.map_or(before, |enable| self.sketch.nodes.mux(enable, before, register));
+            self.sketch.drive(register, next);
+            self.publish(register);
+        }
+    }
+
+    fn memory(&mut self) {
+        let (width, bits) = (self.width(), self.rng.u32(1..5));
+        let [write, address, data, read] = [1, bits, width, bits].map(|width| self.some(width));
+        let memory = self.sketch.memory(write, address, data);
+        if self.rng.u32(..4) == 0 {
+            self.sketch.netlist.memories[memory as usize].initial = vec![word(&mut self.rng) & mask(width)];
+        }
+        let read = self.sketch.read(memory, read);
+        self.pool.push(read);
+        let probe = self.sketch.nodes.resize(self.probe, bits);
+        let probed = self.sketch.read(memory, probe);
+        let register = self.sketch.stage(None, probed);
+        self.publish(register);
+    }
+
+    fn primitive(&mut self) {
+        let (width, latency) = (self.width(), self.rng.usize(1..6));
+        let operands = [(); 3].map(|()| self.some(width));
+        self.add_primitive(operands, latency).into_iter().for_each(|result| self.publish(result));
+    }
+
+    fn add_primitive(&mut self, [a, b, c]: [NodeId; 3], latency: usize) -> [NodeId; 2] {
+        let Sketch { netlist, nodes, .. } = &mut self.sketch;
+        let (products, divisions, width) =
+            (netlist.multipliers.len() as u32, netlist.dividers.len() as u32, nodes.width(a));
+        let results = match self.rng.u32(..3) {
+            0 => [a, b].map(|input| self.sketch.delay(input, latency)),
+            1 => {
+                netlist.multipliers.push(Multiplier { a, b, latency });
+                [Op::ProductLow(products), Op::ProductHigh(products)].map(|op| nodes.add(op, width))
+            }
+            _ => {
+                netlist.dividers.push(Divider { dividend_high: a, dividend_low: b, divisor: c, latency });
+                [Op::Quotient(divisions), Op::Remainder(divisions)].map(|op| nodes.add(op, width))
+            }
+        };
+        // Registers behind the results let `keep_all` keep them.
+        for result in results {
+            self.sketch.stage(None, result);
+        }
+        results
+    }
+
+    /// Rows that move with a valid bit, most words being copied.
+    fn pipeline(&mut self) {
+        let width = self.width();
+        let mut valid = self.some(1);
+        let mut row: Vec<_> = [width, width, width, 1, 13].map(|width| self.some(width)).into();
+        for _ in 0..self.rng.u32(2..9) {
+            let latency = self.rng.usize(1..4);
+            if self.rng.u32(..4) == 0 {
+                let results = self.add_primitive([row[0], row[1], row[2]], latency);
+                row.iter_mut().for_each(|word| *word = self.sketch.delay(*word, latency));
+                for &word in &row {
+                    self.sketch.stage(None, word);
+                }
+                row[..2].copy_from_slice(&results);
+                valid = self.sketch.delay(valid, latency);
+            }
+            if self.rng.bool() {
+                let (select, sum) = (self.pick(1), self.sketch.nodes.add(Op::Add(row[0], row[1]), width));
+                let target = self.rng.usize(..3);
+                row[target] = if self.rng.bool() { sum } else { self.sketch.nodes.mux(select, sum, row[2]) };
+            }
+            let enable = (self.rng.u32(..4) > 0).then_some(valid);
+            row.iter_mut().for_each(|word| *word = self.sketch.stage(enable, *word));
+            let survives = if self.rng.u32(..8) == 0 { row[3] } else { self.sketch.reset };
+            let next = self.sketch.nodes.and(valid, survives);
+            valid = self.sketch.stage(None, next);
+            let tap = row[self.rng.usize(..row.len())];
+            self.publish(tap);
+        }
+        row.into_iter().chain([valid]).for_each(|word| self.publish(word));
+    }
+
+    fn finish(mut self, keep_all: bool) -> Arc<Netlist> {
+        let last = self.register();
+        self.drive(last);
+        self.pool = self.state.clone();
+        let computed = [(); 4].map(|()| self.expression(2));
+        self.sketch.output("computed", &computed);
+        self.state.retain(|&word| word == last || self.rng.u32(..3) > 0);
+        self.sketch.output("state", &self.state);
+        self.sketch.netlist.registers.iter_mut().for_each(|register| register.kept = keep_all);
+        self.sketch.finish()
+    }
+}
