@@ -1,1 +1,27 @@
-//! The contract between Weir's software and its hardware.
+//! The contract between Weir's software and its hardware. Each field, code and size is defined here once.
+
+mod beat;
+mod engine;
+mod floorplan;
+mod image;
+mod opcode;
+pub mod settings;
+mod signal;
+pub mod word;
+
+pub use beat::{BeatKind, Link};
+pub use engine::{Engine, EngineError, PARAMETERS, PRESETS, Parameter};
+pub use floorplan::{Block, Column, Extra, Unit};
+pub use image::{Address, Image};
+pub use opcode::Opcode;
+pub use signal::{Cause, Signal};
+
+/// The bits that hold every number from 0 to `largest`, and at least one.
+pub fn bits_for(largest: usize) -> u32 {
+    (usize::BITS - largest.leading_zeros()).max(1)
+}
+
+/// The lowest `bits` bits.
+pub fn mask(bits: u32) -> u64 {
+    u64::MAX.checked_shr(64 - bits).unwrap_or(0)
+}

@@ -1,0 +1,137 @@
+//! The engine description: every size that the hardware is built from.
+
+mod file;
+
+pub use file::{EngineError, PRESETS};
+
+use crate::{mask, word::PAYLOAD_BITS};
+
+/// Rises whenever the same description gives different hardware, or its configuration words change meaning.
+const HARDWARE_REVISION: u32 = 1;
+
+/// One key of an engine file.
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter {
+    pub name: &'static str,
+    pub meaning: &'static str,
+    pub least: usize,
+    pub most: usize,
+    pub power_of_two: bool,
+    pub get: fn(&Engine) -> usize,
+    set: fn(&mut Engine, usize),
+}
+
+macro_rules! parameters {
+    ($(#[doc = $meaning:literal] $name:ident: $least:literal..=$most:literal $($power:ident)?
+        = $standard:literal, $small:literal, $paper:literal;)*) => {
+        /// The sizes of one engine. The Verilog depends on these alone.
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub struct Engine {
+            $(#[doc = $meaning] pub $name: usize,)*
+        }
+
+        /// Every key of an engine file, but for `version` and `base`.
+        pub const PARAMETERS: &[Parameter] = &[$(Parameter {
+            name: stringify!($name),
+            meaning: $meaning.trim_ascii(),
+            least: $least,
+            most: $most,
+            power_of_two: !stringify!($($power)?).is_empty(),
+            get: |engine| engine.$name,
+            set: |engine, value| engine.$name = value,
+        }),*];
+
+        impl Engine {
+            /// 64-bit words, for an XC7VX690T.
+            pub const STANDARD: Engine = Engine { $($name: $standard),* };
+            /// 32-bit words, for an XC7A100T.
+            pub const SMALL: Engine = Engine { $($name: $small),* };
+            /// DR-SPE's published size: 100 units of 32 bits, and 96-bit tuples beside the time.
+            pub const PAPER: Engine = Engine { $($name: $paper),* };
+        }
+    };
+}
+
+// name: range = standard, small, paper
+parameters! {
+    /// Bits in a word.
+    word_bits: 32..=64 power_of_two = 64, 32, 32;
+    /// Words in a row inside the engine.
+    row_words: 3..=30 = 16, 12, 6;
+    /// Words in a beat on either link.
+    link_words: 3..=30 = 16, 8, 4;
+    /// Marks on a row: about one for each stream, condition and stateful operator.
+    tags: 4..=44 = 32, 16, 12;
+    /// Input streams.
+    streams: 1..=256 = 16, 2, 4;
+    /// Groups of streams that keep their own time.
+    clocks: 1..=16 = 4, 2, 2;
+    /// Outputs, counting each branch of a final UNION ALL.
+    outputs: 1..=64 = 16, 4, 4;
+    /// Lanes of the grid.
+    lanes: 1..=24 = 6, 3, 5;
+    /// Columns in a lane.
+    columns: 1..=12 = 4, 4, 5;
+    /// Operation units in a column.
+    column_units: 1..=8 = 4, 3, 4;
+    /// Units that also multiply.
+    multipliers: 0..=240 = 12, 4, 10;
+    /// Units that also shift.
+    shifters: 0..=240 = 6, 2, 2;
+    /// Further units that divide, at most one a lane.
+    dividers: 0..=24 = 3, 1, 0;
+    /// Units that also hold state.
+    states: 0..=480 = 24, 12, 10;
+    /// State units that have a word for each of `keys`.
+    deep_states: 0..=480 = 8, 12, 10;
+    /// Words in each of the other state units.
+    state_words: 16..=1048576 power_of_two = 4096, 1024, 1024;
+    /// Key tables: one for each PARTITION BY, time window or ASOF join.
+    key_tables: 0..=8 = 3, 1, 1;
+    /// Keys in the first key table.
+    keys: 16..=1048576 power_of_two = 16384, 1024, 1024;
+    /// Keys in each of the other key tables.
+    minor_keys: 16..=1048576 power_of_two = 2048, 256, 256;
+    /// Columns in a key.
+    key_words: 1..=8 = 4, 2, 1;
+    /// Merges by time: one for an ASOF join, two for a RANGE frame.
+    merges: 0..=8 = 2, 0, 0;
+    /// Rows that may wait in a merge.
+    merge_depth: 16..=1048576 power_of_two = 2048, 512, 512;
+}
+
+impl Engine {
+    /// Tells this hardware from any other. The engine refuses a load that names another fingerprint.
+    pub fn fingerprint(&self) -> u64 {
+        // FNV-1a, because the standard library's hashers may change between releases.
+        let text = format!("{HARDWARE_REVISION}\n{self}");
+        let hash = text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x0000_0100_0000_01b3)
+        });
+        (hash ^ hash >> PAYLOAD_BITS) & mask(PAYLOAD_BITS)
+    }
+
+    /// [`Engine::word_bits`] as a signal's width.
+    pub fn width(&self) -> u32 {
+        self.word_bits as u32
+    }
+
+    /// The keys that a key table holds.
+    pub fn table_keys(&self, table: usize) -> usize {
+        if table == 0 { self.keys } else { self.minor_keys.min(self.keys) }
+    }
+
+    /// What the parameters demand of one another: a parameter, the most that it may be, and why.
+    fn ceilings(&self) -> Vec<(&'static str, usize, &'static str)> {
+        let long_columns = self.lanes * self.long_columns().len();
+        vec![
+            ("link_words", self.row_words, "`row_words`"),
+            ("key_words", self.row_words - 1, "`row_words` less one"),
+            ("dividers", self.lanes, "one for each of `lanes`"),
+            ("multipliers", long_columns, "one in each inner column of the `lanes`"),
+            ("states", long_columns * self.state_places(), "what the inner columns of the `lanes` hold"),
+            ("shifters", self.lanes * self.columns, "one in each column of the `lanes`"),
+        ]
+    }
+}

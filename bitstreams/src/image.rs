@@ -1,0 +1,103 @@
+//! The value of every setting in an engine, and the words that bring it about.
+
+use std::collections::BTreeMap;
+
+use crate::settings::Field;
+use crate::word::{BLOCK_OFFSET, Command, INDEX_OFFSET, PART_OFFSET, PAYLOAD_BITS, checksum};
+use crate::{Block, Engine, mask};
+
+/// Where one record of settings lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Address(u64);
+
+impl Address {
+    pub fn new(engine: &Engine, block: Block, part: usize) -> Address {
+        Address((engine.block_number(block) as u64) << BLOCK_OFFSET | (part as u64) << PART_OFFSET)
+    }
+
+    /// The record that says which block feeds this one.
+    pub fn route(engine: &Engine, block: Block) -> Address {
+        Address((engine.block_number(block) as u64) << PART_OFFSET)
+    }
+
+    fn of(self, field: Field) -> u64 {
+        self.0 | u64::from(field.index) << INDEX_OFFSET
+    }
+}
+
+/// Settings by address. One that is not set is zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Image(BTreeMap<u64, u64>);
+
+impl Image {
+    /// # Panics
+    /// If the value does not fit the field, as an unsigned or a signed number.
+    pub fn set(&mut self, address: Address, field: Field, value: u64) {
+        let kept = value & mask(field.bits);
+        let signed = sign_extend(kept, field.bits);
+        assert!(value == kept || value == signed, "{value:#x} does not fit `{}`", field.name);
+        let word = self.0.entry(address.of(field)).or_default();
+        *word = if field.bits > PAYLOAD_BITS {
+            signed
+        } else {
+            *word & !(mask(field.bits) << field.offset) | kept << field.offset
+        };
+    }
+
+    pub fn get(&self, address: Address, field: Field) -> u64 {
+        self.0.get(&address.of(field)).map_or(0, |word| word >> field.offset & mask(field.bits))
+    }
+
+    /// The words that replace whatever the engine runs with this image.
+    pub fn load(&self, engine: &Engine) -> Vec<u64> {
+        self.words(Command::Begin, &Image::default(), engine)
+    }
+
+    /// The words that turn a running image into this one.
+    pub fn amend(&self, running: &Image, engine: &Engine) -> Vec<u64> {
+        self.words(Command::Amend, running, engine)
+    }
+
+    fn words(&self, opening: Command, before: &Image, engine: &Engine) -> Vec<u64> {
+        let mut wanted: BTreeMap<u64, u64> = before.0.keys().map(|&address| (address, 0)).collect();
+        wanted.extend(&self.0);
+        let mut words = vec![opening.word(engine.fingerprint())];
+        for (address, value) in wanted {
+            if value == before.0.get(&address).copied().unwrap_or(0) {
+                continue;
+            }
+            let payload = value & mask(PAYLOAD_BITS);
+            if sign_extend(payload, PAYLOAD_BITS) != value {
+                words.push(Command::Extend.word(value >> PAYLOAD_BITS));
+            }
+            words.push(address | payload);
+        }
+        words.push(Command::Commit.word(checksum(&words).into()));
+        words
+    }
+}
+
+fn sign_extend(value: u64, bits: u32) -> u64 {
+    ((value << (64 - bits)) as i64 >> (64 - bits)) as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::settings::Operation;
+
+    #[test]
+    fn only_differences_are_written_and_wide_values_are_extended() {
+        let engine = Engine::STANDARD;
+        let (unit, constant) = (Address::new(&engine, Block::Lane(0), 1), Operation::new(&engine).constant);
+        let image = |value: i64| {
+            let mut image = Image::default();
+            image.set(unit, constant, value as u64);
+            image
+        };
+        let lengths = [0, -5, 1 << 50].map(|value| image(value).load(&engine).len());
+        assert_eq!(lengths, [2, 3, 4]);
+        assert_eq!(image(7).amend(&image(7), &engine).len(), 2);
+        assert_eq!(Image::default().amend(&image(7), &engine)[1], unit.of(constant));
+    }
+}

@@ -1,0 +1,95 @@
+//! What an operation unit can be set to do.
+
+use strum::VariantArray;
+
+/// An operation on a unit's operands `a` and `b`. Its code is its position.
+///
+/// Unless a variant says otherwise, a faulty operand gives its fault (`a`'s first), and failing that a NULL gives NULL.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, VariantArray)]
+pub enum Opcode {
+    /// `a`. An idle unit moves nothing to nowhere.
+    #[default]
+    Move,
+    Add,
+    Subtract,
+    WrappingAdd,
+    WrappingSubtract,
+    /// `b` if it is not negative, else `a - b`. With `a` zero, the absolute value.
+    Abs,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    /// Unsigned `<`.
+    Below,
+    BelowOrEqual,
+    Min,
+    Max,
+    /// False if either side is, whatever the other.
+    And,
+    /// True if either side is, whatever the other.
+    Or,
+    BitAnd,
+    BitOr,
+    BitXor,
+    IsNull,
+    /// `a`, with NULL in place of a fault.
+    Try,
+    /// `a` unless it is NULL, else `b`.
+    Coalesce,
+    /// `a` if the operand `c` is true, else `b`.
+    Select,
+    /// `a` if the row has one of the tags `when`, else `b`.
+    Pick,
+    /// `a`, but NULL if `b` is not positive.
+    IfPositive,
+    /// `a`, or an out-of-range fault if it is above `b`.
+    AtMost,
+    /// `a`, or an out-of-range fault if it is below `b`.
+    AtLeast,
+
+    ShiftLeft,
+    ShiftRight,
+    ShiftRightLogical,
+
+    Multiply,
+    WrappingMultiply,
+
+    /// `a × factor ÷ b`, toward zero.
+    Divide,
+    DivideHalfAway,
+    DivideFloor,
+    DivideCeiling,
+    Remainder,
+
+    /// Adds `a - b` to the stored word. Like all that follow, it passes over NULLs.
+    Sum,
+    /// Adds one for an `a` and takes one off for a `b`. Never NULL.
+    Count,
+    /// Counts from 1, and goes from the unit's constant back to `distance`.
+    Cycle,
+    Least,
+    Greatest,
+    First,
+    Last,
+    /// The stored word as it is.
+    Earlier,
+}
+
+impl Opcode {
+    pub fn shifts(self) -> bool {
+        matches!(self, Opcode::ShiftLeft | Opcode::ShiftRight | Opcode::ShiftRightLogical)
+    }
+
+    pub fn multiplies(self) -> bool {
+        matches!(self, Opcode::Multiply | Opcode::WrappingMultiply)
+    }
+
+    pub fn divides(self) -> bool {
+        (Opcode::Divide as u8..=Opcode::Remainder as u8).contains(&(self as u8))
+    }
+
+    pub fn holds_state(self) -> bool {
+        self as u8 >= Opcode::Sum as u8
+    }
+}

@@ -1,0 +1,36 @@
+//! Settings of the input and output controllers.
+
+use super::record;
+use crate::{Link, bits_for};
+
+record! {
+    /// One input stream: the input's part of that number.
+    Stream(engine) from 0 {
+        /// The tags of its rows. With none, the stream does not exist.
+        tags: engine.tag_bits(),
+        /// Word 0 is a time, and is judged for lateness.
+        timed: 1,
+        /// Late rows are counted and dropped, and do not stop the run.
+        drops_late: 1,
+        /// Which clock it shares.
+        clock: bits_for(engine.clocks - 1),
+        /// The tag of its clock, which rows and ticks both get.
+        clock_tag: engine.tag_bits(),
+        /// How far behind the clock a row may be.
+        delay: engine.width(),
+    }
+}
+
+record! {
+    /// One way out: the output's part of that number.
+    Port(engine) from 0 {
+        /// Mask of the rows that leave by it.
+        rows: engine.tag_bits(),
+        /// Their `tdest`.
+        destination: Link::new(engine).tdest_bits,
+        /// A bit for each word of the beat that is in use.
+        used: engine.link_words as u32,
+        /// The slot of each word of the beat.
+        slots[engine.link_words]: engine.slot_bits(),
+    }
+}

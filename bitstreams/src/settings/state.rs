@@ -1,0 +1,61 @@
+//! Settings of the blocks that keep keys and time.
+
+use super::{POSITION_BITS, SITE_BITS, record};
+
+record! {
+    /// A key table and its window controller.
+    Grouping(engine) from 0 {
+        /// Names the block in its errors.
+        site: SITE_BITS,
+        /// The highest context that may be given out: a power of two, less one.
+        last_context: engine.context_bits(),
+        /// A bit for each word of the key that is in use.
+        used: engine.key_words as u32,
+        /// The slots of the key in a row that meets `rows`.
+        slots[engine.key_words]: engine.slot_bits(),
+        /// The slots of the key in a row that meets only `probes`.
+        probe_slots[engine.key_words]: engine.slot_bits(),
+        /// Mask of the rows whose keys are added.
+        rows: engine.tag_bits(),
+        /// Mask of the rows whose keys are only looked for.
+        probes: engine.tag_bits(),
+        /// Tags given to a row that gets a context.
+        known: engine.tag_bits(),
+        /// Tags given to a row whose context is new.
+        fresh: engine.tag_bits(),
+        /// Mask of the tokens whose time closes windows. With none, keys are kept for good.
+        clock: engine.tag_bits(),
+        /// The tags of the tokens for all but the last of a key's panes in a closing window.
+        partial: engine.tag_bits(),
+        /// The tags of the token for the last.
+        result: engine.tag_bits(),
+        /// How many slides start within a window, after its own.
+        overlap: POSITION_BITS,
+        /// `origin` is the end of a window, not the start of a slide.
+        origin_ends: 1,
+        /// The earliest start or end that a word can hold.
+        origin: engine.width(),
+        /// From the start of a slide to the end of a window that lies within it: above 0, and at most `slide`.
+        reach: engine.width(),
+        /// From the start of one window to the start of the next.
+        slide: engine.width(),
+    }
+}
+
+record! {
+    /// A merge by time.
+    Wait(engine) from 0 {
+        /// Names the block in its errors.
+        site: SITE_BITS,
+        /// Mask of the rows of which a copy waits.
+        rows: engine.tag_bits(),
+        /// Such a row also goes on at once if it meets this mask.
+        keeps: engine.tag_bits(),
+        /// Mask of the tokens whose time counts.
+        clock: engine.tag_bits(),
+        /// The tags of a copy when it comes out.
+        released: engine.tag_bits(),
+        /// A copy is due at its time plus this, and comes out, with that time, once the clock is past it.
+        wait: engine.width(),
+    }
+}
