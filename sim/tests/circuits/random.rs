@@ -101,7 +101,8 @@ impl Random {
             5 => Op::Sub(of(width), of(width)),
             6 => Op::Shl(of(width), of(other)),
             7 => Op::Shr(of(width), of(other)),
-            8 => Op::SignedShr(of(width), of(other)),
+            // Verilator refuses a constant amount of more than 32 bits.
+            8 => Op::SignedShr(of(width), of(other.min(13))),
             9 if other < width => Op::SignExtend(of(other)),
             10 if other < width => Op::ZeroExtend(of(other)),
             9..=12 => Op::Mux(of(1), of(width), of(width)),
@@ -172,12 +173,14 @@ impl Random {
     }
 
     fn primitive(&mut self) {
-        let (width, latency) = (self.width(), self.rng.usize(1..6));
+        let width = self.width();
         let operands = [(); 3].map(|()| self.some(width));
-        self.add_primitive(operands, latency).into_iter().for_each(|result| self.publish(result));
+        self.add_primitive(operands).0.into_iter().for_each(|result| self.publish(result));
     }
 
-    fn add_primitive(&mut self, [a, b, c]: [NodeId; 3], latency: usize) -> [NodeId; 2] {
+    /// Returns the results and their latency.
+    fn add_primitive(&mut self, [a, b, c]: [NodeId; 3]) -> ([NodeId; 2], usize) {
+        let mut latency = self.rng.usize(1..6);
         let Sketch { netlist, nodes, .. } = &mut self.sketch;
         let (products, divisions, width) =
             (netlist.multipliers.len() as u32, netlist.dividers.len() as u32, nodes.width(a));
@@ -188,6 +191,8 @@ impl Random {
                 [Op::ProductLow(products), Op::ProductHigh(products)].map(|op| nodes.add(op, width))
             }
             _ => {
+                // The Verilog divides a bit a stage.
+                latency = width as usize;
                 netlist.dividers.push(Divider { dividend_high: a, dividend_low: b, divisor: c, latency });
                 [Op::Quotient(divisions), Op::Remainder(divisions)].map(|op| nodes.add(op, width))
             }
@@ -196,7 +201,7 @@ impl Random {
         for result in results {
             self.sketch.stage(None, result);
         }
-        results
+        (results, latency)
     }
 
     /// Rows that move with a valid bit, most words being copied.
@@ -205,9 +210,8 @@ impl Random {
         let mut valid = self.some(1);
         let mut row: Vec<_> = [width, width, width, 1, 13].map(|width| self.some(width)).into();
         for _ in 0..self.rng.u32(2..9) {
-            let latency = self.rng.usize(1..4);
             if self.rng.u32(..4) == 0 {
-                let results = self.add_primitive([row[0], row[1], row[2]], latency);
+                let (results, latency) = self.add_primitive([row[0], row[1], row[2]]);
                 row.iter_mut().for_each(|word| *word = self.sketch.delay(*word, latency));
                 for &word in &row {
                     self.sketch.stage(None, word);
