@@ -1,5 +1,6 @@
 //! Weir's query language: parser, binder and reference evaluator.
 
+pub mod c;
 mod expr;
 mod fold;
 mod pattern;

@@ -32,7 +32,7 @@ pub(crate) fn fit(exact: i128, word_bits: u32, span: Span) -> Value {
 }
 
 impl Comparison {
-    fn holds(self, ordering: Ordering) -> bool {
+    pub(crate) fn holds(self, ordering: Ordering) -> bool {
         match self {
             Comparison::Equal => ordering.is_eq(),
             Comparison::NotEqual => ordering.is_ne(),

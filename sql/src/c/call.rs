@@ -1,0 +1,237 @@
+//! Calls from SQL: how its values enter a function, and how the result comes back.
+
+use std::rc::Rc;
+
+use super::bounds::Bounds;
+use super::graph::{Graph, Id};
+use super::integer::Number;
+use super::machine::{Machine, Place, Value};
+use super::syntax::Function;
+use super::types::{Integer, Struct, Type};
+use super::window::{self, Past};
+use super::{Outcome, refuse};
+use crate::{Binary, Expr, Op, Span, Unary};
+
+/// A function that SQL may call.
+pub struct Callee<'a> {
+    pub(super) machine: &'a Machine,
+    pub(super) function: &'a Rc<Function>,
+}
+
+/// A row is given by the names of its fields.
+pub enum Signature {
+    Scalar {
+        arguments: usize,
+    },
+    Window {
+        fields: Vec<String>,
+        rows: usize,
+    },
+    /// A function of the current row; with a state, a pattern function.
+    Row {
+        fields: Vec<String>,
+        state: Option<State>,
+    },
+}
+
+/// The struct that a partial match holds. It takes a word for each integer in it.
+#[derive(Clone, PartialEq, Eq)]
+pub struct State(Rc<Struct>);
+
+pub struct Inlined {
+    pub value: Expr,
+    /// BOOLEAN or BIGINT.
+    pub ty: crate::Type,
+}
+
+impl State {
+    pub fn words(&self) -> usize {
+        Type::Struct(self.0.clone()).layout().cells
+    }
+
+    /// An integer field as SQL sees it, over columns that are the state's words.
+    pub fn field(&self, name: &str, word_bits: u32, span: Span) -> Option<Inlined> {
+        let field = self.0.fields.iter().find(|field| field.name.eq_ignore_ascii_case(name))?;
+        let Type::Integer(ty) = field.ty else { return None };
+        let mut graph = Graph::new(word_bits);
+        graph.span = span;
+        let id = graph.column(field.offset, graph.words_of(ty));
+        let id = graph.true_value(Number { id, ty });
+        Some(Inlined { value: graph[id].expr.clone(), ty: sql_type(ty) })
+    }
+}
+
+fn sql_type(ty: Integer) -> crate::Type {
+    if ty == Integer::BOOL { crate::Type::Boolean } else { crate::Type::BigInt }
+}
+
+impl Graph {
+    /// A column of that type, on its way into C.
+    fn input(&mut self, index: usize, ty: crate::Type) -> Id {
+        let (low, high) = ty.range(self.word_bits).into_inner();
+        self.column(index, Bounds::new(low, high))
+    }
+
+    /// An unsigned type takes a value modulo its size, as in C. For a signed one that would be an overflow.
+    fn admit(&mut self, id: Id, to: Integer) -> Id {
+        if to.signed { self.check(id, to.bounds()) } else { self.convert(Number { id, ty: Integer::LONG }, to) }
+    }
+}
+
+/// One call, on its own copy of the machine.
+struct Call<'a> {
+    machine: Machine,
+    function: &'a Rc<Function>,
+    parameters: Vec<Type>,
+}
+
+impl<'a> Callee<'a> {
+    /// Faults in the values that enter and leave are laid to `span`.
+    fn begin(&self, span: Span) -> Outcome<Call<'a>> {
+        let mut machine = self.machine.clone();
+        let types = self
+            .function
+            .parameters
+            .iter()
+            .map(|parameter| Ok(machine.declared_type(parameter)?.unwrap_or(Type::Void)));
+        let parameters = types.collect::<Outcome<_>>()?;
+        machine.graph.span = span;
+        Ok(Call { machine, function: self.function, parameters })
+    }
+
+    pub fn signature(&self) -> Outcome<Signature> {
+        let fields = |row: &Type| match row {
+            Type::Struct(row) if row.fields.iter().all(|field| matches!(field.ty, Type::Integer(_))) => {
+                Some(row.fields.iter().map(|field| field.name.clone()).collect())
+            }
+            _ => None,
+        };
+        let signature = match &self.begin(Span::default())?.parameters[..] {
+            all if all.iter().all(|ty| matches!(ty, Type::Integer(_))) => {
+                Some(Signature::Scalar { arguments: all.len() })
+            }
+            [Type::Array(row, rows)] => fields(row).map(|fields| Signature::Window { fields, rows: *rows }),
+            [row] => fields(row).map(|fields| Signature::Row { fields, state: None }),
+            [row, Type::Struct(state)] => {
+                fields(row).map(|fields| Signature::Row { fields, state: Some(State(state.clone())) })
+            }
+            _ => None,
+        };
+        let message = "a function that SQL calls must take integers, (Row), (const Row win[N]) or (Row, State &)";
+        signature.map_or_else(|| refuse(self.function.name.span, message, "a Row is a struct of integers"), Ok)
+    }
+
+    /// A scalar function on these arguments. It is NULL if any of them is.
+    pub fn scalar(&self, arguments: &[(Expr, crate::Type)], span: Span) -> Outcome<Inlined> {
+        let mut call = self.begin(span)?;
+        let graph = &mut call.machine.graph;
+        let mut cells = Vec::new();
+        for (index, ((argument, ty), to)) in
+            arguments.iter().zip(call.parameters.iter().flat_map(Type::cells)).enumerate()
+        {
+            let id = match argument.as_constant() {
+                Some(Some(value)) => graph.constant(value),
+                _ => graph.input(index, *ty),
+            };
+            cells.push(graph.admit(id, to));
+        }
+        let (result, ty, _) = call.run(cells, span)?;
+        let graph = &call.machine.graph;
+        let build = |op| Expr::folded(op, span, graph.word_bits);
+        let value = graph[result].expr.substitute(graph.word_bits, |index, _| arguments[index].0.clone());
+        let unguarded = (0..arguments.len()).filter(|&index| !passes_null(graph, result, index));
+        let tests = unguarded.map(|index| build(Op::Unary(Unary::IsNull, arguments[index].0.clone())));
+        let any_null = tests.fold(Expr::constant(Some(0), span), |any, test| build(Op::Binary(Binary::Or, any, test)));
+        Ok(Inlined { value: build(Op::If(any_null, Expr::constant(None, span), value)), ty })
+    }
+
+    /// A function of a row whose fields have these types, and the words of its state that change when it is true.
+    /// Columns are the fields, which must not be NULL, and then the state's words.
+    pub fn row(&self, fields: &[crate::Type], span: Span) -> Outcome<(Inlined, Vec<(usize, Expr)>)> {
+        let mut call = self.begin(span)?;
+        let mut cells = call.fields(fields);
+        let graph = &mut call.machine.graph;
+        let words = call.parameters[1..].iter().flat_map(Type::cells).zip(fields.len()..);
+        let before: Vec<Id> = words.map(|(ty, index)| graph.column(index, graph.words_of(ty))).collect();
+        cells.extend(&before);
+        let (result, ty, places) = call.run(cells, span)?;
+        let shared = places.iter().zip(&self.function.parameters).skip(1).filter(|(_, parameter)| parameter.reference);
+        let after: Vec<Id> = shared.flat_map(|(place, _)| call.machine.load(place).cells).collect();
+        let graph = &mut call.machine.graph;
+        let holds = graph.truth(result);
+        let changed = graph.assuming(holds, &after).into_iter().enumerate().filter(|(word, id)| before[*word] != *id);
+        let updates = changed.map(|(word, id)| (word, graph[id].expr.clone())).collect();
+        Ok((Inlined { value: graph[result].expr.clone(), ty }, updates))
+    }
+
+    /// A window function on rows whose fields have these types. Its columns are the list that comes with it, whose
+    /// own columns are the fields, which must not be NULL.
+    pub fn window(&self, fields: &[crate::Type], span: Span) -> Outcome<(Inlined, Vec<Past>)> {
+        let mut call = self.begin(span)?;
+        let admitted = call.fields(fields);
+        let graph = &mut call.machine.graph;
+        let cell = |cell: usize| {
+            let Bounds { low, high } = graph[admitted[cell % fields.len()]].bounds;
+            graph.column(fields.len() + cell, Bounds::new(low.min(0), high.max(0)))
+        };
+        let cells: Vec<Id> = (0..call.parameters[0].layout().cells).map(cell).collect();
+        let (result, ty, _) = call.run(cells.clone(), span)?;
+        let (value, past) = window::lower(&mut call.machine.graph, result, &admitted, &cells);
+        Ok((Inlined { value, ty }, past))
+    }
+}
+
+impl Call<'_> {
+    /// The first parameter's row, read from the first columns.
+    fn fields(&mut self, types: &[crate::Type]) -> Vec<Id> {
+        let graph = &mut self.machine.graph;
+        let field = |(index, (ty, to)): (usize, (&crate::Type, _))| {
+            let id = graph.input(index, *ty);
+            graph.admit(id, to)
+        };
+        types.iter().zip(self.parameters[0].cells()).enumerate().map(field).collect()
+    }
+
+    /// Runs the function on the cells of all its parameters. Gives the result, its type, and where they lie.
+    fn run(&mut self, cells: Vec<Id>, span: Span) -> Outcome<(Id, crate::Type, Vec<Place>)> {
+        let Type::Integer(ty) = self.function.result else {
+            let message =
+                format!("a function that SQL calls must return an integer, not {}", self.function.result.kind());
+            return refuse(self.function.name.span, message, "");
+        };
+        let mut cells = cells.into_iter();
+        let mut places = Vec::new();
+        for (parameter, ty) in self.function.parameters.iter().zip(&self.parameters) {
+            let value = Value { ty: ty.clone(), cells: cells.by_ref().take(ty.layout().cells).collect() };
+            places.push(self.machine.allocate(value, parameter.specifier.constant, parameter.name.span)?);
+        }
+        let id = self.machine.run(self.function, places.clone())?.cells[0];
+        self.machine.graph.span = span;
+        Ok((self.machine.graph.true_value(Number { id, ty }), sql_type(ty), places))
+    }
+}
+
+/// Whether the result is sure to be NULL when a column is, so that no test for that is needed.
+fn passes_null(graph: &Graph, result: Id, column: usize) -> bool {
+    #[derive(Clone, Copy, PartialEq)]
+    enum Sure {
+        Null,
+        NoFault,
+        Nothing,
+    }
+    let mut sure: Vec<Sure> = Vec::new();
+    for id in 0..=result {
+        let op = graph[id].op.map(|&operand| sure[operand]);
+        let has = |wanted| op.operands().any(|operand| *operand == wanted);
+        sure.push(match op {
+            Op::Column(index) if index == column => Sure::Null,
+            _ if has(Sure::Nothing) => Sure::Nothing,
+            Op::If(_, Sure::Null, Sure::Null) | Op::Binary(_, Sure::Null, Sure::Null) => Sure::Null,
+            Op::If(..) | Op::Binary(Binary::And | Binary::Or, ..) if has(Sure::Null) => Sure::Nothing,
+            _ if has(Sure::Null) => Sure::Null,
+            _ if graph[id].may_fault => Sure::Nothing,
+            _ => Sure::NoFault,
+        });
+    }
+    sure[result] == Sure::Null
+}

@@ -1,0 +1,25 @@
+// What <stdint.h> and <limits.h> define, for the types that g++ has on 64-bit Linux.
+#define INT8_MAX 127
+#define INT8_MIN (-INT8_MAX - 1)
+#define UINT8_MAX 255
+#define INT16_MAX 32767
+#define INT16_MIN (-INT16_MAX - 1)
+#define UINT16_MAX 65535
+#define INT32_MAX 2147483647
+#define INT32_MIN (-INT32_MAX - 1)
+#define UINT32_MAX 4294967295U
+#define INT64_MAX 9223372036854775807L
+#define INT64_MIN (-INT64_MAX - 1)
+#define UINT64_MAX 18446744073709551615UL
+#define SHRT_MAX INT16_MAX
+#define SHRT_MIN INT16_MIN
+#define USHRT_MAX UINT16_MAX
+#define INT_MAX INT32_MAX
+#define INT_MIN INT32_MIN
+#define UINT_MAX UINT32_MAX
+#define LONG_MAX INT64_MAX
+#define LONG_MIN INT64_MIN
+#define ULONG_MAX UINT64_MAX
+#define LLONG_MAX INT64_MAX
+#define LLONG_MIN INT64_MIN
+#define ULLONG_MAX UINT64_MAX
