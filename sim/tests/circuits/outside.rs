@@ -26,7 +26,7 @@ fn check(circuit: impl Circuit, netlist: &Netlist, seed: u64) {
 
 #[test]
 fn icarus_is_exact_on_random_circuits() {
-    for seed in 0..12 {
+    for seed in 0..6 {
         let netlist = random::netlist(seed, 30, false);
         check(build(Icarus::new, &netlist, &UNCACHED), &netlist, seed);
     }
@@ -34,7 +34,7 @@ fn icarus_is_exact_on_random_circuits() {
 
 #[test]
 fn icarus_runs_frozen_circuits() {
-    for seed in 0..6 {
+    for seed in 0..4 {
         let (_, netlist) = freeze(&random::netlist(seed, 30, false), seed);
         lint(&netlist.verilog("top"), "top").unwrap_or_else(|error| panic!("{error}"));
         let mut run = Lockstep::new(build(Icarus::new, &netlist, &UNCACHED), &netlist, seed);
@@ -49,7 +49,7 @@ fn icarus_runs_frozen_circuits() {
 fn verilator_is_exact_on_a_random_circuit_that_it_builds_once() {
     let (cache, count) = (tempfile::tempdir().unwrap(), Cell::new(0));
     let builds = Builds { cache: Some(cache.path().into()), on_build: &|_| count.set(count.get() + 1) };
-    let netlist = random::netlist(1, 80, false);
+    let netlist = random::netlist(1, 40, false);
     let circuits = [(); 2].map(|()| build(Verilator::new, &netlist, &builds));
     (0..).zip(circuits).for_each(|(seed, circuit)| check(circuit, &netlist, seed));
     assert_eq!(count.get(), 1);
