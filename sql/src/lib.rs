@@ -1,19 +1,31 @@
 //! Weir's query language: parser, binder and reference evaluator.
 
+mod bind;
 pub mod c;
+mod compile;
+mod conjunct;
 mod expr;
+mod facts;
 mod fold;
+mod graph;
+mod limits;
+mod literal;
+mod names;
 mod pattern;
 mod plan;
 mod program;
 pub mod reference;
 mod source;
 mod stream;
+mod syntax;
 mod text;
+mod tidy;
 mod types;
 mod word;
 
+pub use compile::{Loader, compile, compile_added, compile_stored, compile_with, share_link};
 pub use expr::{Binary, Comparison, Expr, Op, Rounding, Unary};
+pub use literal::BadValue;
 pub use pattern::{Match, Navigation, Pattern, Skip, Term, Variable};
 pub use plan::{
     Aggregate, AggregateKind, AsOf, Frame, Join, JoinWindow, Node, NodeId, Operator, Output, Over, OverFunction,

@@ -5,7 +5,7 @@ use crate::{Aggregate, Expr, Span};
 /// Finds matches among the rows of each key. Columns: the keys, then the measures.
 ///
 /// A fault in a condition is raised only if a backtracking matcher would evaluate that condition.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Match {
     /// Over the input's columns.
     pub keys: Vec<Expr>,
@@ -37,7 +37,7 @@ pub enum Pattern {
     Repeat { body: Box<Pattern>, min: u32, max: Option<u32>, greedy: bool },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variable {
     pub name: String,
     /// The name as a text word, for [`Term::Classifier`].

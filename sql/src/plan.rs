@@ -58,7 +58,7 @@ pub struct Node {
 }
 
 /// Expressions are over the input's columns unless a field says otherwise.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Operator {
     /// The rows of a stream that are not late, in time order. Columns: the stream's used ones. One for each stream.
     Scan(usize),
@@ -80,7 +80,7 @@ pub enum Operator {
 
 /// Windows `[n × slide, n × slide + size)` over the input's time column, in ticks. The slide may exceed the size.
 /// Columns: `window_start`, `window_end`, the keys, the aggregates.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TimeWindow {
     pub size: i64,
     pub slide: i64,
@@ -89,14 +89,14 @@ pub struct TimeWindow {
 }
 
 /// Windows of each key's rows. Columns: the window's last row's, then the aggregates.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RowWindow {
     pub keys: Vec<Expr>,
     pub extent: RowExtent,
     pub aggregates: Vec<Aggregate>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RowExtent {
     /// The last `size` rows, at the `size`-th row and every `advance`-th after.
     Tuples { size: usize, advance: usize },
@@ -105,7 +105,7 @@ pub enum RowExtent {
 }
 
 /// A row for each input row, in the same order. Columns: the input's, then the functions.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Over {
     pub keys: Vec<Expr>,
     /// Whether there is an ORDER BY, which names the input's time column. Range frames always have one.
@@ -168,7 +168,7 @@ pub enum AggregateKind {
 }
 
 /// An inner join. Columns: those of all inputs, in order.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Join {
     pub window: JoinWindow,
     /// For each input, equally many expressions over its own columns, which must be equal and not NULL across inputs.
@@ -189,7 +189,7 @@ pub enum JoinWindow {
 
 /// Each left row beside the last right row with its keys and no later time; both inputs have equal ticks.
 /// Columns: the left's, then the right's.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AsOf {
     /// A left row with no partner comes out beside NULLs.
     pub outer: bool,

@@ -39,6 +39,11 @@ impl Sources {
         self.files.get(file as usize).map_or(Path::new(""), |(path, _)| path)
     }
 
+    /// Each file's path and text, in the order of their numbers.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &str)> {
+        self.files.iter().map(|(path, text)| (path.as_path(), text.as_str()))
+    }
+
     fn file(&self, file: u32) -> &str {
         self.files.get(file as usize).map_or("", |(_, text)| text)
     }

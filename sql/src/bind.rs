@@ -1,0 +1,147 @@
+//! From the syntax tree to a typed plan: names are resolved, and all scaling is made explicit.
+
+mod aggregate;
+mod arithmetic;
+mod call;
+mod compare;
+mod convert;
+mod expression;
+mod join;
+mod navigation;
+mod pattern;
+mod scope;
+mod select;
+mod stage;
+mod statement;
+mod stream;
+mod table;
+mod time;
+mod time_bounds;
+mod typed;
+
+use std::cell::Cell;
+use std::path::Path;
+
+use self::scope::Relation;
+use self::statement::Function;
+use crate::facts::Facts;
+use crate::graph::Graph;
+use crate::syntax::ast::Name;
+use crate::{
+    Column, Diagnostic, Dictionary, Loader, NodeId, Operator, Plan, Sources, Span, limits, names, syntax, tidy,
+};
+
+type Bound<T> = Result<T, Diagnostic>;
+
+pub(crate) struct Binder<'a> {
+    /// All but the nodes, which `graph` holds until the end.
+    plan: Plan,
+    graph: Graph,
+    load: Loader<'a>,
+    /// Streams, views and the WITH clauses in scope. A later one hides an earlier one of its name.
+    tables: Vec<(String, Relation)>,
+    functions: Vec<Function>,
+    /// How many of the streams, and of the parameters, belong to a query that is already running.
+    running: (usize, usize),
+    /// How many operations have been built.
+    operations: Cell<usize>,
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(word_bits: u32, load: Loader<'a>) -> Self {
+        let plan = Plan {
+            word_bits,
+            streams: Vec::new(),
+            parameters: Vec::new(),
+            nodes: Vec::new(),
+            outputs: Vec::new(),
+            dictionary: Dictionary::new(word_bits),
+            sources: Sources::default(),
+        };
+        let (tables, functions) = (Vec::new(), Vec::new());
+        Binder { plan, graph: Graph::default(), load, tables, functions, running: (0, 0), operations: Cell::new(0) }
+    }
+
+    pub fn beside(mut self, running: &Plan) -> Bound<Self> {
+        running.streams.iter().try_for_each(|stream| self.adopt_stream(stream))?;
+        self.plan.parameters.clone_from(&running.parameters);
+        self.plan.dictionary.clone_from(&running.dictionary);
+        self.running = (running.streams.len(), running.parameters.len());
+        Ok(self)
+    }
+
+    pub fn compile(mut self, path: &Path, text: &str) -> Bound<Plan> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        self.plan.sources.add(path, text);
+        for statement in syntax::parse(&self.plan.sources, text)? {
+            self.statement(&statement)?;
+        }
+        if self.plan.outputs.is_empty() {
+            let end = text.trim_end().len() as u32;
+            let error = self.error(Span { file: 0, start: end, end }, "the query has no output");
+            return Err(error.help("end it with a SELECT or an INSERT INTO"));
+        }
+        for node in &self.graph.nodes {
+            if let Operator::Scan(stream) = node.operator {
+                self.plan.streams[stream].time = node.time;
+                self.plan.streams[stream].used = node.time.into_iter().collect();
+            }
+        }
+        tidy::finish(std::mem::take(&mut self.graph), &mut self.plan);
+        self.check_word_fits_streams()?;
+        Ok(self.plan)
+    }
+
+    fn bits(&self) -> u32 {
+        self.plan.word_bits
+    }
+
+    fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
+        self.plan.sources.diagnostic(span, message)
+    }
+
+    /// The query's text at `span`, as a message quotes it.
+    fn shown(&self, span: Span) -> String {
+        names::shown(self.plan.sources.text(span))
+    }
+
+    fn unknown<'n>(&self, what: &str, name: &Name, known: impl IntoIterator<Item = &'n str>) -> Diagnostic {
+        names::unknown(&self.plan.sources, name.span, what, &name.text, known)
+    }
+
+    fn at_most(&self, count: usize, limit: usize, what: &str, span: Span) -> Bound<()> {
+        if count > limit { Err(self.error(span, format!("there may be at most {limit} {what}"))) } else { Ok(()) }
+    }
+
+    /// Refuses a name that comes twice.
+    fn distinct<'n>(&self, what: &str, names: impl IntoIterator<Item = &'n Name>) -> Bound<()> {
+        let mut seen = std::collections::HashSet::new();
+        match names.into_iter().find(|name| !seen.insert(name.text.to_lowercase())) {
+            Some(name) => Err(self.repeated(what, name)),
+            None => Ok(()),
+        }
+    }
+
+    fn repeated(&self, what: &str, name: &Name) -> Diagnostic {
+        self.error(name.span, format!("there is already {what} {}", names::shown(&name.text)))
+    }
+
+    /// Adds a node whose columns are those that it carries from its inputs, and then `made`.
+    fn node(
+        &mut self,
+        operator: Operator,
+        inputs: Vec<NodeId>,
+        made: Vec<(Column, Facts)>,
+        span: Span,
+    ) -> Bound<NodeId> {
+        let id = self.graph.add(operator, inputs, made, span);
+        self.at_most(id + 1, limits::OPERATORS, "streams and operators in a query", span)?;
+        self.at_most(self.graph.chains[id], limits::CHAIN, "operators in a row", span)?;
+        self.at_most(self.width(id), limits::COLUMNS, "columns in a row", span)?;
+        Ok(id)
+    }
+
+    fn width(&self, node: NodeId) -> usize {
+        self.graph.nodes[node].columns.len()
+    }
+}

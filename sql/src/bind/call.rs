@@ -1,0 +1,176 @@
+//! Calls: which function a name means, and the scalar ones.
+
+use super::aggregate;
+use super::scope::Scope;
+use super::typed::{BIGINT, Kind, Typed};
+use super::{Binder, Bound};
+use crate::literal::{HOUR, MINUTE, SECOND};
+use crate::syntax::ast::{Arithmetic, Call};
+use crate::{Binary, Comparison, Rounding, Type, Unary, limits};
+
+const MANY: usize = usize::MAX;
+
+/// Each with its least and its greatest number of arguments.
+const SCALARS: [(&str, usize, usize); 20] = [
+    ("ABS", 1, 1),
+    ("CEIL", 1, 1),
+    ("CEILING", 1, 1),
+    ("COALESCE", 1, MANY),
+    ("FLOOR", 1, 1),
+    ("GREATEST", 1, MANY),
+    ("HOUR", 1, 1),
+    ("IF", 3, 3),
+    ("IFNULL", 2, 2),
+    ("LEAST", 1, MANY),
+    ("MINUTE", 1, 1),
+    ("MOD", 2, 2),
+    ("NULLIF", 2, 2),
+    ("NVL", 2, 2),
+    ("ROUND", 1, 2),
+    ("SECOND", 1, 1),
+    ("SIGN", 1, 1),
+    ("TRUNC", 1, 2),
+    ("TRUNCATE", 1, 2),
+    ("TRY", 1, 1),
+];
+
+const IN_PATTERNS: [&str; 5] = ["PREV", "FIRST", "LAST", "CLASSIFIER", "MATCH_NUMBER"];
+const WITH_OVER: [&str; 2] = ["LAG", "ROW_NUMBER"];
+const PARSED_APART: [&str; 6] = ["CAST", "TRY_CAST", "EXTRACT", "DATE_TRUNC", "TIMESTAMPDIFF", "TIMESTAMPADD"];
+
+/// The names of the language's own functions.
+pub fn built_in<'a>() -> impl Iterator<Item = &'a str> {
+    let names = SCALARS.iter().map(|&(name, ..)| name).chain(aggregate::NAMES);
+    names.chain(IN_PATTERNS).chain(WITH_OVER).chain(PARSED_APART)
+}
+
+/// What to write in place of a function that other systems have.
+fn way_round(function: &str) -> Option<&'static str> {
+    Some(match function {
+        "LEAD" | "NEXT" => "a row cannot see later rows: look back from the later row, with LAG or PREV",
+        "TUMBLE" | "HOP" | "TUMBLE_START" | "TUMBLE_END" | "HOP_START" | "HOP_END" => {
+            "write FROM TABLE(TUMBLE(TABLE s, DESCRIPTOR(ts), size)) ... GROUP BY window_start, window_end"
+        }
+        "RANK" | "DENSE_RANK" => "ROW_NUMBER() counts a key's rows",
+        "STDDEV" | "STDDEV_POP" | "STDDEV_SAMP" | "VARIANCE" | "VAR_POP" | "VAR_SAMP" => {
+            "the variance is AVG(x * x) - AVG(x) * AVG(x)"
+        }
+        "SQRT" | "POWER" | "POW" | "EXP" | "LN" | "LOG" => {
+            "the engine is exact: multiply, or write it in C on integers"
+        }
+        "UPPER" | "LOWER" | "SUBSTR" | "CONCAT" | "LENGTH" | "TRIM" => "text takes only =, <> and IN",
+        "DATEDIFF" | "DATE_DIFF" => "use TIMESTAMPDIFF(unit, from, to)",
+        _ => return None,
+    })
+}
+
+impl Binder<'_> {
+    pub(super) fn call(&mut self, scope: &mut Scope, call: &Call) -> Bound<Typed> {
+        let name = call.name.text.to_ascii_uppercase();
+        let name = name.as_str();
+        self.check_semantics(scope, call)?;
+        if aggregate::NAMES.contains(&name) {
+            return self.aggregate(scope, name, call);
+        }
+        if !built_in().any(|known| known == name) && !self.functions.iter().any(|f| call.name.is(&f.name)) {
+            return self.foreign_call(call);
+        }
+        if call.filter.is_some() || call.over.is_some() && !WITH_OVER.contains(&name) {
+            let word = if call.filter.is_some() { "FILTER" } else { "OVER" };
+            let error = self.error(call.span, format!("{} is no aggregate, and takes no {word}", call.name.text));
+            return Err(error.help(format!("the aggregates are {}", aggregate::NAMES.join(", "))));
+        }
+        if WITH_OVER.contains(&name) {
+            self.row_function(scope, name, call)
+        } else if IN_PATTERNS.contains(&name) {
+            self.navigation(scope, name, call)
+        } else if let Some(&(_, least, most)) = SCALARS.iter().find(|(known, ..)| *known == name) {
+            self.arity(call, least, most)?;
+            let arguments = self.exprs(scope, &call.arguments)?;
+            self.scalar(name, arguments, call)
+        } else {
+            self.sql_function(scope, call)
+        }
+    }
+
+    /// A call of a function that is neither built in nor written in SQL.
+    fn foreign_call(&self, call: &Call) -> Bound<Typed> {
+        if let Some(help) = way_round(&call.name.text.to_ascii_uppercase()) {
+            return Err(self.error(call.name.span, format!("{} is not supported here", call.name.text)).help(help));
+        }
+        Err(self.unknown("function", &call.name, self.functions.iter().map(|f| f.name.as_str()).chain(built_in())))
+    }
+
+    pub(super) fn arity(&self, call: &Call, least: usize, most: usize) -> Bound<()> {
+        let count = call.arguments.len();
+        let wanted = match (least, most) {
+            _ if (least..=most).contains(&count) => return Ok(()),
+            (1, 1) => "1 argument".to_owned(),
+            (_, MANY) => format!("{least} or more arguments"),
+            _ if least == most => format!("{least} arguments"),
+            _ => format!("{least} to {most} arguments"),
+        };
+        Err(self.error(call.span, format!("{} takes {wanted}, not {count}", call.name.text)))
+    }
+
+    fn scalar(&mut self, name: &str, mut arguments: Vec<Typed>, call: &Call) -> Bound<Typed> {
+        let (span, first) = (call.span, arguments[0].clone());
+        match name {
+            "ABS" => self.signed(Unary::Abs, &first, span),
+            "CEIL" | "CEILING" => self.round(&first, 0, Rounding::Ceiling, span),
+            "FLOOR" => self.round(&first, 0, Rounding::Floor, span),
+            "ROUND" | "TRUNC" | "TRUNCATE" => {
+                let most = i64::from(limits::DIGITS);
+                let digits =
+                    call.arguments.get(1).map_or(Ok(0), |n| self.integer(n, "the digits to keep", -most, most))?;
+                self.round(
+                    &first,
+                    digits,
+                    if name == "ROUND" { Rounding::HalfAway } else { Rounding::TowardZero },
+                    span,
+                )
+            }
+            "COALESCE" | "IFNULL" | "NVL" => {
+                let kind = self.unify(&mut arguments)?;
+                Ok(self.reduce(Binary::Coalesce, &arguments, kind, span))
+            }
+            "GREATEST" | "LEAST" => {
+                let kind = self.unify(&mut arguments)?;
+                self.require_ordered(kind, span)?;
+                Ok(self.reduce(if name == "LEAST" { Binary::Min } else { Binary::Max }, &arguments, kind, span))
+            }
+            "HOUR" => self.extract(HOUR, &first, span),
+            "MINUTE" => self.extract(MINUTE, &first, span),
+            "SECOND" => self.extract(SECOND, &first, span),
+            "IF" => self.choose(&[first], arguments.split_off(1), span),
+            "MOD" => self.arithmetic(Arithmetic::Remainder, first, arguments.swap_remove(1), span),
+            "NULLIF" => {
+                let equal = self.compare(Comparison::Equal, &first, &arguments[1], span)?;
+                self.choose(&[equal], vec![Typed::null(span), first], span)
+            }
+            "SIGN" => {
+                self.require(&first, Type::is_number, "a number")?;
+                let bound = |word| Typed::constant(Some(word), BIGINT, span);
+                Ok(self.binary(
+                    Binary::Max,
+                    &self.binary(Binary::Min, &first, &bound(1), BIGINT, span),
+                    &bound(-1),
+                    BIGINT,
+                    span,
+                ))
+            }
+            _ => Ok(self.unary(Unary::Try, &first, first.kind, span)),
+        }
+    }
+
+    fn sql_function(&mut self, scope: &mut Scope, call: &Call) -> Bound<Typed> {
+        let Some(function) = self.functions.iter().find(|function| call.name.is(&function.name)).cloned() else {
+            return self.foreign_call(call);
+        };
+        self.arity(call, function.arguments.len(), function.arguments.len())?;
+        let values = self.exprs(scope, &call.arguments)?;
+        let cast = |(value, &ty): (&Typed, &Type)| self.cast(value, ty, value.span);
+        let arguments = values.iter().zip(&function.arguments).map(cast).collect::<Bound<Vec<_>>>()?;
+        self.inline(&function.body, &arguments, Kind::Of(function.returns), call.span)
+    }
+}

@@ -1,0 +1,86 @@
+//! Comparisons, across scales too.
+
+use super::typed::{BIGINT, BOOLEAN, Kind, Typed};
+use super::{Binder, Bound};
+use crate::{Binary, Comparison, Op, Rounding, Span, Type, Unary, word_range};
+
+impl Binder<'_> {
+    pub(super) fn compare(&self, comparison: Comparison, left: &Typed, right: &Typed, span: Span) -> Bound<Typed> {
+        let mut sides = [left.clone(), right.clone()];
+        let kind = self.common_kind(&mut sides)?;
+        if !matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
+            self.require_ordered(kind, span)?;
+        }
+        let [left, right] = &sides;
+        if left.kind == Kind::Null || right.kind == Kind::Null || left.kind.unit() == right.kind.unit() {
+            Ok(self.compare_words(comparison, left, right, span))
+        } else if left.kind.unit() > right.kind.unit() {
+            self.compare_scales(comparison, left, right, span)
+        } else {
+            self.compare_scales(comparison.mirrored(), right, left, span)
+        }
+    }
+
+    pub(super) fn require_ordered(&self, kind: Kind, span: Span) -> Bound<()> {
+        if kind.is(Type::is_text) {
+            let error =
+                self.error(span, format!("{} needs an order, and text has none in the engine", self.shown(span)));
+            return Err(error.help("text takes =, <> and IN, and may be a key or be passed on"));
+        }
+        Ok(())
+    }
+
+    /// Keeps a constant on the right.
+    fn compare_words(&self, comparison: Comparison, left: &Typed, right: &Typed, span: Span) -> Typed {
+        if left.word().is_some() && right.word().is_none() {
+            return self.compare_words(comparison.mirrored(), right, left, span);
+        }
+        self.binary(Binary::Compare(comparison), left, right, BOOLEAN, span)
+    }
+
+    /// `coarse` has the larger unit.
+    fn compare_scales(&self, comparison: Comparison, coarse: &Typed, fine: &Typed, span: Span) -> Bound<Typed> {
+        use Comparison::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
+        let factor = coarse.kind.unit() / fine.kind.unit();
+        let number = |exact| self.constant(exact, BIGINT, span);
+        // The answer, but NULL or a fault where the value is one.
+        let settled = |answer, value| self.compare_words(if answer { Equal } else { NotEqual }, value, value, span);
+        if let Some(word) = fine.word().map(i128::from) {
+            let comparison = match comparison {
+                _ if word % factor == 0 => comparison,
+                Less | LessOrEqual => LessOrEqual,
+                Greater | GreaterOrEqual => Greater,
+                Equal | NotEqual => return Ok(settled(comparison == NotEqual, coarse)),
+            };
+            return Ok(self.compare_words(comparison, coarse, &number(word.div_euclid(factor))?, span));
+        }
+        if let Some(word) = coarse.word().filter(|&word| self.as_word(i128::from(word) * factor).is_none()) {
+            let holding = if word > 0 { [Greater, GreaterOrEqual, NotEqual] } else { [Less, LessOrEqual, NotEqual] };
+            return Ok(settled(holding.contains(&comparison), fine));
+        }
+        // A value whose product would overflow is beyond the other side in any case, and so can be clamped.
+        let limit = i128::from(*word_range(self.bits()).end()) / factor;
+        let mut coarse = coarse.clone();
+        if fine.facts.magnitude() < limit * factor {
+            if i128::from(coarse.facts.high) > limit {
+                coarse = self.binary(Binary::Min, &coarse, &number(limit)?, coarse.kind, span);
+            }
+            if i128::from(coarse.facts.low) < -limit {
+                coarse = self.binary(Binary::Max, &coarse, &number(-limit)?, coarse.kind, span);
+            }
+        }
+        Ok(self.compare_words(comparison, &self.rescale(&coarse, fine.kind, Rounding::HalfAway, span)?, fine, span))
+    }
+
+    /// IS DISTINCT FROM.
+    pub(super) fn differs(&self, left: &Typed, right: &Typed, span: Span) -> Bound<Typed> {
+        let unequal = self.compare(Comparison::NotEqual, left, right, span)?;
+        let one_is_null = if left.facts.nullable && right.facts.nullable {
+            let [left, right] = [left, right].map(|side| self.unary(Unary::IsNull, side, BOOLEAN, span));
+            self.compare_words(Comparison::NotEqual, &left, &right, span)
+        } else {
+            Typed::constant(Some(1), BOOLEAN, span)
+        };
+        Ok(self.op(Op::Binary(Binary::Coalesce, &unequal, &one_is_null), BOOLEAN, span))
+    }
+}

@@ -1,0 +1,177 @@
+//! Changes of type and scale.
+
+use super::typed::{BIGINT, BOOLEAN, Kind, Typed};
+use super::{Binder, Bound};
+use crate::{Binary, Comparison, Diagnostic, Op, Rounding, Span, Type, literal, word_range};
+
+fn gcd(a: i128, b: i128) -> i128 {
+    if b == 0 { a.abs() } else { gcd(b, a % b) }
+}
+
+/// The kind that holds both, if there is one.
+fn wider(a: Kind, b: Kind) -> Option<Kind> {
+    let finer = if a.unit() <= b.unit() { a } else { b };
+    let both = |test| a.is(test) && b.is(test);
+    match (a, b) {
+        (Kind::Null, kind) | (kind, Kind::Null) => Some(kind),
+        _ if a == b => Some(a),
+        (Kind::Interval(_), Kind::Interval(_)) => Some(finer),
+        _ if both(Type::is_time) => Some(finer),
+        _ if both(Type::is_integer) => Some(BIGINT),
+        _ if both(Type::is_number) => Some(Kind::decimal(finer.ty().scale())),
+        _ if both(Type::is_text) => Some(Kind::Of(Type::Text { length: None })),
+        _ => None,
+    }
+}
+
+impl Binder<'_> {
+    /// Refuses a value that is neither NULL nor of a type that passes `test`.
+    pub(super) fn require(&self, value: &Typed, test: fn(Type) -> bool, wanted: &str) -> Bound<()> {
+        if value.kind == Kind::Null || value.kind.is(test) { Ok(()) } else { Err(self.mistyped(value, wanted)) }
+    }
+
+    pub(super) fn mistyped(&self, value: &Typed, wanted: &str) -> Diagnostic {
+        self.error(value.span, format!("{} must be {wanted}, not {}", self.shown(value.span), value.kind))
+    }
+
+    /// Refuses what no column can hold.
+    pub(super) fn require_storable(&self, value: &Typed) -> Bound<()> {
+        if let Kind::Interval(_) = value.kind {
+            let error =
+                self.error(value.span, format!("{} is an INTERVAL, which no column can hold", self.shown(value.span)));
+            return Err(error.help("TIMESTAMPDIFF(unit, from, to) gives a length of time as a number"));
+        }
+        Ok(())
+    }
+
+    /// The kind that holds all the values. A text literal beside a time is first read as a time.
+    pub(super) fn common_kind(&self, values: &mut [Typed]) -> Bound<Kind> {
+        if values.iter().any(|value| value.kind.is(Type::is_time)) {
+            for value in values.iter_mut() {
+                if let Some(text) = self.constant_text(value) {
+                    *value = self.timestamp_literal(&text, value.span)?;
+                }
+            }
+        }
+        values.iter().try_fold(Kind::Null, |kind, value| {
+            wider(kind, value.kind).ok_or_else(|| {
+                let message = format!("{} is {}, which does not go with {kind}", self.shown(value.span), value.kind);
+                self.error(value.span, message).help(match value.kind {
+                    _ if value.kind.is(Type::is_text) => "only text goes in single quotes",
+                    _ if kind.is(Type::is_text) => "write text in single quotes",
+                    _ if kind.is(Type::is_time) => "write a time as TIMESTAMP '2013-10-07 09:30:00'",
+                    _ => "give both one type, with CAST or CASE",
+                })
+            })
+        })
+    }
+
+    /// Brings the values to their common kind.
+    pub(super) fn unify(&self, values: &mut [Typed]) -> Bound<Kind> {
+        let kind = self.common_kind(values)?;
+        for value in values {
+            *value = self.rescale(value, kind, Rounding::HalfAway, value.span)?;
+        }
+        Ok(kind)
+    }
+
+    fn constant_text(&self, value: &Typed) -> Option<String> {
+        let word = value.word().filter(|_| value.kind.is(Type::is_text))?;
+        self.plan.dictionary.decode(word).map(String::from)
+    }
+
+    /// The same number or time in the units of `kind`.
+    pub(super) fn rescale(&self, value: &Typed, kind: Kind, rounding: Rounding, span: Span) -> Bound<Typed> {
+        if value.kind == Kind::Null {
+            return Ok(value.clone().of_kind(kind));
+        }
+        Ok(self.ratio(value, value.kind.unit(), kind.unit(), rounding, span)?.of_kind(kind))
+    }
+
+    /// `value × factor ÷ divisor`, with no divider if it can do without. The factor is positive, the divisor not 0.
+    pub(super) fn ratio(
+        &self,
+        value: &Typed,
+        factor: i128,
+        divisor: i128,
+        rounding: Rounding,
+        span: Span,
+    ) -> Bound<Typed> {
+        let shared = gcd(factor, divisor);
+        let (factor, divisor) = (factor / shared, divisor / shared);
+        let product = value.word().and_then(|word| factor.checked_mul(word.into()));
+        if let Some(word) = product.and_then(|product| self.as_word(rounding.divide(product, divisor))) {
+            Ok(Typed::constant(Some(word), value.kind, value.span))
+        } else if (factor, divisor) == (1, 1) {
+            Ok(value.clone())
+        } else if divisor.abs() == 1 {
+            Ok(self.binary(Binary::Multiply, value, &self.constant(factor * divisor, BIGINT, span)?, value.kind, span))
+        } else {
+            self.quotient(value, factor, &self.constant(divisor, BIGINT, span)?, rounding, span)
+        }
+    }
+
+    /// `dividend × factor ÷ divisor`.
+    pub(super) fn quotient(
+        &self,
+        dividend: &Typed,
+        factor: i128,
+        divisor: &Typed,
+        rounding: Rounding,
+        span: Span,
+    ) -> Bound<Typed> {
+        // What the divider cannot take of a huge factor goes into the dividend first.
+        let mut spare = 1;
+        while self.as_word(factor / spare).is_none() && factor / spare % 10 == 0 {
+            spare *= 10;
+        }
+        let dividend = &self.ratio(dividend, spare, 1, rounding, span)?;
+        let factor = self.constant(factor / spare, BIGINT, span)?.facts.low;
+        Ok(self.op(Op::Divide { dividend, factor, divisor, rounding }, dividend.kind, span))
+    }
+
+    pub(super) fn cast(&mut self, value: &Typed, to: Type, span: Span) -> Bound<Typed> {
+        let kind = Kind::Of(to);
+        if let Some(text) = self.constant_text(value) {
+            let word = literal::value(&text, to, self.bits(), &mut self.plan.dictionary);
+            let refuse = |wanted| self.error(value.span, format!("{} must be {wanted}", self.shown(value.span)));
+            return Ok(Typed::constant(Some(word.map_err(refuse)?), kind, span));
+        }
+        let converted = match (value.kind, to) {
+            (Kind::Null, _) => value.clone(),
+            (Kind::Of(Type::Text { length: from }), Type::Text { length }) => {
+                if length.is_some() && (from.is_none() || from > length) {
+                    let error =
+                        self.error(span, format!("the engine cannot check that {} fits {to}", self.shown(value.span)));
+                    return Err(error.help("use VARCHAR with no length"));
+                }
+                value.clone()
+            }
+            (from, Type::Boolean) if from == BOOLEAN => value.clone(),
+            (from, Type::Boolean) if from.is(Type::is_number) => self.binary(
+                Binary::Compare(Comparison::NotEqual),
+                value,
+                &Typed::constant(Some(0), from, span),
+                kind,
+                span,
+            ),
+            (from, _) if (from == BOOLEAN || from.is(Type::is_number)) && to.is_number() => {
+                self.rescale(value, kind, Rounding::HalfAway, span)?
+            }
+            (from, Type::Date) if from.is(Type::is_time) => self.rescale(value, kind, Rounding::Floor, span)?,
+            (from, _) if from.is(Type::is_time) && to.is_time() => {
+                self.rescale(value, kind, Rounding::HalfAway, span)?
+            }
+            (from, _) => {
+                let error = self.error(span, format!("{} is {from}, which cannot become {to}", self.shown(value.span)));
+                return Err(error.help(if from.is(Type::is_text) || to.is_text() {
+                    "the engine neither reads nor writes text: declare the column with the type that it holds"
+                } else {
+                    "TIMESTAMPDIFF and TIMESTAMPADD, from TIMESTAMP '1970-01-01 00:00:00', turn times into numbers and back"
+                }));
+            }
+        };
+        let range = if to.is_number() { to.range(self.bits()) } else { word_range(self.bits()) };
+        Ok(self.op(Op::CheckRange { value: &converted, low: *range.start(), high: *range.end() }, kind, span))
+    }
+}

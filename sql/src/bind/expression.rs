@@ -1,0 +1,185 @@
+//! Binds an expression's tree.
+
+use super::arithmetic::computed;
+use super::scope::{Clause, Scope};
+use super::typed::{BOOLEAN, Kind, Typed};
+use super::{Binder, Bound};
+use crate::syntax::ast::{self, Arithmetic, Kind as Syntax};
+use crate::{Binary, Comparison, Op, Span, Type, Unary, limits};
+
+impl Binder<'_> {
+    pub(super) fn expr(&mut self, scope: &mut Scope, expr: &ast::Expr) -> Bound<Typed> {
+        let span = expr.span;
+        self.check_size(span)?;
+        let value = match &*expr.kind {
+            Syntax::Column { table, name } => self.name(scope, table.as_ref(), name, span),
+            Syntax::Call(call) => self.call(scope, call),
+            Syntax::Arithmetic(first, rest) => self.chain(scope, first, rest),
+            Syntax::And(parts) => self.logical(scope, Binary::And, parts, span),
+            Syntax::Or(parts) => self.logical(scope, Binary::Or, parts, span),
+            Syntax::In { value, list, negated } => self.is_in(scope, value, list, *negated, span),
+            Syntax::Case { operand, branches, otherwise } => self.case(scope, operand, branches, otherwise, span),
+            syntax => {
+                let operands = self.exprs(scope, operands(syntax))?;
+                self.apply(syntax, operands, span)
+            }
+        };
+        value.map(|value| Typed { span, ..value })
+    }
+
+    pub(super) fn exprs<'e>(
+        &mut self,
+        scope: &mut Scope,
+        exprs: impl IntoIterator<Item = &'e ast::Expr>,
+    ) -> Bound<Vec<Typed>> {
+        exprs.into_iter().map(|expr| self.expr(scope, expr)).collect()
+    }
+
+    pub(super) fn condition(&mut self, scope: &mut Scope, expr: &ast::Expr) -> Bound<Typed> {
+        let value = self.expr(scope, expr)?;
+        self.require_condition(&value).map(|()| value)
+    }
+
+    fn require_condition(&self, value: &Typed) -> Bound<()> {
+        self.require(value, |ty| ty == Type::Boolean, "a condition")
+            .map_err(|error| error.help("compare it with a value"))
+    }
+
+    /// The expressions of a PARTITION BY.
+    pub(super) fn keys(&mut self, scope: &mut Scope, keys: &[ast::Expr]) -> Bound<Vec<Typed>> {
+        if let Some(last) = keys.last() {
+            self.at_most(keys.len(), limits::AGGREGATES, "keys", last.span)?;
+        }
+        let clause = Clause { name: "PARTITION BY", over: false, ..scope.clause };
+        scope.within(clause, |scope| self.exprs(scope, keys))
+    }
+
+    /// A form with a fixed number of operands, which are bound.
+    fn apply(&mut self, syntax: &Syntax, operands: Vec<Typed>, span: Span) -> Bound<Typed> {
+        let text = Kind::Of(Type::Text { length: None });
+        match (syntax, &operands[..]) {
+            (Syntax::Null, _) => Ok(Typed::null(span)),
+            (Syntax::Boolean(truth), _) => Ok(Typed::constant(Some((*truth).into()), BOOLEAN, span)),
+            (Syntax::Number(digits), _) => self.number(digits, span),
+            (Syntax::Text(value), _) => Ok(Typed::constant(Some(self.plan.dictionary.encode(value)), text, span)),
+            (Syntax::Timestamp(time), _) => self.timestamp_literal(time, span),
+            (Syntax::Date(date), _) => self.date_literal(date, span),
+            (Syntax::Interval { nanoseconds, days }, _) => self.interval(*nanoseconds, *days, span),
+            (Syntax::Negate(_), [value]) => self.signed(Unary::Negate, value, span),
+            (Syntax::Not(_), [value]) => {
+                self.require_condition(value).map(|()| self.unary(Unary::Not, value, BOOLEAN, span))
+            }
+            (Syntax::IsNull(_), [value]) => Ok(self.unary(Unary::IsNull, value, BOOLEAN, span)),
+            (Syntax::Is(_, truth), [value]) => {
+                self.require_condition(value)?;
+                let holds = if *truth { value.clone() } else { self.unary(Unary::Not, value, BOOLEAN, span) };
+                Ok(self.binary(Binary::Coalesce, &holds, &Typed::constant(Some(0), BOOLEAN, span), BOOLEAN, span))
+            }
+            (Syntax::Compare(comparison, ..), [left, right]) => self.compare(*comparison, left, right, span),
+            (Syntax::Distinct(..), [left, right]) => self.differs(left, right, span),
+            (Syntax::Between { negated, .. }, [value, low, high]) => {
+                let (above, op) =
+                    if *negated { (Comparison::Less, Binary::Or) } else { (Comparison::GreaterOrEqual, Binary::And) };
+                let (low, high) =
+                    (self.compare(above, value, low, span)?, self.compare(above.mirrored(), value, high, span)?);
+                Ok(self.binary(op, &low, &high, BOOLEAN, span))
+            }
+            (Syntax::Cast { to, or_null, .. }, [value]) => {
+                let cast = self.cast(value, *to, span)?;
+                Ok(if *or_null { self.unary(Unary::Try, &cast, cast.kind, span) } else { cast })
+            }
+            (Syntax::Extract { unit, .. }, [time]) => self.extract(*unit, time, span),
+            (Syntax::Truncate { unit, up, .. }, [time]) => self.truncate(*unit, time, *up, span),
+            (Syntax::TimestampDiff { unit, .. }, [from, to]) => {
+                self.timestamp_diff(*unit, from.clone(), to.clone(), span)
+            }
+            (Syntax::TimestampAdd { unit, .. }, [count, to]) => {
+                self.timestamp_add(*unit, count.clone(), to.clone(), span)
+            }
+            _ => Err(self.error(span, "`*` can stand only alone in a select list, or in COUNT(*)")),
+        }
+    }
+
+    /// Negate or Abs.
+    pub(super) fn signed(&self, op: Unary, value: &Typed, span: Span) -> Bound<Typed> {
+        if let Kind::Interval(_) = value.kind {
+            return Ok(self.unary(op, value, value.kind, span));
+        }
+        self.require(value, Type::is_number, "a number").map(|()| self.unary(op, value, computed(value.kind), span))
+    }
+
+    fn chain(&mut self, scope: &mut Scope, first: &ast::Expr, rest: &[(Arithmetic, ast::Expr)]) -> Bound<Typed> {
+        let mut left = self.expr(scope, first)?;
+        for (op, right) in rest {
+            let (span, right) = (first.span.to(right.span), self.expr(scope, right)?);
+            left = self.arithmetic(*op, left, right, span)?;
+        }
+        Ok(left)
+    }
+
+    fn logical(&mut self, scope: &mut Scope, op: Binary, parts: &[ast::Expr], span: Span) -> Bound<Typed> {
+        let parts = parts.iter().map(|part| self.condition(scope, part)).collect::<Bound<Vec<_>>>()?;
+        Ok(self.reduce(op, &parts, BOOLEAN, span))
+    }
+
+    fn is_in(
+        &mut self,
+        scope: &mut Scope,
+        value: &ast::Expr,
+        list: &[ast::Expr],
+        negated: bool,
+        span: Span,
+    ) -> Bound<Typed> {
+        let (comparison, op) =
+            if negated { (Comparison::NotEqual, Binary::And) } else { (Comparison::Equal, Binary::Or) };
+        let (value, list) = (self.expr(scope, value)?, self.exprs(scope, list)?);
+        let tests = list.iter().map(|item| self.compare(comparison, &value, item, span)).collect::<Bound<Vec<_>>>()?;
+        Ok(self.reduce(op, &tests, BOOLEAN, span))
+    }
+
+    fn case(
+        &mut self,
+        scope: &mut Scope,
+        operand: &Option<ast::Expr>,
+        branches: &[(ast::Expr, ast::Expr)],
+        otherwise: &Option<ast::Expr>,
+        span: Span,
+    ) -> Bound<Typed> {
+        let operand = self.exprs(scope, operand)?.pop();
+        let mut conditions = self.exprs(scope, branches.iter().map(|(when, _)| when))?;
+        for when in conditions.iter_mut() {
+            if let Some(operand) = &operand {
+                *when = self.compare(Comparison::Equal, operand, when, when.span)?;
+            }
+        }
+        let results = self.exprs(scope, branches.iter().map(|(_, then)| then).chain(otherwise))?;
+        self.choose(&conditions, results, span)
+    }
+
+    /// The result of the first condition that holds, or failing that the one result more, or NULL.
+    pub(super) fn choose(&self, conditions: &[Typed], mut results: Vec<Typed>, span: Span) -> Bound<Typed> {
+        conditions.iter().try_for_each(|condition| self.require_condition(condition))?;
+        let kind = self.unify(&mut results)?;
+        let otherwise = results.get(conditions.len()).cloned().unwrap_or(Typed::null(span));
+        let branches = conditions.iter().zip(&results).rev();
+        Ok(branches.fold(otherwise, |otherwise, (when, then)| self.op(Op::If(when, then, &otherwise), kind, span)))
+    }
+}
+
+fn operands(syntax: &Syntax) -> Vec<&ast::Expr> {
+    match syntax {
+        Syntax::Negate(value)
+        | Syntax::Not(value)
+        | Syntax::IsNull(value)
+        | Syntax::Is(value, _)
+        | Syntax::Cast { value, .. }
+        | Syntax::Truncate { value, .. }
+        | Syntax::Extract { from: value, .. } => vec![value],
+        Syntax::Compare(_, a, b)
+        | Syntax::Distinct(a, b)
+        | Syntax::TimestampDiff { from: a, to: b, .. }
+        | Syntax::TimestampAdd { count: a, to: b, .. } => vec![a, b],
+        Syntax::Between { value, low, high, .. } => vec![value, low, high],
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,163 @@
+//! Columns and navigation in DEFINE and MEASURES. Each becomes a term of the match.
+
+use super::scope::{Scope, Slot};
+use super::typed::{BIGINT, Kind, Typed};
+use super::{Binder, Bound};
+use crate::facts::Facts;
+use crate::syntax::ast::{self, Call, Name};
+use crate::{Navigation, Span, Term, Type, word_range};
+
+pub struct Matching {
+    pub variables: Vec<Name>,
+    /// The variable whose condition this is, or `None` in MEASURES.
+    pub defining: Option<usize>,
+    /// The variable that the current row is sure to belong to.
+    current: Option<usize>,
+    /// Inside the argument of a navigation or an aggregate, the variables that its columns have named so far.
+    named: Option<Vec<Option<usize>>>,
+}
+
+impl Matching {
+    pub fn definition(variables: Vec<Name>, variable: usize) -> Self {
+        Matching { variables, defining: Some(variable), current: Some(variable), named: None }
+    }
+
+    /// `last` is the variable that ends every match.
+    pub fn measures(variables: Vec<Name>, last: Option<usize>) -> Self {
+        Matching { variables, defining: None, current: last, named: None }
+    }
+}
+
+impl Binder<'_> {
+    /// `V.column`, or a bare column.
+    pub(super) fn pattern_column(
+        &self,
+        scope: &mut Scope,
+        table: Option<&Name>,
+        name: &Name,
+        span: Span,
+    ) -> Bound<Typed> {
+        let variable = self.qualifier(scope, table)?;
+        let value = self.field(&scope.fields, None, name)?.value(span);
+        if let Some(Matching { named: Some(named), .. }) = &mut scope.matching {
+            named.push(variable);
+            return Ok(value);
+        }
+        self.pick(scope, false, Navigation { variable, offset: 0, back: 0, value: value.expr.clone() }, &value, span)
+    }
+
+    /// The variable that a qualifier means. The input's own name means all rows, as no qualifier does.
+    fn qualifier(&self, scope: &Scope, table: Option<&Name>) -> Bound<Option<usize>> {
+        let (Some(name), Some(matching)) = (table, &scope.matching) else { return Ok(None) };
+        match self.variable(&matching.variables, name) {
+            Err(_) if scope.fields.iter().any(|field| field.is_in(table)) => Ok(None),
+            variable => variable.map(Some),
+        }
+    }
+
+    /// The `V.*` of a COUNT.
+    pub(super) fn count_rows_of(&self, scope: &mut Scope, variable: &Name) -> Bound<()> {
+        let variable = self.qualifier(scope, Some(variable))?;
+        scope.matching.iter_mut().flat_map(|matching| &mut matching.named).for_each(|named| named.push(variable));
+        Ok(())
+    }
+
+    /// Binds what is computed from a single input row, and tells whose rows it names.
+    pub(super) fn on_one_row<T>(
+        &mut self,
+        scope: &mut Scope,
+        span: Span,
+        bind: impl FnOnce(&mut Self, &mut Scope) -> Bound<T>,
+    ) -> Bound<(T, Option<usize>)> {
+        self.require_outermost(scope, span)?;
+        scope.matching.iter_mut().for_each(|matching| matching.named = Some(Vec::new()));
+        let bound = bind(self, scope)?;
+        let mut named = scope.matching.as_mut().and_then(|matching| matching.named.take()).unwrap_or_default();
+        named.dedup();
+        if named.len() > 1 {
+            let error =
+                self.error(span, format!("the columns in {} must all be of one pattern variable", self.shown(span)));
+            return Err(error.help("put the same variable in front of each, or none"));
+        }
+        Ok((bound, named.pop().flatten()))
+    }
+
+    fn require_outermost(&self, scope: &Scope, span: Span) -> Bound<()> {
+        if scope.matching.as_ref().is_some_and(|matching| matching.named.is_some()) {
+            let error =
+                self.error(span, format!("{} cannot stand inside an aggregate, PREV, FIRST or LAST", self.shown(span)));
+            return Err(error.help("compute it with LAG in a subquery before the pattern"));
+        }
+        Ok(())
+    }
+
+    /// RUNNING and FINAL say what DEFINE and MEASURES do in any case.
+    pub(super) fn check_semantics(&self, scope: &Scope, call: &Call) -> Bound<()> {
+        match (&call.semantics, &scope.matching) {
+            (Some(word), None) => {
+                Err(self.error(word.span, format!("{} can stand only in MATCH_RECOGNIZE", word.text)))
+            }
+            (Some(word), Some(Matching { defining: Some(_), .. })) if word.is("FINAL") => {
+                Err(self.error(word.span, "DEFINE sees only the match so far, and so takes no FINAL"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn navigation(&mut self, scope: &mut Scope, name: &str, call: &Call) -> Bound<Typed> {
+        let span = call.span;
+        let Some(Matching { defining, .. }) = scope.matching else {
+            let error = self.error(span, format!("{name} can stand only in DEFINE and MEASURES"));
+            return Err(error.help("outside a pattern there are LAG, FIRST_VALUE and LAST_VALUE"));
+        };
+        if name == "CLASSIFIER" || name == "MATCH_NUMBER" {
+            self.arity(call, 0, 0)?;
+            self.require_outermost(scope, span)?;
+            let (term, kind) = match name {
+                "CLASSIFIER" => (Term::Classifier, Kind::Of(Type::Text { length: None })),
+                _ if defining.is_some() => return Err(self.error(span, "MATCH_NUMBER can stand only in MEASURES")),
+                _ => (Term::MatchNumber, BIGINT),
+            };
+            return self.slot(scope, Slot::Term(term), Facts::within(word_range(self.bits())), kind, span);
+        }
+        let (mut call, mut back, mut offset) = (call, 0, 0);
+        if name == "PREV" {
+            back = self.offset(call, 1)?;
+            if let ast::Kind::Call(inner @ Call { filter: None, over: None, .. }) = &*call.arguments[0].kind
+                && (inner.name.is("FIRST") || inner.name.is("LAST"))
+            {
+                self.check_semantics(scope, inner)?;
+                call = inner;
+            }
+        }
+        if !call.name.is("PREV") {
+            offset = self.offset(call, 0)?;
+        }
+        let (value, variable) = self.on_one_row(scope, span, |binder, scope| binder.expr(scope, &call.arguments[0]))?;
+        self.pick(
+            scope,
+            call.name.is("FIRST"),
+            Navigation { variable, offset, back, value: value.expr.clone() },
+            &value,
+            span,
+        )
+    }
+
+    fn offset(&mut self, call: &Call, default: usize) -> Bound<usize> {
+        self.arity(call, 1, 2)?;
+        call.arguments.get(1).map_or(Ok(default), |rows| self.rows(rows, 0))
+    }
+
+    /// The term for a row counted from the first or the last, which needs no memory if it is the current row.
+    fn pick(&self, scope: &mut Scope, first: bool, row: Navigation, value: &Typed, span: Span) -> Bound<Typed> {
+        let current = scope.matching.as_ref().and_then(|matching| matching.current);
+        let term = match row {
+            _ if first => Term::First(row),
+            Navigation { variable, offset: 0, back, value } if variable.is_none() || variable == current => {
+                if back == 0 { Term::Current(value) } else { Term::Previous { value, rows: back } }
+            }
+            _ => Term::Last(row),
+        };
+        self.slot(scope, Slot::Term(term), Facts { nullable: true, ..value.facts }, value.kind, span)
+    }
+}

@@ -1,0 +1,181 @@
+//! MATCH_RECOGNIZE.
+
+use super::navigation::Matching;
+use super::scope::{Clause, Field, Relation, SLOTS, Scope, Slot};
+use super::typed::Typed;
+use super::{Binder, Bound};
+use crate::syntax::ast::{self, Name};
+use crate::{Expr, Match, NodeId, Operator, Pattern, Rounding, Skip, Variable, limits, names};
+
+/// How many variables the pattern has when it is written out.
+fn size(pattern: &ast::Pattern) -> usize {
+    let total = |parts: &[ast::Pattern]| parts.iter().map(size).fold(0, usize::saturating_add).max(1);
+    match pattern {
+        ast::Pattern::Variable(_) => 1,
+        ast::Pattern::Sequence(parts) | ast::Pattern::Alternation(parts) => total(parts),
+        ast::Pattern::Permute(parts) => (1..=parts.len()).fold(total(parts), usize::saturating_mul),
+        ast::Pattern::Repeat { body, min, max, .. } => size(body).saturating_mul(max.unwrap_or(*min).max(1) as usize),
+    }
+}
+
+/// Numbers the variables in order of first sight.
+fn lower(pattern: &ast::Pattern, variables: &mut Vec<Name>) -> Pattern {
+    let mut lower_all = |parts: &[ast::Pattern]| parts.iter().map(|part| lower(part, variables)).collect::<Vec<_>>();
+    match pattern {
+        ast::Pattern::Sequence(parts) => Pattern::Sequence(lower_all(parts)),
+        ast::Pattern::Alternation(parts) => Pattern::Alternation(lower_all(parts)),
+        ast::Pattern::Permute(parts) => {
+            Pattern::Alternation(permutations(&lower_all(parts)).into_iter().map(Pattern::Sequence).collect())
+        }
+        ast::Pattern::Repeat { body, min, max, greedy } => {
+            Pattern::Repeat { body: Box::new(lower(body, variables)), min: *min, max: *max, greedy: *greedy }
+        }
+        ast::Pattern::Variable(name) => {
+            Pattern::Variable(variables.iter().position(|known| known.is(&name.text)).unwrap_or_else(|| {
+                variables.push(name.clone());
+                variables.len() - 1
+            }))
+        }
+    }
+}
+
+/// In lexicographic order, which is the order of preference.
+fn permutations(parts: &[Pattern]) -> Vec<Vec<Pattern>> {
+    if parts.is_empty() {
+        return vec![Vec::new()];
+    }
+    let starting_with = |first: usize| {
+        let rests = permutations(&[&parts[..first], &parts[first + 1..]].concat());
+        rests.into_iter().map(move |rest| [parts[first].clone()].into_iter().chain(rest).collect())
+    };
+    (0..parts.len()).flat_map(starting_with).collect()
+}
+
+/// The variable of every match's last row, if there is one.
+fn last_variable(pattern: &Pattern) -> Option<usize> {
+    match pattern {
+        Pattern::Variable(variable) => Some(*variable),
+        Pattern::Sequence(parts) => last_variable(parts.last()?),
+        Pattern::Alternation(parts) => parts.iter().map(last_variable).reduce(|a, b| a.filter(|_| a == b))?,
+        Pattern::Repeat { body, min, .. } => last_variable(body).filter(|_| *min > 0),
+    }
+}
+
+impl Binder<'_> {
+    pub(super) fn match_recognize(&mut self, clause: &ast::Match) -> Bound<Relation> {
+        let (input, form) = self.table(&clause.input)?;
+        let input = self.unwindowed(input, form)?;
+        self.match_over(input, clause)
+    }
+
+    fn match_over(&mut self, input: Relation, clause: &ast::Match) -> Bound<Relation> {
+        let what = "variables in a pattern, with PERMUTE and counted quantifiers written out";
+        self.at_most(size(&clause.pattern), limits::PATTERN, what, clause.pattern_span)?;
+        let mut names = Vec::new();
+        let pattern = lower(&clause.pattern, &mut names);
+
+        let mut scope = Scope::new(input.fields, "ORDER BY");
+        let keys = self.keys(&mut scope, &clause.partition)?;
+        let node = match (self.exprs(&mut scope, &clause.order)?.pop(), &clause.within) {
+            (Some(time), _) => self.timed(input.node, time.expr.as_column(), time.span)?,
+            (None, Some(within)) => self.timed_by_default(input.node, within.span)?.0,
+            (None, None) => input.node,
+        };
+        let mut within = None;
+        if let (Some(length), Some(time)) = (&clause.within, self.graph.nodes[node].time) {
+            let ticks = self.duration(length, self.graph.nodes[node].columns[time].ty, Some(Rounding::Ceiling))?;
+            within = Some(self.positive(ticks, length.span)?);
+        }
+        let skip = match &clause.skip {
+            ast::Skip::PastLastRow => Skip::PastLastRow,
+            ast::Skip::ToNextRow => Skip::ToNextRow,
+            ast::Skip::ToFirst(name) => Skip::ToFirst { variable: self.variable(&names, name)?, span: name.span },
+            ast::Skip::ToLast(name) => Skip::ToLast { variable: self.variable(&names, name)?, span: name.span },
+        };
+        let mut variables = self.definitions(&mut scope, &names, clause)?;
+
+        scope.clause = Clause::plain("MEASURES");
+        scope.matching = Some(Matching::measures(names, last_variable(&pattern)));
+        self.distinct("a measure", clause.measures.iter().filter_map(|measure| measure.alias.as_ref()))?;
+        let named = |(key, value): (&ast::Expr, &Typed)| (self.column_name(key, None), value.clone());
+        let mut columns: Vec<(String, Typed)> = clause.partition.iter().zip(&keys).map(named).collect();
+        for measure in &clause.measures {
+            let value = self.expr(&mut scope, &measure.value)?;
+            self.require_storable(&value)?;
+            columns.push((self.column_name(&measure.value, measure.alias.as_ref()), value));
+        }
+        if columns.is_empty() {
+            let error = self.error(clause.pattern_span, "a match needs a column to show for it");
+            return Err(error.help("add MEASURES or PARTITION BY"));
+        }
+
+        let bits = self.bits();
+        let over_terms = |expr: &Expr| expr.substitute(bits, |column, span| Expr::column(column - SLOTS, span));
+        for Variable { condition, updates, .. } in &mut variables {
+            updates.iter_mut().map(|(_, value)| value).chain([condition]).for_each(|expr| *expr = over_terms(expr));
+        }
+        let terms = scope
+            .slots
+            .into_iter()
+            .filter_map(|(slot, ..)| if let Slot::Term(term) = slot { Some(term) } else { None });
+        let operator = Match {
+            measures: columns[keys.len()..].iter().map(|(_, value)| over_terms(&value.expr)).collect(),
+            keys: keys.into_iter().map(|key| key.expr).collect(),
+            ordered: clause.order.is_some() || within.is_some(),
+            pattern,
+            variables,
+            skip,
+            within,
+            terms: terms.collect(),
+            state_fields: 0,
+        };
+        self.match_result(operator, node, &columns, clause)
+    }
+
+    pub(super) fn variable(&self, variables: &[Name], name: &Name) -> Bound<usize> {
+        let index = variables.iter().position(|known| known.is(&name.text));
+        index.ok_or_else(|| self.unknown("pattern variable", name, variables.iter().map(|known| known.text.as_str())))
+    }
+
+    fn definitions(&mut self, scope: &mut Scope, names: &[Name], clause: &ast::Match) -> Bound<Vec<Variable>> {
+        self.at_most(names.len(), limits::AGGREGATES, "different variables in a pattern", clause.pattern_span)?;
+        self.distinct("a definition of", clause.definitions.iter().map(|(name, _)| name))?;
+        let variable = |name: &Name| Variable {
+            name: name.text.clone(),
+            classifier: self.plan.dictionary.encode(&name.text),
+            condition: Expr::constant(Some(1), name.span),
+            updates: Vec::new(),
+        };
+        let mut variables: Vec<Variable> = names.iter().map(variable).collect();
+        scope.clause = Clause::plain("DEFINE");
+        for (name, condition) in &clause.definitions {
+            let variable = self.variable(names, name)?;
+            scope.matching = Some(Matching::definition(names.to_vec(), variable));
+            variables[variable].condition = self.condition(scope, condition)?.expr;
+        }
+        Ok(variables)
+    }
+
+    /// A measure named like a partition column takes that column's place.
+    fn match_result(
+        &mut self,
+        operator: Match,
+        input: NodeId,
+        columns: &[(String, Typed)],
+        clause: &ast::Match,
+    ) -> Bound<Relation> {
+        let field =
+            |(index, (name, value)): (usize, &(String, Typed))| Field::new(name, index, value.facts, value.kind);
+        let mut keys: Vec<Field> = columns.iter().enumerate().map(field).collect();
+        let node =
+            self.node(Operator::Match(operator), vec![input], keys.iter().map(Field::made).collect(), clause.span)?;
+        let mut measures = keys.split_off(clause.partition.len());
+        for key in &mut keys {
+            if let Some(index) = measures.iter().position(|measure| names::same(&measure.name, &key.name)) {
+                *key = measures.remove(index);
+            }
+        }
+        let values = keys.iter().chain(&measures).map(|field| (field.name.clone(), field.value(clause.span)));
+        self.project(node, values.collect(), clause.span)
+    }
+}

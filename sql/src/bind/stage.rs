@@ -1,0 +1,231 @@
+//! Builds the operators that fill a SELECT's slots: its window, then its window functions.
+
+use super::scope::{Field, Partition, SLOTS, Scope, Slot};
+use super::table::{Counted, Extent, Form, Hopping};
+use super::typed::Typed;
+use super::{Binder, Bound};
+use crate::facts::Facts;
+use crate::syntax::ast::Select;
+use crate::{Aggregate, Column, Expr, NodeId, Op, Operator, Over, OverFunction, Program, RowWindow, Span, TimeWindow};
+
+/// The rows of a SELECT so far.
+pub struct Stage {
+    pub node: NodeId,
+    /// Once rows are grouped, the input's columns are gone and these expressions of them are columns 2, 3 and so on.
+    keys: Option<Vec<Expr>>,
+    /// What stands for each slot that is filled.
+    filled: Vec<Option<Expr>>,
+}
+
+impl Stage {
+    /// Notes that `slots` are the last columns of `node`.
+    fn fill(&mut self, node: NodeId, width: usize, slots: &[&(Slot, Field, Span)]) {
+        self.node = node;
+        for ((_, field, span), column) in slots.iter().zip(width - slots.len()..) {
+            self.filled[field.column - SLOTS] = Some(Expr::column(column, *span));
+        }
+    }
+}
+
+fn made(slots: &[&(Slot, Field, Span)]) -> Vec<(Column, Facts)> {
+    slots.iter().map(|(_, field, _)| field.made()).collect()
+}
+
+fn is_bound(column: usize) -> bool {
+    column >= SLOTS
+}
+
+impl Binder<'_> {
+    /// Rewrites an expression over the input's columns and the slots as one over the stage's columns.
+    pub(super) fn resolve(&self, scope: &Scope, stage: &Stage, expr: &Expr) -> Bound<Expr> {
+        let keys = stage.keys.as_deref().unwrap_or_default();
+        let program = Program::new([expr].into_iter().chain(keys));
+        self.operations.set(self.operations.get() + program.results[0] / 2);
+        self.check_size(expr.span())?;
+        // A step that fails holds the column that it cannot reach.
+        let mut steps: Vec<Result<Expr, (usize, Span)>> = Vec::new();
+        for (step, &(op, span)) in program.steps[..=program.results[0]].iter().enumerate() {
+            let key = program.results[1..].iter().position(|&key| key == step);
+            steps.push(match (op, key) {
+                (Op::Constant(word), _) => Ok(Expr::constant(word, span)),
+                (_, Some(key)) => Ok(Expr::column(2 + key, span)),
+                (Op::Column(column), _) if column >= SLOTS => {
+                    stage.filled[column - SLOTS].clone().ok_or((column, span))
+                }
+                (Op::Column(column), _) if stage.keys.is_some() => Err((column, span)),
+                _ => match op.operands().find_map(|&operand| steps[operand].as_ref().err()) {
+                    Some(&lost) => Err(lost),
+                    None => {
+                        Ok(Expr::new(op.map(|&operand| steps[operand].clone().unwrap_or_else(|_| expr.clone())), span))
+                    }
+                },
+            });
+        }
+        steps.swap_remove(program.results[0]).map_err(|(column, span)| {
+            let Some(field) = scope.fields.iter().find(|field| field.column == column) else {
+                let error =
+                    self.error(span, format!("{} is not yet computed where its alias is used", self.shown(span)));
+                return error.help("compute it in a subquery, and use its column");
+            };
+            let error = self.error(span, format!("`{}` must be in GROUP BY or inside an aggregate", field.name));
+            error.help(format!("LAST_VALUE({}) gives the window's last one", field.name))
+        })
+    }
+
+    /// Applies WHERE and the window that FROM gives.
+    pub(super) fn aggregated(
+        &mut self,
+        scope: &Scope,
+        select: &Select,
+        input: NodeId,
+        filter: Vec<Expr>,
+        group: Vec<Typed>,
+    ) -> Bound<Stage> {
+        let mut stage = Stage { node: input, keys: None, filled: vec![None; scope.slots.len()] };
+        let span = select.filter.as_ref().map_or(select.span, |filter| filter.span);
+        match &scope.form {
+            Form::Plain => {
+                if let Some(clause) = select.group.first().or(select.having.as_ref()) {
+                    return Err(self.needs_window(if group.is_empty() { "HAVING" } else { "GROUP BY" }, clause.span));
+                }
+                stage.node = self.filter(input, &filter, span)?;
+            }
+            Form::Time(window) => self.time_window(scope, &mut stage, window, filter, group, span)?,
+            Form::Rows(window) => self.row_window(scope, &mut stage, window, &group)?,
+        }
+        Ok(stage)
+    }
+
+    fn time_window(
+        &mut self,
+        scope: &Scope,
+        stage: &mut Stage,
+        window: &Hopping,
+        mut filter: Vec<Expr>,
+        mut group: Vec<Typed>,
+        filter_span: Span,
+    ) -> Bound<()> {
+        let (slots, mut aggregates) = aggregates(scope);
+        let grouped = window.bracket.is_some() || !group.is_empty() || !slots.is_empty();
+        let named = group.extract_if(.., |key| key.expr.as_column().is_some_and(is_bound)).count() > 0;
+        if grouped && !named && window.bracket.is_none() {
+            let error = self.error(group.first().map_or(window.span, |key| key.span), "GROUP BY must name the window");
+            return Err(error.help("write GROUP BY window_start, window_end, and then any keys"));
+        }
+        let of_window = |part: &mut Expr| grouped && part.columns().into_iter().all(is_bound);
+        let later: Vec<Expr> = filter.extract_if(.., of_window).collect();
+        let mut distinct: Vec<Typed> = Vec::new();
+        for key in window.bracket.iter().flatten().cloned().chain(group) {
+            if key.expr.as_constant().is_none() && !distinct.iter().any(|known| known.expr == key.expr) {
+                distinct.push(key);
+            }
+        }
+        let keys: Vec<Expr> = distinct.iter().map(|key| key.expr.clone()).collect();
+
+        // Before the window, its bounds can only be computed from each row's time.
+        let mut own_keys = keys.clone();
+        let arguments = aggregates.iter_mut().flat_map(|a| a.filter.iter_mut().chain([&mut a.argument]));
+        for expr in filter.iter_mut().chain(&mut own_keys).chain(arguments) {
+            if expr.columns().into_iter().any(is_bound) {
+                self.fill_bounds_by_row(stage, window, expr.span())?;
+                *expr = self.resolve(scope, stage, expr)?;
+            }
+        }
+        stage.node = self.filter(stage.node, &filter, filter_span)?;
+        if !grouped {
+            return self.fill_bounds_by_row(stage, window, window.span);
+        }
+
+        let input = self.timed(stage.node, window.time.expr.as_column(), window.time.span)?;
+        let mut columns: Vec<(Column, Facts)> = scope.slots[..2].iter().map(|(_, field, _)| field.made()).collect();
+        columns.extend(distinct.iter().map(|key| Field::new(&self.title(key.span), 0, key.facts, key.kind).made()));
+        columns.extend(made(&slots));
+        let operator = TimeWindow { size: window.size, slide: window.slide, keys: own_keys, aggregates };
+        let node = self.node(Operator::TimeWindow(operator), vec![input], columns, window.span)?;
+        stage.fill(node, 2, &[&scope.slots[0], &scope.slots[1]]);
+        stage.fill(node, self.width(node), &slots);
+        stage.keys = Some(keys);
+        let later = later.iter().map(|part| self.resolve(scope, stage, part)).collect::<Bound<Vec<_>>>()?;
+        stage.node = self.filter(node, &later, filter_span)?;
+        Ok(())
+    }
+
+    fn fill_bounds_by_row(&self, stage: &mut Stage, window: &Hopping, span: Span) -> Bound<()> {
+        stage
+            .filled
+            .iter_mut()
+            .zip(self.bounds_of_row(window, span)?)
+            .for_each(|(slot, bound)| *slot = Some(bound.expr));
+        Ok(())
+    }
+
+    fn row_window(&mut self, scope: &Scope, stage: &mut Stage, window: &Counted, group: &[Typed]) -> Bound<()> {
+        if let Some(key) = group.iter().find(|key| !window.keys.contains(&key.expr)) {
+            let error = self.error(key.span, format!("a window of rows cannot be grouped by {}", self.shown(key.span)));
+            return Err(error.help("name the key in the brackets: [PARTITION BY key ...]"));
+        }
+        let ((slots, aggregates), keys) = (aggregates(scope), window.keys.clone());
+        let operator = match window.extent.clone() {
+            Extent::Closing(extent) => Operator::RowWindow(RowWindow { keys, extent, aggregates }),
+            Extent::Sliding(frame) => {
+                let functions = aggregates.into_iter().map(|aggregate| OverFunction::Aggregate(aggregate, frame));
+                Operator::Over(Over { keys, ordered: false, functions: functions.collect() })
+            }
+        };
+        let node = self.node(operator, vec![stage.node], made(&slots), window.span)?;
+        stage.fill(node, self.width(node), &slots);
+        Ok(())
+    }
+
+    /// Adds an Over for each way in which the window functions partition and order their rows.
+    pub(super) fn window_functions(&mut self, scope: &Scope, stage: &mut Stage) -> Bound<()> {
+        for (slot, field, span) in &scope.slots {
+            let Slot::Over(partition, _) = slot else { continue };
+            if stage.filled[field.column - SLOTS].is_none() {
+                self.over(scope, stage, partition, *span)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn over(&mut self, scope: &Scope, stage: &mut Stage, partition: &Partition, span: Span) -> Bound<()> {
+        let resolve = |expr: &Expr| self.resolve(scope, stage, expr);
+        let (mut slots, mut functions) = (Vec::new(), Vec::new());
+        for entry in &scope.slots {
+            let function = match &entry.0 {
+                Slot::Over(own, function) if own == partition => function,
+                _ => continue,
+            };
+            slots.push(entry);
+            functions.push(match function {
+                OverFunction::Aggregate(aggregate, frame) => {
+                    let (argument, filter) =
+                        (resolve(&aggregate.argument)?, aggregate.filter.as_ref().map(resolve).transpose()?);
+                    OverFunction::Aggregate(Aggregate { argument, filter, ..*aggregate }, *frame)
+                }
+                OverFunction::Lag { value, rows, default } => {
+                    OverFunction::Lag { value: resolve(value)?, rows: *rows, default: resolve(default)? }
+                }
+                OverFunction::RowNumber => OverFunction::RowNumber,
+            });
+        }
+        let keys = partition.keys.iter().map(resolve).collect::<Bound<_>>()?;
+        let input = match &partition.order {
+            Some(order) => self.timed(stage.node, resolve(order)?.as_column(), order.span())?,
+            None => stage.node,
+        };
+        let operator = Operator::Over(Over { keys, ordered: partition.order.is_some(), functions });
+        let node = self.node(operator, vec![input], made(&slots), span)?;
+        stage.fill(node, self.width(node), &slots);
+        Ok(())
+    }
+}
+
+/// The slots that the window in FROM fills, and their aggregates.
+fn aggregates<'s>(scope: &'s Scope) -> (Vec<&'s (Slot, Field, Span)>, Vec<Aggregate>) {
+    let aggregate = |entry: &'s (Slot, Field, Span)| match &entry.0 {
+        Slot::Aggregate(aggregate) => Some((entry, aggregate.clone())),
+        _ => None,
+    };
+    scope.slots.iter().filter_map(aggregate).unzip()
+}

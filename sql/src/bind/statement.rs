@@ -1,0 +1,99 @@
+//! Statements: views, functions, parameters, included files and outputs.
+
+use std::rc::Rc;
+
+use super::scope::{Field, Scope};
+use super::typed::Kind;
+use super::{Binder, Bound, call};
+use crate::facts::Facts;
+use crate::syntax::ast::{self, Name, Statement};
+use crate::{Output, Parameter, Program, Type, limits};
+
+/// A function written in SQL. Its body reads the arguments as columns.
+#[derive(Clone)]
+pub struct Function {
+    pub name: String,
+    pub arguments: Vec<Type>,
+    pub returns: Type,
+    pub body: Rc<Program>,
+}
+
+impl Binder<'_> {
+    pub(super) fn statement(&mut self, statement: &Statement) -> Bound<()> {
+        match statement {
+            Statement::Stream(stream) => self.stream(stream),
+            Statement::Function { name, arguments, returns, body } => self.function(name, arguments, *returns, body),
+            Statement::Parameter { name, ty, default } => self.parameter(name, *ty, default),
+            Statement::Include(file) => self.include(file),
+            Statement::Output(output) => self.output(output),
+            Statement::View(view) => {
+                self.require_new_table(&view.name)?;
+                let relation = self.view(view)?;
+                self.tables.push((view.name.text.clone(), relation));
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn require_new_table(&self, name: &Name) -> Bound<()> {
+        if self.tables.iter().any(|(known, _)| name.is(known)) {
+            Err(self.repeated("a stream or view", name))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn function(&mut self, name: &Name, arguments: &[(Name, Type)], returns: Type, body: &ast::Expr) -> Bound<()> {
+        if call::built_in().chain(self.functions.iter().map(|f| f.name.as_str())).any(|known| name.is(known)) {
+            return Err(self.repeated("a function", name).help("choose another name"));
+        }
+        self.at_most(arguments.len(), limits::COLUMNS, "arguments", name.span)?;
+        self.distinct("an argument", arguments.iter().map(|(name, _)| name))?;
+        let fields = arguments.iter().enumerate().map(|(index, (name, ty))| {
+            Field::new(&name.text, index, Facts { faulty: true, ..Facts::within(ty.range(self.bits())) }, Kind::Of(*ty))
+        });
+        let value = self.expr(&mut Scope::new(fields.collect(), "a function's body"), body)?;
+        let body = Rc::new(Program::new([&self.cast(&value, returns, body.span)?.expr]));
+        let arguments = arguments.iter().map(|&(_, ty)| ty).collect();
+        self.functions.push(Function { name: name.text.clone(), arguments, returns, body });
+        Ok(())
+    }
+
+    fn parameter(&mut self, name: &Name, ty: Type, default: &ast::Expr) -> Bound<()> {
+        let value = self.fixed(default)?;
+        let Some(word) = self.cast(&value, ty, default.span)?.expr.as_constant() else {
+            let message = format!("{} does not fit {ty} on a {}-bit engine", self.shown(default.span), self.bits());
+            return Err(self.error(default.span, message));
+        };
+        match self.plan.parameters.iter().position(|known| name.is(&known.name)) {
+            None => self.plan.parameters.push(Parameter { name: name.text.clone(), ty, default: word }),
+            Some(index) if index >= self.running.1 => return Err(self.repeated("a parameter", name)),
+            Some(index) if (self.plan.parameters[index].ty, self.plan.parameters[index].default) == (ty, word) => {}
+            Some(_) => {
+                let error = self.error(name.span, "the running query gives this parameter another type or default");
+                return Err(error.help("leave out the declaration to share the parameter, or choose another name"));
+            }
+        }
+        Ok(())
+    }
+
+    fn include(&mut self, file: &Name) -> Bound<()> {
+        let path = self.plan.sources.path(0).with_file_name("").join(&file.text);
+        let text = (self.load)(&path)
+            .map_err(|cause| self.error(file.span, format!("cannot read {}: {cause}", path.display())))?;
+        self.plan.sources.add(&path, &text);
+        Ok(())
+    }
+
+    fn output(&mut self, output: &ast::View) -> Bound<()> {
+        let name = &output.name;
+        if self.plan.outputs.iter().any(|known| name.is(&known.name)) {
+            let help = "name each output with INSERT INTO, or merge the queries with UNION ALL";
+            return Err(self.repeated("an output", name).help(help));
+        }
+        let relation = self.view(output)?;
+        let columns = relation.fields.iter().map(|field| field.made().0).collect();
+        self.plan.outputs.push(Output { name: name.text.clone(), node: relation.node, columns });
+        Ok(())
+    }
+}

@@ -1,0 +1,198 @@
+//! One table in FROM, and the window that it comes with.
+
+use super::scope::{Field, Relation, Scope};
+use super::typed::{BIGINT, Kind, Typed};
+use super::{Binder, Bound};
+use crate::syntax::ast::{self, Name, Source};
+use crate::{Binary, Expr, Frame, Rounding, RowExtent, Span, Type, names};
+
+/// The window that a table's aggregates see.
+#[derive(Clone, Debug)]
+pub enum Form {
+    Plain,
+    Time(Hopping),
+    Rows(Counted),
+}
+
+#[derive(Clone, Debug)]
+pub struct Hopping {
+    pub size: i64,
+    pub slide: i64,
+    /// The time column.
+    pub time: Typed,
+    /// The bracket's PARTITION BY. `None` for TUMBLE and HOP, whose GROUP BY must name the window.
+    pub bracket: Option<Vec<Typed>>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Counted {
+    pub keys: Vec<Expr>,
+    pub extent: Extent,
+    /// WHERE, which says which rows the aggregates see.
+    pub seen: Option<Expr>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Extent {
+    /// A row for each input row.
+    Sliding(Frame),
+    Closing(RowExtent),
+}
+
+impl Extent {
+    /// The most rows in a window.
+    pub fn size(&self) -> Option<usize> {
+        match self {
+            Extent::Sliding(Frame::Rows(size)) | Extent::Closing(RowExtent::Tuples { size, .. }) => Some(*size),
+            _ => None,
+        }
+    }
+}
+
+pub const BOUNDS: [&str; 2] = ["window_start", "window_end"];
+
+impl Hopping {
+    /// The kind of `window_start` and `window_end`.
+    pub fn kind(&self) -> Kind {
+        if self.time.kind.is(Type::is_integer) { BIGINT } else { self.time.kind }
+    }
+}
+
+impl Binder<'_> {
+    /// The fields of the relation are its node's columns, in order.
+    pub(super) fn table(&mut self, table: &ast::Table) -> Bound<(Relation, Form)> {
+        let (mut relation, mut form) = self.source(&table.source)?;
+        if let Some(alias) = &table.alias {
+            relation.fields.iter_mut().for_each(|field| field.table = Some(alias.text.clone()));
+        }
+        self.rename(&mut relation, &table.columns)?;
+        if let Some(bracket) = &table.bracket {
+            relation = self.unwindowed(relation, form)?;
+            form = self.bracket(&mut relation, bracket)?;
+        }
+        Ok((relation, form))
+    }
+
+    pub(super) fn rename(&self, relation: &mut Relation, names: &[Name]) -> Bound<()> {
+        if let Some(last) = names.last().filter(|_| names.len() != relation.fields.len()) {
+            let message =
+                format!("there must be {} names, one for each column, not {}", relation.fields.len(), names.len());
+            return Err(self.error(names[0].span.to(last.span), message));
+        }
+        relation.fields.iter_mut().zip(names).for_each(|(field, name)| field.name.clone_from(&name.text));
+        Ok(())
+    }
+
+    fn source(&mut self, source: &Source) -> Bound<(Relation, Form)> {
+        let relation = match source {
+            Source::Named(name) => self.named(name)?,
+            Source::Query(query) => self.query(query)?,
+            Source::Match(pattern) => self.match_recognize(pattern)?,
+            Source::Hop(hop) => {
+                let (input, _) = self.source(&hop.input)?;
+                return self.hop(input, hop);
+            }
+        };
+        Ok((relation, Form::Plain))
+    }
+
+    fn named(&self, name: &Name) -> Bound<Relation> {
+        let Some((_, relation)) = self.tables.iter().rfind(|(known, _)| name.is(known)) else {
+            let error = self.unknown("stream or view", name, self.tables.iter().map(|(known, _)| known.as_str()));
+            return Err(if self.tables.is_empty() {
+                error.help("declare it first, with CREATE STREAM")
+            } else {
+                error
+            });
+        };
+        let fields = relation.fields.iter().map(|field| Field { table: Some(name.text.clone()), ..field.clone() });
+        Ok(Relation { node: relation.node, fields: fields.collect() })
+    }
+
+    fn hop(&mut self, mut input: Relation, hop: &ast::Hop) -> Bound<(Relation, Form)> {
+        let time = self.expr(&mut Scope::new(input.fields.clone(), "DESCRIPTOR"), &hop.time)?;
+        input.node = self.timed(input.node, time.expr.as_column(), time.span)?;
+        let mut length = |length: &ast::Expr| {
+            let ticks = self.duration(length, time.kind.ty(), None)?;
+            self.positive(ticks, length.span)
+        };
+        let size = length(&hop.size)?;
+        let slide = hop.slide.as_ref().map_or(Ok(size), length)?;
+        let span = time.span.to(hop.size.span);
+        Ok((input, Form::Time(Hopping { size, slide, time, bracket: None, span })))
+    }
+
+    pub(super) fn positive(&self, ticks: i64, span: Span) -> Bound<i64> {
+        if ticks > 0 {
+            Ok(ticks)
+        } else {
+            Err(self.error(span, format!("a window must be longer than {}", self.shown(span))))
+        }
+    }
+
+    fn bracket(&mut self, input: &mut Relation, bracket: &ast::Bracket) -> Bound<Form> {
+        let span = bracket.span;
+        let mut scope = Scope::new(input.fields.clone(), "a window's brackets");
+        let keys = self.keys(&mut scope, &bracket.partition)?;
+        let extent = match &bracket.extent {
+            ast::Extent::Time { size, advance } => {
+                let (node, column) = self.timed_by_default(input.node, span)?;
+                input.node = node;
+                let time = input.fields[column].value(span);
+                let mut length = |length: &ast::Expr| {
+                    let ticks = self.bracket_duration(length, time.kind.ty())?;
+                    self.positive(ticks, length.span)
+                };
+                let size = length(size)?;
+                let slide = advance.as_ref().map_or(Ok(size), length)?;
+                return Ok(Form::Time(Hopping { size, slide, time, bracket: Some(keys), span }));
+            }
+            ast::Extent::Tuples { size, advance } => {
+                let size = self.rows(size, 1)?;
+                let advance = advance.as_ref().map_or(Ok(size), |advance| self.rows(advance, 1))?;
+                Extent::Closing(RowExtent::Tuples { size, advance })
+            }
+            ast::Extent::Until(condition) => {
+                Extent::Closing(RowExtent::Until(self.condition(&mut scope, condition)?.expr))
+            }
+            ast::Extent::Rows(Some(rows)) => Extent::Sliding(Frame::Rows(self.rows(rows, 1)?)),
+            ast::Extent::Rows(None) => Extent::Sliding(Frame::Unbounded),
+        };
+        let keys = keys.into_iter().map(|key| key.expr).collect();
+        Ok(Form::Rows(Counted { keys, extent, seen: None, span }))
+    }
+
+    /// The start and end of the one window that a row is in. The text at `span` needs them.
+    pub(super) fn bounds_of_row(&self, window: &Hopping, span: Span) -> Bound<[Typed; 2]> {
+        if window.slide != window.size {
+            let error =
+                self.error(span, "a row is in several of these windows, or in none, so they must be aggregated");
+            return Err(error.help("add GROUP BY window_start, window_end, and use those two only outside aggregates"));
+        }
+        let start = self.multiple(&window.time, window.size, Rounding::Floor, span)?.of_kind(window.kind());
+        let end = self.binary(Binary::Add, &start, &Typed::constant(Some(window.size), BIGINT, span), start.kind, span);
+        Ok([start, end])
+    }
+
+    /// A table whose rows are used one by one. Only TUMBLE allows that, and then adds its two columns.
+    pub(super) fn unwindowed(&mut self, relation: Relation, form: Form) -> Bound<Relation> {
+        let span = match form {
+            Form::Plain => return Ok(relation),
+            Form::Time(window @ Hopping { bracket: None, span, .. }) => {
+                let table = relation.fields.first().and_then(|field| field.table.clone());
+                let kept =
+                    relation.fields.iter().filter(|field| !BOUNDS.iter().any(|bound| names::same(bound, &field.name)));
+                let bounds = BOUNDS.map(String::from).into_iter().zip(self.bounds_of_row(&window, span)?);
+                let values = kept.map(|field| (field.name.clone(), field.value(span))).chain(bounds).collect();
+                let mut relation = self.project(relation.node, values, span)?;
+                relation.fields.iter_mut().for_each(|field| field.table.clone_from(&table));
+                return Ok(relation);
+            }
+            Form::Time(Hopping { span, .. }) | Form::Rows(Counted { span, .. }) => span,
+        };
+        let error = self.error(span, format!("the window {} cannot stand here", self.shown(span)));
+        Err(error.help("aggregate it in a subquery first; a join takes [ROWS n] on each side, or bounds on time in ON"))
+    }
+}

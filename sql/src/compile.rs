@@ -1,0 +1,55 @@
+//! From a query's text to its plan.
+
+use std::path::Path;
+use std::{fs, io};
+
+use crate::bind::Binder;
+use crate::{Diagnostic, Plan, Sources, tidy};
+
+/// Gives the text of an included file. The path is already joined to the query's folder.
+pub type Loader<'a> = &'a mut dyn FnMut(&Path) -> io::Result<String>;
+
+/// Compiles `text`, the query in the file at `path`, for words of 32 or 64 bits. Included files come from the disk.
+pub fn compile(path: &Path, text: &str, word_bits: u32) -> Result<Plan, Diagnostic> {
+    compile_with(path, text, word_bits, &mut |path| fs::read_to_string(path))
+}
+
+/// Like [`compile`], with included files from `load`.
+pub fn compile_with(path: &Path, text: &str, word_bits: u32, load: Loader<'_>) -> Result<Plan, Diagnostic> {
+    Binder::new(word_bits, load).compile(path, text)
+}
+
+/// Compiles a plan's [`sources`](Plan::sources) again, without the disk.
+pub fn compile_stored(sources: &Sources, word_bits: u32) -> Result<Plan, Diagnostic> {
+    let (path, text) = sources.files().next().unwrap_or((Path::new(""), ""));
+    compile_with(path, text, word_bits, &mut |wanted| {
+        let file = sources.files().find(|&(path, _)| path == wanted);
+        file.map(|(_, text)| text.to_owned()).ok_or_else(|| io::ErrorKind::NotFound.into())
+    })
+}
+
+/// Compiles a query that is to run beside `running`. The new plan starts with that one's streams, parameters and
+/// dictionary, under the same numbers, so for a third query pass the second.
+///
+/// The query need not declare them again. Where it does, it may leave out columns and types, but must not disagree.
+pub fn compile_added(path: &Path, text: &str, running: &Plan, load: Loader<'_>) -> Result<Plan, Diagnostic> {
+    Binder::new(running.word_bits, load).beside(running)?.compile(path, text)
+}
+
+/// Makes a plan, and those that [`compile_added`] made from it in turn, read the same input rows: each gets all the
+/// streams, parameters and texts, and every column that any of them uses. A stream's `read` is set if any reads it.
+pub fn share_link(plans: &mut [Plan]) {
+    let Some(Plan { mut streams, parameters, dictionary, .. }) = plans.last().cloned() else { return };
+    for (index, stream) in streams.iter_mut().enumerate() {
+        let versions = || plans.iter().filter_map(|plan| plan.streams.get(index));
+        stream.read = versions().any(|version| version.read);
+        stream.used = versions().flat_map(|version| version.used.iter().copied()).collect();
+        stream.used.sort_unstable();
+        stream.used.dedup();
+    }
+    for plan in plans {
+        tidy::widen_scans(plan, &streams);
+        plan.parameters.clone_from(&parameters);
+        plan.dictionary.clone_from(&dictionary);
+    }
+}

@@ -1,0 +1,172 @@
+//! The operators of a plan while it is built, and which of their columns follow time.
+
+use std::collections::HashMap;
+
+use crate::facts::Facts;
+use crate::{Binary, Column, Expr, JoinWindow, Node, NodeId, Op, Operator, Span};
+
+/// Whether a column can be its node's time column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Order {
+    None,
+    /// It comes from streams that have no time column yet.
+    Possible,
+    Known,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Traits {
+    pub facts: Facts,
+    pub order: Order,
+    /// The interval join, and its side, whose time this is. The greater of both sides' follows time.
+    side: Option<(NodeId, usize)>,
+}
+
+/// Unlike a plan's, these nodes may come before their inputs or lead nowhere.
+#[derive(Default)]
+pub(crate) struct Graph {
+    pub nodes: Vec<Node>,
+    pub traits: Vec<Vec<Traits>>,
+    /// The nodes on the longest path from a stream to each node.
+    pub chains: Vec<usize>,
+    /// Copies of nodes whose users rely on different time columns.
+    copies: HashMap<(NodeId, usize), NodeId>,
+}
+
+impl Operator {
+    /// Whether its columns start with those of all its inputs.
+    pub(crate) fn carries_inputs(&self) -> bool {
+        use Operator::{Match, Project, Scan, TimeWindow, Union};
+        !matches!(self, Scan(_) | Project(_) | Union | TimeWindow(_) | Match(_))
+    }
+
+    /// Whether it reads its inputs' time columns.
+    pub(crate) fn needs_time(&self) -> bool {
+        match self {
+            Operator::TimeWindow(_) | Operator::AsOf(_) => true,
+            Operator::Over(over) => over.ordered,
+            Operator::Match(pattern) => pattern.ordered,
+            Operator::Join(join) => matches!(join.window, JoinWindow::Interval { .. }),
+            _ => false,
+        }
+    }
+}
+
+impl Graph {
+    /// Adds a node whose columns are those that it carries from its inputs, and then `made`.
+    pub fn add(&mut self, operator: Operator, inputs: Vec<NodeId>, made: Vec<(Column, Facts)>, span: Span) -> NodeId {
+        let (mut columns, mut traits) = (Vec::new(), Vec::new());
+        for (side, &input) in inputs.iter().enumerate().filter(|_| operator.carries_inputs()) {
+            columns.extend(self.nodes[input].columns.iter().cloned());
+            traits.extend((0..self.traits[input].len()).map(|column| self.carried(&operator, side, input, column)));
+        }
+        for (index, (column, facts)) in made.into_iter().enumerate() {
+            let (order, side) = match &operator {
+                Operator::Scan(_) if column.ty.is_time() || column.ty.is_integer() => (Order::Possible, None),
+                Operator::Project(values) => self.projected(&values[index], inputs[0]),
+                Operator::Union => {
+                    (inputs.iter().map(|&input| self.traits[input][index].order).min().unwrap_or(Order::None), None)
+                }
+                Operator::TimeWindow(_) if index < 2 => (Order::Known, None),
+                _ => (Order::None, None),
+            };
+            columns.push(column);
+            traits.push(Traits { facts, order, side });
+        }
+        self.push(Node { operator, inputs, columns, time: None, span }, traits)
+    }
+
+    fn push(&mut self, node: Node, traits: Vec<Traits>) -> NodeId {
+        self.chains.push(1 + node.inputs.iter().map(|&input| self.chains[input]).max().unwrap_or(0));
+        self.traits.push(traits);
+        self.nodes.push(node);
+        self.nodes.len() - 1
+    }
+
+    fn carried(&self, operator: &Operator, side: usize, input: NodeId, column: usize) -> Traits {
+        let before = self.traits[input][column];
+        let is_time = self.nodes[input].time == Some(column);
+        let known_if = |known: bool| if known && is_time { Order::Known } else { Order::None };
+        let mut after = Traits { facts: Facts { faulty: false, ..before.facts }, order: Order::None, side: None };
+        match operator {
+            Operator::Filter(_) => return before,
+            Operator::Join(join) => {
+                if let JoinWindow::Interval { low, high } = join.window {
+                    after.order = known_if(if side == 0 { high <= 0 } else { low >= 0 });
+                    after.side = is_time.then_some((self.nodes.len(), side));
+                }
+            }
+            Operator::AsOf(as_of) if side > 0 => after.facts.nullable |= as_of.outer,
+            _ if side > 0 => {}
+            _ => after.order = if operator.needs_time() { known_if(true) } else { before.order },
+        }
+        after
+    }
+
+    fn projected(&self, value: &Expr, input: NodeId) -> (Order, Option<(NodeId, usize)>) {
+        let traits = |value: &Expr| value.as_column().map(|column| self.traits[input][column]);
+        if let Op::Binary(Binary::Max, a, b) = value.op()
+            && let (Some(Traits { side: Some(a), .. }), Some(Traits { side: Some(b), .. })) = (traits(a), traits(b))
+        {
+            return (if a.0 == b.0 && a.1 != b.1 { Order::Known } else { Order::None }, None);
+        }
+        let order = time_source(value).map_or(Order::None, |column| self.traits[input][column].order);
+        (order, traits(value).and_then(|traits| traits.side))
+    }
+
+    /// The time column of a node for which the query names none.
+    pub fn default_time(&self, node: NodeId) -> Option<usize> {
+        self.traits[node].iter().position(|traits| traits.order == Order::Known).or(self.nodes[node].time)
+    }
+
+    /// The node, or a copy of it, with `column` as its time column. A stream that has none gets one.
+    pub fn with_time(&mut self, node: NodeId, column: usize) -> Option<NodeId> {
+        if self.nodes[node].time == Some(column) {
+            return Some(node);
+        }
+        if self.traits[node][column].order == Order::None {
+            return None;
+        }
+        if let Some(&copy) = self.copies.get(&(node, column)) {
+            return Some(copy);
+        }
+        let mut inputs = self.nodes[node].inputs.clone();
+        let (timed_inputs, source) = match &self.nodes[node].operator {
+            Operator::Scan(_) => {
+                self.fix_time(node, Some(column));
+                return Some(node);
+            }
+            Operator::TimeWindow(_) | Operator::Join(_) => (0, column),
+            Operator::Union => (inputs.len(), column),
+            Operator::Project(values) => time_source(&values[column]).map_or((0, column), |source| (1, source)),
+            _ => (1, column),
+        };
+        for input in &mut inputs[..timed_inputs] {
+            *input = self.with_time(*input, source)?;
+        }
+        let timed = Node { inputs, time: Some(column), ..self.nodes[node].clone() };
+        if self.nodes[node].time.is_none() {
+            self.nodes[node] = timed;
+            return Some(node);
+        }
+        let copy = self.push(timed, self.traits[node].clone());
+        self.copies.insert((node, column), copy);
+        Some(copy)
+    }
+
+    /// Settles a Scan's time column, or that it has none.
+    pub fn fix_time(&mut self, scan: NodeId, time: Option<usize>) {
+        self.nodes[scan].time = time;
+        for (column, traits) in self.traits[scan].iter_mut().enumerate() {
+            traits.order = if Some(column) == time { Order::Known } else { Order::None };
+        }
+    }
+}
+
+/// The column that `value` is, or is a positive multiple of.
+fn time_source(value: &Expr) -> Option<usize> {
+    match value.op() {
+        Op::Binary(Binary::Multiply, time, factor) if factor.as_constant().flatten() > Some(0) => time.as_column(),
+        _ => value.as_column(),
+    }
+}

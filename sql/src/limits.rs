@@ -1,0 +1,19 @@
+//! How large a query may be. `docs/language.md` lists these.
+
+pub(crate) const TEXT_BYTES: usize = 256 * 1024;
+/// Levels of expressions, subqueries and pattern groups, taken together.
+pub(crate) const NESTING: usize = 100;
+/// In the whole query, with every call of a function written out.
+pub(crate) const OPERATIONS: usize = 50_000;
+pub(crate) const COLUMNS: usize = 1000;
+pub(crate) const OPERATORS: usize = 1000;
+/// Operators on one path from a stream to an output.
+pub(crate) const CHAIN: usize = 200;
+/// Distinct aggregates, window functions or pattern terms in one SELECT, and keys in one clause.
+pub(crate) const AGGREGATES: usize = 256;
+/// Rows in a window, and rows that LAG, PREV, FIRST and LAST pass over.
+pub(crate) const ROWS: usize = 1 << 30;
+/// Variables in a pattern, with PERMUTE and counted quantifiers written out.
+pub(crate) const PATTERN: usize = 10_000;
+/// Digits of a DECIMAL.
+pub(crate) const DIGITS: u8 = 18;

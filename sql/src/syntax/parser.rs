@@ -1,0 +1,220 @@
+//! A cursor over the tokens, which the rules of the grammar share.
+
+use super::ast::Name;
+use super::lexer::{Class, Token};
+use crate::{Diagnostic, Sources, Span, limits, names};
+
+pub type Parsed<T> = Result<T, Diagnostic>;
+
+/// Words that are a name only in quotes.
+const RESERVED: &str = "ALL AND AS BETWEEN BY CASE CREATE DISTINCT ELSE FALSE FROM GROUP HAVING IN INSERT IS JOIN \
+    NOT NULL ON OR SELECT THEN TRUE UNION WHEN WHERE WITH";
+
+/// Words that can follow a table or a select item, and so are an alias only after AS.
+const CLAUSES: &str = "AFTER ANTI ASOF CROSS DEFINE EMIT END EXCEPT FETCH FOR FULL INCLUDE INNER INTERSECT LEFT LIMIT \
+    MATCH_RECOGNIZE NATURAL OFFSET ONE ORDER OUTER PATTERN POSITIONAL QUALIFY RIGHT SEMI USING WINDOW";
+
+pub struct Parser<'a> {
+    sources: &'a Sources,
+    tokens: Vec<Token>,
+    position: usize,
+    /// The keywords and symbols that were tried at this position, to tell a misspelt one.
+    tried: Vec<&'static str>,
+    depth: usize,
+    /// The depth of the lowest leaf under the rule that is being parsed.
+    deepest: usize,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(sources: &'a Sources, tokens: Vec<Token>) -> Self {
+        Parser { sources, tokens, position: 0, tried: Vec::new(), depth: 0, deepest: 0 }
+    }
+
+    pub fn sources(&self) -> &Sources {
+        self.sources
+    }
+
+    pub fn ahead(&self, count: usize) -> &Token {
+        &self.tokens[(self.position + count).min(self.tokens.len() - 1)]
+    }
+
+    pub fn peek(&self) -> &Token {
+        self.ahead(0)
+    }
+
+    pub fn here(&self) -> Span {
+        self.peek().span
+    }
+
+    /// From `start` to the last token taken.
+    pub fn since(&self, start: Span) -> Span {
+        start.to(self.tokens[self.position.saturating_sub(1)].span)
+    }
+
+    pub fn take(&mut self) -> Name {
+        let name = Name { text: self.peek().text.clone(), span: self.here() };
+        self.position = (self.position + 1).min(self.tokens.len() - 1);
+        self.tried.clear();
+        name
+    }
+
+    /// Whether the token `count` places on is this keyword or symbol.
+    pub fn is_ahead(&self, count: usize, word: &str) -> bool {
+        let token = self.ahead(count);
+        matches!(token.class, Class::Word | Class::Symbol) && token.text.eq_ignore_ascii_case(word)
+    }
+
+    /// Whether these keywords and symbols, separated by spaces, come next.
+    pub fn at(&self, words: &str) -> bool {
+        words.split(' ').enumerate().all(|(count, word)| self.is_ahead(count, word))
+    }
+
+    /// Whether one of these keywords and symbols, separated by spaces, comes next.
+    pub fn at_any(&self, words: &str) -> bool {
+        words.split(' ').any(|word| self.is_ahead(0, word))
+    }
+
+    pub fn eat(&mut self, words: &'static str) -> bool {
+        let found = self.at(words);
+        for word in words.split(' ') {
+            if !found {
+                self.tried.push(word);
+                break;
+            }
+            self.take();
+        }
+        found
+    }
+
+    pub fn expect(&mut self, words: &'static str) -> Parsed<()> {
+        words.split(' ').try_for_each(|word| if self.eat(word) { Ok(()) } else { Err(self.expected(&quote(word))) })
+    }
+
+    /// A clause that the first of `words` starts.
+    pub fn clause<T>(&mut self, words: &'static str, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<Option<T>> {
+        let (first, rest) = words.split_once(' ').map_or((words, None), |(first, rest)| (first, Some(rest)));
+        if !self.eat(first) {
+            return Ok(None);
+        }
+        rest.map_or(Ok(()), |rest| self.expect(rest))?;
+        rule(self).map(Some)
+    }
+
+    pub fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
+        self.sources.diagnostic(span, message)
+    }
+
+    pub fn expected(&self, what: &str) -> Diagnostic {
+        let token = self.peek();
+        if token.class == Class::End {
+            return self.error(token.span, format!("expected {what}, but the query ends here"));
+        }
+        let found = names::shown(self.sources.text(token.span));
+        let error = self.error(token.span, format!("expected {what}, not {found}"));
+        // A misspelt keyword is often taken for an alias, and then the token after it is the one that fails.
+        let before = &self.tokens[self.position.saturating_sub(1)];
+        let as_alias = || RESERVED.split(' ').chain(CLAUSES.split(' ')).filter(|word| word.len() > 3);
+        let misspelt = names::nearest(&token.text, self.tried.iter().copied()).filter(|_| token.class == Class::Word);
+        match (misspelt, names::nearest(&before.text, as_alias())) {
+            (Some(word), _) => error.help(format!("did you mean {word}?")),
+            (_, Some(word)) if before.class == Class::Word && before.text.len() > 3 && !self.keyword(before) => {
+                error.help(format!("did you mean {word} in place of `{}`?", before.text))
+            }
+            _ => error,
+        }
+    }
+
+    fn keyword(&self, token: &Token) -> bool {
+        RESERVED.split(' ').chain(CLAUSES.split(' ')).any(|word| word.eq_ignore_ascii_case(&token.text))
+    }
+
+    /// Refuses what `words` start, if they come next.
+    pub fn refuse(&self, words: &str, why: &str, way_round: &str) -> Parsed<()> {
+        if self.at(words) { Err(self.error(self.here(), why).help(way_round)) } else { Ok(()) }
+    }
+
+    pub fn at_name(&self) -> bool {
+        self.peek().class == Class::QuotedName || self.peek().class == Class::Word && !self.at_any(RESERVED)
+    }
+
+    pub fn name(&mut self, what: &str) -> Parsed<Name> {
+        match self.peek().class {
+            Class::QuotedName if self.peek().text.is_empty() => {
+                Err(self.error(self.here(), "a name must not be empty"))
+            }
+            _ if self.at_name() => Ok(self.take()),
+            Class::Word => Err(self.expected(what).help("if this keyword is meant as a name, put it in double quotes")),
+            _ => Err(self.expected(what)),
+        }
+    }
+
+    /// A name where no keyword can stand, so that any word will do.
+    pub fn any_name(&mut self, what: &str) -> Parsed<Name> {
+        if self.peek().class == Class::Word { Ok(self.take()) } else { self.name(what) }
+    }
+
+    pub fn alias(&mut self) -> Parsed<Option<Name>> {
+        if self.eat("AS") || self.at_name() && !self.at_any(CLAUSES) {
+            self.name("an alias").map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+
+    pub fn text(&mut self, what: &str) -> Parsed<Name> {
+        if self.peek().class == Class::Text { Ok(self.take()) } else { Err(self.expected(what)) }
+    }
+
+    /// A whole number written in digits.
+    pub fn count(&mut self, what: &str, low: u32, high: u32) -> Parsed<u32> {
+        if self.peek().class != Class::Number {
+            return Err(self.expected(what));
+        }
+        let Name { text, span } = self.take();
+        let count = text.parse().ok().filter(|count| (low..=high).contains(count));
+        count.ok_or_else(|| {
+            self.error(span, format!("{what} must be from {low} to {high}, not {}", names::shown(&text)))
+        })
+    }
+
+    /// One or more, separated by commas.
+    pub fn list<T>(&mut self, mut rule: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = vec![rule(self)?];
+        while self.eat(",") {
+            items.push(rule(self)?);
+        }
+        Ok(items)
+    }
+
+    pub fn parenthesised<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        self.expect("(")?;
+        let inside = rule(self)?;
+        self.expect(")")?;
+        Ok(inside)
+    }
+
+    /// Runs a rule one level deeper.
+    pub fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let beside = std::mem::replace(&mut self.deepest, self.depth);
+        self.depth += 1;
+        self.wrap()?;
+        let parsed = rule(self);
+        self.depth -= 1;
+        self.deepest = self.deepest.max(beside);
+        parsed
+    }
+
+    /// Notes that all that the current rule has parsed moves down a level, under an operator that follows it.
+    pub fn wrap(&mut self) -> Parsed<()> {
+        self.deepest += 1;
+        if self.deepest > limits::NESTING {
+            let error = self.error(self.here(), format!("a query may nest at most {} levels deep", limits::NESTING));
+            return Err(error.help("move a part of it into a view or a function"));
+        }
+        Ok(())
+    }
+}
+
+fn quote(word: &str) -> String {
+    if word.starts_with(char::is_alphabetic) { word.to_owned() } else { format!("`{word}`") }
+}

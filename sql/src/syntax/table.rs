@@ -1,0 +1,153 @@
+//! What follows FROM: tables, their windows, and joins.
+
+use super::ast::{Bracket, Extent, Hop, Join, JoinKind, Source, Table};
+use super::lexer::Class;
+use super::parser::{Parsed, Parser};
+use crate::Span;
+
+impl Parser<'_> {
+    pub fn table(&mut self) -> Parsed<Box<Table>> {
+        self.nested(|p| {
+            let start = p.here();
+            let source = p.source()?;
+            let mut table = p.decorated(source, start)?;
+            while p.eat("MATCH_RECOGNIZE") {
+                p.wrap()?;
+                let source = Source::Match(p.match_recognize(table)?);
+                table = p.decorated(source, start)?;
+            }
+            Ok(table)
+        })
+    }
+
+    /// The alias and the bracket window, in either order.
+    fn decorated(&mut self, source: Source, start: Span) -> Parsed<Box<Table>> {
+        let before = self.bracket()?;
+        self.refuse("FOR SYSTEM_TIME", "FOR SYSTEM_TIME is not supported", "use ASOF JOIN")?;
+        let alias = self.alias()?;
+        let columns = if alias.is_some() { self.column_names()? } else { Vec::new() };
+        let bracket = if before.is_some() { before } else { self.bracket()? };
+        Ok(Box::new(Table { source, alias, columns, bracket, span: self.since(start) }))
+    }
+
+    fn source(&mut self) -> Parsed<Source> {
+        self.refuse("LATERAL", "LATERAL is not supported", "use a join with a window")?;
+        self.refuse("VALUES (", "VALUES is not supported", "declare a stream, or use CASE for a small table")?;
+        if self.at("TABLE (") {
+            self.take();
+            self.parenthesised(Self::hop)
+        } else if self.peek().class == Class::Word && self.is_ahead(1, "(") {
+            self.hop()
+        } else {
+            self.name_or_query()
+        }
+    }
+
+    fn name_or_query(&mut self) -> Parsed<Source> {
+        if self.at("(") {
+            return Ok(Source::Query(Box::new(self.parenthesised(Self::query)?)));
+        }
+        self.name("a stream, a view or a subquery").map(Source::Named)
+    }
+
+    fn hop(&mut self) -> Parsed<Source> {
+        self.refuse("SESSION", "SESSION windows are not supported", "use MATCH_RECOGNIZE, or [UNTIL condition]")?;
+        self.refuse("CUMULATE", "CUMULATE windows are not supported", "use TUMBLE, and SUM ... OVER on its result")?;
+        let hops = self.eat("HOP");
+        if !hops && !self.eat("TUMBLE") {
+            return Err(self.expected("TUMBLE or HOP"));
+        }
+        self.expect("(")?;
+        self.eat("DATA =>");
+        self.eat("TABLE");
+        let input = self.name_or_query()?;
+        self.expect(",")?;
+        self.eat("TIMECOL =>");
+        self.expect("DESCRIPTOR")?;
+        let time = self.parenthesised(Self::expression)?;
+        let mut duration = |label| {
+            self.expect(",")?;
+            self.eat(label);
+            self.expression()
+        };
+        let slide = if hops { Some(duration("SLIDE =>")?) } else { None };
+        let size = duration("SIZE =>")?;
+        self.refuse(",", "a window cannot have an offset", "leave it out: windows are aligned to time 0")?;
+        self.expect(")")?;
+        Ok(Source::Hop(Box::new(Hop { input, time, slide, size })))
+    }
+
+    fn bracket(&mut self) -> Parsed<Option<Box<Bracket>>> {
+        let start = self.here();
+        if !self.eat("[") {
+            return Ok(None);
+        }
+        let (partition, extent) = (self.partition_by()?, self.extent()?);
+        self.expect("]")?;
+        Ok(Some(Box::new(Bracket { partition, extent, span: self.since(start) })))
+    }
+
+    fn extent(&mut self) -> Parsed<Extent> {
+        if self.eat("UNTIL") {
+            return self.expression().map(Extent::Until);
+        }
+        if self.eat("ROWS") {
+            let rows = if self.eat("UNBOUNDED") { None } else { Some(self.expression()?) };
+            self.eat("PRECEDING");
+            return Ok(Extent::Rows(rows));
+        }
+        if !self.eat("SIZE") {
+            return Err(self.expected("SIZE, ROWS or UNTIL"));
+        }
+        let (size, advance) = (self.expression()?, self.clause("ADVANCE", Self::expression)?);
+        if self.eat("TIME") {
+            Ok(Extent::Time { size, advance })
+        } else if self.eat("TUPLES") {
+            Ok(Extent::Tuples { size, advance })
+        } else {
+            Err(self.expected("TIME or TUPLES"))
+        }
+    }
+
+    pub fn joins(&mut self) -> Parsed<Vec<Join>> {
+        let mut joins = Vec::new();
+        loop {
+            let start = self.here();
+            let Some((kind, conditional)) = self.join_kind()? else { return Ok(joins) };
+            let mut join = Join { kind, table: self.table()?, on: None, using: Vec::new(), span: start };
+            if conditional && self.eat("USING") {
+                join.using = self.parenthesised(|p| p.list(|p| p.name("a column's name")))?;
+            } else if conditional {
+                self.expect("ON")?;
+                join.on = Some(self.expression()?);
+            }
+            join.span = self.since(start);
+            joins.push(join);
+        }
+    }
+
+    /// The kind, and whether ON or USING must follow.
+    fn join_kind(&mut self) -> Parsed<Option<(JoinKind, bool)>> {
+        let kinds = [
+            (",", JoinKind::Inner, false),
+            ("CROSS JOIN", JoinKind::Inner, false),
+            ("JOIN", JoinKind::Inner, true),
+            ("INNER JOIN", JoinKind::Inner, true),
+            ("POSITIONAL JOIN", JoinKind::Positional, false),
+            ("ASOF JOIN", JoinKind::AsOf { outer: false }, true),
+            ("ASOF INNER JOIN", JoinKind::AsOf { outer: false }, true),
+            ("ASOF LEFT JOIN", JoinKind::AsOf { outer: true }, true),
+            ("ASOF LEFT OUTER JOIN", JoinKind::AsOf { outer: true }, true),
+            ("LEFT ASOF JOIN", JoinKind::AsOf { outer: true }, true),
+        ];
+        if let Some((_, kind, conditional)) = kinds.into_iter().find(|(words, ..)| self.eat(words)) {
+            return Ok(Some((kind, conditional)));
+        }
+        for words in ["LEFT", "RIGHT", "FULL", "OUTER", "SEMI", "ANTI", "ASOF RIGHT", "ASOF FULL"] {
+            let why = format!("{words} JOIN is not supported");
+            self.refuse(words, &why, "use an inner JOIN with a window, or ASOF LEFT JOIN")?;
+        }
+        self.refuse("NATURAL", "NATURAL JOIN is not supported", "name the columns with USING or ON")?;
+        Ok(None)
+    }
+}

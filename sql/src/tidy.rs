@@ -1,0 +1,36 @@
+//! Passes that make a bound plan smaller and leave its results alone.
+
+mod merge;
+mod prune;
+mod push_down;
+
+use crate::graph::Graph;
+use crate::{Expr, Node, Operator, Plan, Stream};
+
+/// Gives `plan`, whose outputs are nodes of `graph`, its nodes, and tells its streams what is read of them.
+pub(crate) fn finish(mut graph: Graph, plan: &mut Plan) {
+    push_down::filters(&mut graph, &plan.outputs, plan.word_bits);
+    plan.nodes = graph.nodes;
+    merge::nodes(plan);
+    prune::columns(plan);
+    merge::nodes(plan);
+}
+
+/// Makes `plan` read `streams`, which start with its own and use at least the same columns.
+pub(crate) fn widen_scans(plan: &mut Plan, streams: &[Stream]) {
+    for id in 0..plan.nodes.len() {
+        let Node { operator: Operator::Scan(index), span, .. } = plan.nodes[id] else { continue };
+        let wide = &streams[index];
+        let place = |column| Expr::column(wide.used.partition_point(|used| used < column), span);
+        plan.nodes[id].operator = Operator::Project(plan.streams[index].used.iter().map(place).collect());
+        plan.nodes[id].inputs = vec![plan.nodes.len()];
+        let columns = wide.used.iter().map(|&column| wide.columns[column].clone()).collect();
+        let time = wide.time_in_row();
+        plan.nodes.push(Node { operator: Operator::Scan(index), inputs: Vec::new(), columns, time, span });
+    }
+    // A span is a place in one plan's own text.
+    let span = |index: usize| plan.streams.get(index).map(|own| own.span).unwrap_or_default();
+    plan.streams =
+        streams.iter().enumerate().map(|(index, wide)| Stream { span: span(index), ..wide.clone() }).collect();
+    merge::nodes(plan);
+}

@@ -1,0 +1,185 @@
+//! Drops every column that no output depends on, all the way back to the streams.
+
+use std::collections::BTreeSet;
+
+use crate::{Aggregate, Expr, Match, Node, NodeId, Operator, OverFunction, Plan, Program, RowExtent, Term, Variable};
+
+type Columns = BTreeSet<usize>;
+
+/// A node of the new plan, and which of the old node's columns it has.
+#[derive(Clone)]
+struct Pruned {
+    id: NodeId,
+    columns: Vec<usize>,
+}
+
+pub fn columns(plan: &mut Plan) {
+    let mut old = std::mem::take(&mut plan.nodes);
+    let widths: Vec<usize> = old.iter().map(|node| node.columns.len()).collect();
+    let times: Vec<Option<usize>> = old.iter().map(|node| node.time).collect();
+    let mut needed: Vec<Columns> = times.iter().map(|time| time.iter().copied().collect()).collect();
+    plan.outputs.iter().for_each(|output| needed[output.node].extend(0..widths[output.node]));
+
+    let mut steps = Vec::new();
+    for (id, node) in old.iter_mut().enumerate().rev() {
+        let made = drop_unneeded(node, &needed[id], &widths, plan.word_bits);
+        let wanted = wanted(node, &needed[id], &widths, &times);
+        node.inputs.iter().zip(&wanted).for_each(|(&input, wanted)| needed[input].extend(wanted));
+        steps.push((made, wanted));
+    }
+
+    let mut pruned: Vec<Pruned> = Vec::new();
+    for (mut node, (made, wanted)) in old.into_iter().zip(steps.into_iter().rev()) {
+        // Only these two let a column pass at no cost, and without raising its fault.
+        let tolerant = matches!(node.operator, Operator::Filter(_) | Operator::Project(_));
+        let mut inputs: Vec<Pruned> = node.inputs.iter().map(|&input| pruned[input].clone()).collect();
+        for (input, wanted) in inputs.iter_mut().zip(wanted).filter(|_| !tolerant) {
+            narrow(input, wanted, &mut plan.nodes);
+        }
+        let starts = starts(&node, &widths);
+        let carried = inputs.iter().zip(starts).flat_map(|(input, start)| input.columns.iter().map(move |c| start + c));
+        let columns: Vec<usize> = carried.filter(|_| node.operator.carries_inputs()).chain(made).collect();
+        for (side, expr) in expressions(&mut node.operator) {
+            renumber(expr, side.map_or(&columns, |side| &inputs[side].columns), plan.word_bits);
+        }
+        if let Operator::Scan(stream) = node.operator {
+            plan.streams[stream].read = true;
+            plan.streams[stream].used.clone_from(&columns);
+        }
+        node.inputs = inputs.iter().map(|input| input.id).collect();
+        node.time = node.time.and_then(|time| columns.binary_search(&time).ok());
+        node.columns = columns.iter().map(|&column| node.columns[column].clone()).collect();
+        pruned.push(Pruned { id: plan.nodes.len(), columns });
+        plan.nodes.push(node);
+    }
+    plan.outputs.iter_mut().for_each(|output| output.node = pruned[output.node].id);
+}
+
+/// Where each input's columns start among those of all inputs.
+fn starts(node: &Node, widths: &[usize]) -> Vec<usize> {
+    node.inputs.iter().scan(0, |end, &input| Some(std::mem::replace(end, *end + widths[input]))).collect()
+}
+
+/// `kept` lists, in rising order, the columns that remain.
+fn renumber(expr: &mut Expr, kept: &[usize], word_bits: u32) {
+    *expr = expr.substitute(word_bits, |column, span| Expr::column(kept.partition_point(|&kept| kept < column), span));
+}
+
+/// Projects `input` to the `wanted` columns, if it has others.
+fn narrow(input: &mut Pruned, wanted: Columns, nodes: &mut Vec<Node>) {
+    if wanted.len() == input.columns.len() {
+        return;
+    }
+    let wide = &nodes[input.id];
+    let places: Vec<usize> = wanted.iter().filter_map(|column| input.columns.binary_search(column).ok()).collect();
+    let node = Node {
+        operator: Operator::Project(places.iter().map(|&place| Expr::column(place, wide.span)).collect()),
+        inputs: vec![input.id],
+        columns: places.iter().map(|&place| wide.columns[place].clone()).collect(),
+        time: places.iter().position(|&place| Some(place) == wide.time),
+        span: wide.span,
+    };
+    *input = Pruned { id: nodes.len(), columns: wanted.into_iter().collect() };
+    nodes.push(node);
+}
+
+/// Stops the operator from making columns that are not needed, and returns those that it still makes.
+fn drop_unneeded(node: &mut Node, needed: &Columns, widths: &[usize], word_bits: u32) -> Vec<usize> {
+    fn retain<T>(items: &mut Vec<T>, width: usize, needed: &Columns) -> Vec<usize> {
+        let mut columns = width - items.len()..width;
+        let kept = needed.range(columns.clone()).copied().collect();
+        items.retain(|_| columns.next().is_some_and(|column| needed.contains(&column)));
+        kept
+    }
+    let width = node.columns.len();
+    match &mut node.operator {
+        Operator::Scan(_) | Operator::Union => needed.iter().copied().collect(),
+        Operator::Project(values) => retain(values, width, needed),
+        Operator::TimeWindow(window) => {
+            (0..2 + window.keys.len()).chain(retain(&mut window.aggregates, width, needed)).collect()
+        }
+        Operator::RowWindow(window) => retain(&mut window.aggregates, width, needed),
+        Operator::Over(over) => {
+            if needed.range(widths[node.inputs[0]]..).next().is_none() {
+                (over.keys, over.ordered) = (Vec::new(), false);
+            }
+            retain(&mut over.functions, width, needed)
+        }
+        Operator::Match(pattern) => {
+            let made = (0..pattern.keys.len()).chain(retain(&mut pattern.measures, width, needed)).collect();
+            let used: Columns = Program::new(over_terms(pattern).map(|expr| &*expr)).columns().collect();
+            let count = pattern.terms.len();
+            let kept = retain(&mut pattern.terms, count, &used);
+            over_terms(pattern).for_each(|expr| renumber(expr, &kept, word_bits));
+            made
+        }
+        Operator::Filter(_) | Operator::Join(_) | Operator::AsOf(_) | Operator::Positional => Vec::new(),
+    }
+}
+
+fn over_terms(pattern: &mut Match) -> impl Iterator<Item = &mut Expr> {
+    let variables = pattern
+        .variables
+        .iter_mut()
+        .flat_map(|Variable { condition, updates, .. }| updates.iter_mut().map(|(_, value)| value).chain([condition]));
+    variables.chain(&mut pattern.measures)
+}
+
+/// The columns of each input that the node takes in.
+fn wanted(node: &mut Node, needed: &Columns, widths: &[usize], times: &[Option<usize>]) -> Vec<Columns> {
+    let mut wanted = vec![Columns::new(); node.inputs.len()];
+    let mut carried = if node.operator.carries_inputs() { needed.clone() } else { Columns::new() };
+    for (side, expr) in expressions(&mut node.operator) {
+        side.map_or(&mut carried, |side| &mut wanted[side]).extend(expr.columns());
+    }
+    for ((wanted, &input), start) in wanted.iter_mut().zip(&node.inputs).zip(starts(node, widths)) {
+        wanted.extend(carried.range(start..start + widths[input]).map(|column| column - start));
+        wanted.extend(times[input].filter(|_| node.operator.needs_time()));
+        wanted.extend(needed.iter().filter(|_| node.operator == Operator::Union));
+    }
+    wanted
+}
+
+/// Each expression, and the input whose columns it reads; `None` for the columns of all inputs.
+fn expressions(operator: &mut Operator) -> Vec<(Option<usize>, &mut Expr)> {
+    fn of_aggregate(aggregate: &mut Aggregate) -> Vec<&mut Expr> {
+        aggregate.filter.iter_mut().chain([&mut aggregate.argument]).collect()
+    }
+    fn of_keys(keys: &mut [Vec<Expr>]) -> impl Iterator<Item = (Option<usize>, &mut Expr)> {
+        keys.iter_mut().enumerate().flat_map(|(side, keys)| keys.iter_mut().map(move |key| (Some(side), key)))
+    }
+    let of_input: Vec<&mut Expr> = match operator {
+        Operator::Scan(_) | Operator::Union | Operator::Positional => Vec::new(),
+        Operator::Join(join) => {
+            return of_keys(&mut join.keys).chain(join.conditions.iter_mut().map(|c| (None, c))).collect();
+        }
+        Operator::AsOf(as_of) => return of_keys(&mut as_of.keys).collect(),
+        Operator::Filter(condition) => vec![condition],
+        Operator::Project(values) => values.iter_mut().collect(),
+        Operator::TimeWindow(window) => {
+            window.aggregates.iter_mut().flat_map(of_aggregate).chain(&mut window.keys).collect()
+        }
+        Operator::RowWindow(window) => {
+            let until = if let RowExtent::Until(condition) = &mut window.extent { Some(condition) } else { None };
+            window.aggregates.iter_mut().flat_map(of_aggregate).chain(&mut window.keys).chain(until).collect()
+        }
+        Operator::Over(over) => {
+            let functions = over.functions.iter_mut().flat_map(|function| match function {
+                OverFunction::Aggregate(aggregate, _) => of_aggregate(aggregate),
+                OverFunction::Lag { value, default, .. } => vec![value, default],
+                OverFunction::RowNumber => Vec::new(),
+            });
+            functions.chain(&mut over.keys).collect()
+        }
+        Operator::Match(pattern) => {
+            let terms = pattern.terms.iter_mut().flat_map(|term| match term {
+                Term::Current(value) | Term::Previous { value, .. } => vec![value],
+                Term::First(navigation) | Term::Last(navigation) => vec![&mut navigation.value],
+                Term::Aggregate { aggregate, .. } => of_aggregate(aggregate),
+                Term::Classifier | Term::MatchNumber | Term::State(_) | Term::StateAfter { .. } => Vec::new(),
+            });
+            terms.chain(&mut pattern.keys).collect()
+        }
+    };
+    of_input.into_iter().map(|expr| (Some(0), expr)).collect()
+}
