@@ -30,13 +30,13 @@ record! {
         a: engine.slot_bits(),
         /// Operand `a` is `constant`.
         a_constant: 1,
-        /// Operand `a` is NULL.
+        /// With `a_constant`: operand `a` is NULL.
         a_null: 1,
         /// The slot of operand `b`.
         b: engine.slot_bits(),
         /// Operand `b` is `constant`.
         b_constant: 1,
-        /// Operand `b` is NULL.
+        /// With `b_constant`: operand `b` is NULL.
         b_null: 1,
         /// The slot of the condition of Select.
         c: engine.slot_bits(),

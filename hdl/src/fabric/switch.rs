@@ -1,0 +1,93 @@
+//! The stream switch, and the ports by which every block meets it.
+//!
+//! The handshake, on either side of a block:
+//! 1. A token moves in a cycle in which both `valid` and `ready` (or `taken`) are set.
+//! 2. Once `valid` is set, it and the token are steady until the token moves or the block is switched off.
+//! 3. What a block offers comes from its own registers and RAM, never from its feed within the cycle.
+//! 4. A block that is not `enabled` forgets its tokens and its state.
+
+use weir_bitstreams::settings::Route;
+use weir_bitstreams::word::BLOCK_BITS;
+use weir_bitstreams::{Engine, bits_for};
+use weir_rtl::prelude::*;
+
+use super::{Bus, Token, settings};
+
+bundle! {
+    /// All that goes to a block.
+    pub struct Feed<R>(engine: &Engine) {
+        bus: Bus<R>,
+        enabled: Flag<R>,
+        valid: Flag<R>,
+        token: Token<R> = Token::new(engine),
+        /// The next block takes what this one offers.
+        taken: Flag<R>,
+    }
+}
+
+bundle! {
+    /// All that comes from a block.
+    pub struct Offer<R>(engine: &Engine) {
+        /// The block takes what it is fed.
+        ready: Flag<R>,
+        valid: Flag<R>,
+        token: Token<R> = Token::new(engine),
+    }
+}
+
+settings! { RouteSettings(Route) { words: source; } }
+
+module! {
+    /// Feeds each block from the one that its route names, and hands out configuration words. Block `n` is at
+    /// position `n - 1`. No two routes may name one block.
+    ///
+    /// Tokens cross in no time, one a cycle on every route at once; configuration words take a cycle. Costs, for each
+    /// block, a multiplexer of all tokens.
+    pub struct Switch(engine: &Engine) {
+        pub bus: Bus<In>,
+        /// The block that `bus` is for.
+        pub addressee: Word<In> = BLOCK_BITS,
+        pub feeds: Vec<Feed<Out>> = many(engine.blocks().len(), |_| Feed::new(engine)),
+        pub offers: Vec<Offer<In>> = many(engine.blocks().len(), |_| Offer::new(engine)),
+        routes: Vec<RouteSettings> = many(engine.blocks().len(), |_| RouteSettings::new(&Route::new(engine))),
+        /// The input has no entry and the output no exit, so each has one multiplexer or way fewer.
+        sources: Vec<Token<Local>> = many(engine.blocks().len() - 1, |_| Token::new(engine)),
+        positions: Vec<Word<Reg>> = many(engine.blocks().len(), |_| Word::new(bits_for(engine.blocks().len() - 2))),
+        enabled: Vec<Flag<Control>> = many(engine.blocks().len(), |_| Flag::default()),
+        buses: Vec<Bus<Control>> = many(engine.blocks().len(), |_| Bus::new()),
+    }
+}
+
+impl Logic for Switch {
+    #[hdl_gen]
+    fn update(&mut self) {
+        for i in 0..self.feeds.len() {
+            Signals::link(self.bus.val(), &mut self.routes[i].bus);
+            self.routes[i].bus.write.next = self.bus.write.val() & (self.addressee.val() == 0);
+            self.routes[i].part.next = (i + 1).into();
+            self.enabled[i].next = self.routes[i].source.val().any();
+            self.positions[i].next = self.routes[i].source.val() - 1;
+            self.feeds[i].enabled.next = self.enabled[i].val();
+
+            self.buses[i].write.next = false;
+            if self.bus.write.val() & (self.addressee.val() == (i + 1)) {
+                Signals::link(self.bus.val(), &mut self.buses[i]);
+            }
+            self.buses[i].clear.next = self.bus.clear.val();
+            Signals::link(self.buses[i].val(), &mut self.feeds[i].bus);
+        }
+        for i in 0..self.sources.len() {
+            Signals::link(self.offers[i].token.val(), &mut self.sources[i]);
+        }
+        for sink in 1..self.feeds.len() {
+            Signals::link(self.sources[self.positions[sink].val().index()].val(), &mut self.feeds[sink].token);
+            self.feeds[sink].valid.next =
+                self.enabled[sink].val() & self.offers[self.positions[sink].val().index()].valid.val();
+            for source in 0..self.sources.len() {
+                if self.enabled[sink].val() & (self.positions[sink].val() == source) & self.offers[sink].ready.val() {
+                    self.feeds[source].taken.next = true;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Carries tokens beside a pipeline that never stalls.
+
+use weir_bitstreams::Engine;
+use weir_rtl::prelude::*;
+
+use super::Token;
+
+module! {
+    /// `exit` is `entry`, `cycles` (at least 1) later. `clear` forgets the tokens in flight, and `busy` says that there
+    /// are some.
+    ///
+    /// A token a cycle. Costs a register for each cycle, and a shift-register LUT for each bit and 32 cycles.
+    pub struct TokenDelay(engine: &Engine, cycles: usize) {
+        pub clear: Flag<In>,
+        pub entry_valid: Flag<In>,
+        pub entry: Token<In> = Token::new(engine),
+        pub exit_valid: Flag<Out>,
+        pub exit: Token<Out> = Token::new(engine),
+        pub busy: Flag<Out>,
+        tokens: Delay<Token<In>, Token<Out>> = Delay::new(cycles, Token::new(engine), Token::new(engine)),
+        /// A bit for each cycle, in words of 64.
+        valid: Vec<Word<Control>> = many(cycles.div_ceil(64), |i| Word::new((cycles - 64 * i).min(64) as u32)),
+        _last_bit: usize = (cycles - 1) % 64,
+    }
+}
+
+impl Logic for TokenDelay {
+    #[hdl_gen]
+    fn update(&mut self) {
+        Signals::link(self.entry.val(), &mut self.tokens.entry);
+        Signals::link(self.tokens.exit.val(), &mut self.exit);
+
+        self.valid[0].next = (self.valid[0].val() << 1) | self.entry_valid.val();
+        for i in 1..self.valid.len() {
+            self.valid[i].next = (self.valid[i].val() << 1) | self.valid[i - 1].val().get_bit(63);
+        }
+        for i in 0..self.valid.len() {
+            self.exit_valid.next = self.valid[i].val().get_bit(self._last_bit);
+            if self.valid[i].val().any() {
+                self.busy.next = true;
+            }
+            if self.clear.val() {
+                self.valid[i].next = 0.into();
+            }
+        }
+    }
+}

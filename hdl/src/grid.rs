@@ -1,0 +1,12 @@
+//! The grid: lanes of switchboxes and operation units.
+
+mod alu;
+mod column;
+mod combine;
+mod divide;
+mod lane;
+mod multiply;
+mod store;
+mod unit;
+
+pub use lane::Lane;

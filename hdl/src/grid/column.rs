@@ -1,0 +1,74 @@
+//! A column of the grid: its units, and the half of the switchbox that writes their results back.
+
+use weir_bitstreams::word::PART_BITS;
+use weir_bitstreams::{self as bitstreams, Cause, Engine, Signal};
+use weir_rtl::prelude::*;
+
+use super::unit::Unit;
+use crate::fabric::{Bus, Token, TokenDelay};
+
+module! {
+    /// `exit` is `entry` with every unit's effect on it, [`bitstreams::Column::latency`] later. Its units' settings
+    /// are the parts from `first_part` on. A divider's column takes one cycle while it is idle.
+    ///
+    /// A token a cycle, never stalled. Beside the units, costs a multiplexer of their results for each word of the row.
+    pub struct Column(engine: &Engine, plan: &bitstreams::Column) {
+        pub bus: Bus<In>,
+        pub first_part: Word<In> = PART_BITS,
+        pub clear: Flag<In>,
+        pub entry_valid: Flag<In>,
+        pub entry: Token<In> = Token::new(engine),
+        pub exit_valid: Flag<Out>,
+        pub exit: Token<Out> = Token::new(engine),
+        units: Vec<Unit> =
+            many(plan.units.len(), |i| Unit::new(engine, plan.units[i].shifts, plan.units[i].extra, plan.work_cycles)),
+        beside: TokenDelay = TokenDelay::new(engine, 1 + plan.work_cycles),
+        bypassed: Flag<Local>,
+        /// The token's tags after each unit in turn.
+        tags: Vec<Word<Local>> = many(plan.units.len() + 1, |_| Word::new(engine.tag_bits())),
+        left_valid: Flag<Control>,
+        left: Token<Reg> = Token::new(engine),
+        _divides: bool = plan.divides(),
+        _cause_bits: usize = Signal::CAUSE_BITS as usize,
+    }
+}
+
+impl Logic for Column {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.bypassed.next = self._divides & !self.units[0].active.val();
+        self.beside.clear.next = self.clear.val();
+        self.beside.entry_valid.next = self.entry_valid.val() & !self.bypassed.val();
+        Signals::link(self.entry.val(), &mut self.beside.entry);
+
+        self.left_valid.next = self.beside.exit_valid.val() & !self.clear.val();
+        Signals::link(self.beside.exit.val(), &mut self.left);
+        self.tags[0].next = self.beside.exit.tags.val();
+        for i in 0..self.units.len() {
+            Signals::link(self.bus.val(), &mut self.units[i].bus);
+            self.units[i].part.next = self.first_part.val() + i;
+            self.units[i].valid.next = self.entry_valid.val();
+            Signals::link(self.entry.val(), &mut self.units[i].entry);
+            self.units[i].leaving_tags.next = self.beside.exit.tags.val();
+
+            for slot in 0..self.left.cells.len() {
+                if self.units[i].effect.writes.val() & (self.units[i].effect.target.val() == slot) {
+                    Signals::link(self.units[i].effect.result.val(), &mut self.left.cells[slot]);
+                }
+            }
+            self.tags[i + 1].next = self.tags[i].val() | self.units[i].effect.tags.val();
+            self.left.tags.next = self.tags[i + 1].val();
+            if self.units[i].effect.raises.val() & (self.beside.exit.cause.val() == Cause::Row) {
+                self.left.cause.next = self.units[i].effect.code.val().into();
+                self.left.site.next = self.units[i].effect.code.val() >> self._cause_bits;
+            }
+        }
+        if self.bypassed.val() {
+            self.left_valid.next = self.entry_valid.val() & !self.clear.val();
+            Signals::link(self.entry.val(), &mut self.left);
+        }
+
+        self.exit_valid.next = self.left_valid.val();
+        Signals::link(self.left.val(), &mut self.exit);
+    }
+}

@@ -1,0 +1,84 @@
+//! The operations of a state unit.
+
+use weir_bitstreams::Opcode;
+use weir_bitstreams::settings::POSITION_BITS;
+use weir_rtl::prelude::*;
+
+/// With the two flags, a 64-bit total fills a block RAM's 72 bits.
+const LAP_BITS: u32 = 6;
+
+bundle! {
+    /// A stored word. A sum is `value + laps × 2^bits`, so it may leave the word's range and come back. All zeros is
+    /// an empty one.
+    pub struct Total<R>(bits: u32) {
+        value: Word<R> = bits,
+        present: Flag<R>,
+        laps: Word<R> = LAP_BITS,
+        /// Even the laps have overflowed.
+        lost: Flag<R>,
+    }
+}
+
+module! {
+    /// `combined` is the [`Opcode`] on `older` and `newer`, within the cycle. Costs an adder and a comparator.
+    pub struct Combine(bits: u32) {
+        pub opcode: Choice<In, Opcode>,
+        pub cycle_top: Word<In> = POSITION_BITS,
+        pub cycle_restart: Word<In> = POSITION_BITS,
+        pub older: Total<In> = Total::new(bits),
+        pub newer: Total<In> = Total::new(bits),
+        pub combined: Total<Out> = Total::new(bits),
+        sum: Word<Local> = bits,
+        laps: Word<Local> = LAP_BITS,
+        position: Word<Local> = POSITION_BITS,
+        newer_is_less: Flag<Local>,
+        takes_newer: Flag<Local>,
+        _sign: usize = bits as usize - 1,
+        _lap_sign: usize = LAP_BITS as usize - 1,
+    }
+}
+
+impl Logic for Combine {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.newer_is_less.next = self.newer.value.val().to_signed_bits() < self.older.value.val().to_signed_bits();
+        match self.opcode.val() {
+            Opcode::Least => self.takes_newer.next = self.newer_is_less.val(),
+            Opcode::Greatest => self.takes_newer.next = !self.newer_is_less.val(),
+            Opcode::Last => self.takes_newer.next = true,
+            _ => {}
+        }
+        self.combined.value.next = self.older.value.val();
+        self.combined.present.next = self.older.present.val();
+        if (self.opcode.val() != Opcode::Earlier) & self.newer.present.val() {
+            self.combined.present.next = true;
+            if self.takes_newer.val() | !self.older.present.val() {
+                self.combined.value.next = self.newer.value.val();
+            }
+        }
+
+        self.sum.next = self.older.value.val() + self.newer.value.val();
+        self.laps.next = self.older.laps.val() + self.newer.laps.val();
+        if (self.opcode.val() == Opcode::Sum) | (self.opcode.val() == Opcode::Count) {
+            self.combined.value.next = self.sum.val();
+            self.combined.laps.next = self.laps.val();
+            if (!self.older.value.val() & !self.newer.value.val() & self.sum.val()).get_bit(self._sign) {
+                self.combined.laps.next = self.laps.val() + 1;
+            } else if (self.older.value.val() & self.newer.value.val() & !self.sum.val()).get_bit(self._sign) {
+                self.combined.laps.next = self.laps.val() - 1;
+            }
+            self.combined.lost.next = self.older.lost.val()
+                | self.newer.lost.val()
+                | (self.laps.val() ^ (self.laps.val() << 1)).get_bit(self._lap_sign)
+                | (self.newer.laps.val() ^ (self.newer.laps.val() << 1)).get_bit(self._lap_sign);
+        }
+
+        self.position.next = self.older.value.val();
+        if self.opcode.val() == Opcode::Cycle {
+            self.combined.value.next = self.position.val() + self.newer.present.val();
+            if self.newer.present.val() & (self.position.val() == self.cycle_top.val()) {
+                self.combined.value.next = self.cycle_restart.val();
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! An operation unit, with its share of the switchbox: the multiplexers that pick its operands.
+
+use weir_bitstreams::settings::Operation;
+use weir_bitstreams::word::PART_BITS;
+use weir_bitstreams::{Cause, Engine, Extra, Opcode, Signal};
+use weir_rtl::prelude::*;
+
+use super::alu::Alu;
+use super::divide::Divide;
+use super::multiply::Multiply;
+use super::store::Store;
+use crate::fabric::{Bus, Cell, Token, settings};
+
+settings! {
+    OperationSettings(Operation) {
+        words: opcode, a, b, c, target, site, scope, when, sets, constant;
+        flags: a_constant, a_null, b_constant, b_null, raises;
+    }
+}
+
+bundle! {
+    /// What a unit does to a token as it leaves the column.
+    pub struct Effect<R>(engine: &Engine) {
+        writes: Flag<R>,
+        target: Word<R> = engine.slot_bits(),
+        result: Cell<R> = Cell::new(engine.width()),
+        tags: Word<R> = engine.tag_bits(),
+        raises: Flag<R>,
+        code: Word<R> = Signal::BITS,
+    }
+}
+
+module! {
+    /// Picks operands from `entry`, and `1 + work_cycles` later gives the `effect` on that token, whose tags must then
+    /// be on `leaving_tags`. While its [`Operation`] is all zeros it is not `active` and has no effect.
+    ///
+    /// A row a cycle, never stalled. Costs two multiplexers of the row, an [`Alu`], and its `extra`.
+    pub struct Unit(engine: &Engine, shifts: bool, extra: Extra, work_cycles: usize) {
+        pub bus: Bus<In>,
+        pub part: Word<In> = PART_BITS,
+        pub valid: Flag<In>,
+        pub entry: Token<In> = Token::new(engine),
+        pub leaving_tags: Word<In> = engine.tag_bits(),
+        pub effect: Effect<Out> = Effect::new(engine),
+        pub active: Flag<Out>,
+        settings: OperationSettings = OperationSettings::new(&Operation::new(engine)),
+        opcode: Choice<Local, Opcode>,
+        site: Word<Local> = Signal::BITS,
+        site_code: Word<Local> = Signal::BITS,
+        in_use: Flag<Reg>,
+        holds_state: Flag<Reg>,
+
+        meets_when: Flag<Local>,
+        a: Cell<Reg> = Cell::new(engine.width()),
+        b: Cell<Reg> = Cell::new(engine.width()),
+        c: Cell<Reg> = Cell::new(Signal::BITS),
+        picks_a: Flag<Reg>,
+
+        alu: Vec<Alu> = many(usize::from(extra != Extra::Divider), |_| Alu::new(engine.width(), shifts)),
+        early: Vec<Delay<Cell<In>, Cell<Out>>> = many(usize::from(extra != Extra::Divider), |_| {
+            Delay::new(work_cycles, Cell::new(engine.width()), Cell::new(engine.width()))
+        }),
+        multiply: Vec<Multiply> = many(usize::from(extra == Extra::Multiplier), |_| Multiply::new(engine.width())),
+        divide: Vec<Divide> = many(usize::from(extra == Extra::Divider), |_| Divide::new(engine)),
+        store: Vec<Store> = match extra {
+            Extra::State { words } => vec![Store::new(engine, words)],
+            _ => Vec::new(),
+        },
+        /// The result, or for a state unit its operand: what may raise a fault or give a tag.
+        judged: Cell<Local> = Cell::new(engine.width()),
+        judges: Flag<Local>,
+        _cause_bits: usize = Signal::CAUSE_BITS as usize,
+    }
+}
+
+impl Logic for Unit {
+    #[hdl_gen]
+    fn update(&mut self) {
+        Signals::link(self.bus.val(), &mut self.settings.bus);
+        self.settings.part.next = self.part.val();
+        self.opcode.next = self.settings.opcode.val().into();
+        self.site.next = self.settings.site.val();
+        self.site_code.next = self.site.val() << self._cause_bits;
+        self.in_use.next = (self.settings.scope.val() | self.settings.when.val()).any();
+        self.active.next = self.in_use.val();
+        self.holds_state.next = self.settings.opcode.val() >= Opcode::Sum;
+
+        self.meets_when.next = (self.entry.tags.val() & self.settings.when.val()).any();
+        self.picks_a.next = self.meets_when.val();
+        Signals::link(self.entry.cells[self.settings.a.val().index()].val(), &mut self.a);
+        if self.settings.a_constant.val() {
+            self.a.value.next = self.settings.constant.val();
+            self.a.null.next = self.settings.a_null.val();
+            self.a.fault.next = false;
+        }
+        Signals::link(self.entry.cells[self.settings.b.val().index()].val(), &mut self.b);
+        if self.settings.b_constant.val() {
+            self.b.value.next = self.settings.constant.val();
+            self.b.null.next = self.settings.b_null.val();
+            self.b.fault.next = false;
+        }
+        Signals::link(self.entry.cells[self.settings.c.val().index()].val(), &mut self.c);
+
+        for i in 0..self.alu.len() {
+            self.alu[i].opcode.next = self.opcode.val();
+            self.alu[i].site_code.next = self.site_code.val();
+            Signals::link(self.a.val(), &mut self.alu[i].a);
+            Signals::link(self.b.val(), &mut self.alu[i].b);
+            Signals::link(self.c.val(), &mut self.alu[i].c);
+            self.alu[i].picks_a.next = self.picks_a.val();
+            Signals::link(self.alu[i].result.val(), &mut self.early[i].entry);
+            Signals::link(self.early[i].exit.val(), &mut self.judged);
+        }
+        for i in 0..self.multiply.len() {
+            self.multiply[i].a.next = self.a.value.val();
+            self.multiply[i].b.next = self.b.value.val();
+            if ((self.opcode.val() == Opcode::Multiply) | (self.opcode.val() == Opcode::WrappingMultiply))
+                & !self.early[i].exit.fault.val()
+                & !self.early[i].exit.null.val()
+            {
+                self.judged.value.next = self.multiply[i].product.val();
+                if (self.opcode.val() == Opcode::Multiply) & self.multiply[i].overflows.val() {
+                    self.judged.fault.next = true;
+                    self.judged.value.next = self.site_code.val() | Cause::Overflow;
+                }
+            }
+        }
+        for i in 0..self.divide.len() {
+            Signals::link(self.bus.val(), &mut self.divide[i].bus);
+            self.divide[i].part.next = self.part.val();
+            self.divide[i].opcode.next = self.opcode.val();
+            self.divide[i].site_code.next = self.site_code.val();
+            Signals::link(self.a.val(), &mut self.divide[i].a);
+            Signals::link(self.b.val(), &mut self.divide[i].b);
+            Signals::link(self.divide[i].result.val(), &mut self.judged);
+        }
+        Signals::link(self.judged.val(), &mut self.effect.result);
+        for i in 0..self.store.len() {
+            Signals::link(self.bus.val(), &mut self.store[i].bus);
+            self.store[i].part.next = self.part.val();
+            self.store[i].active.next = self.holds_state.val();
+            self.store[i].opcode.next = self.opcode.val();
+            self.store[i].site_code.next = self.site_code.val();
+            self.store[i].cycle_top.next = self.settings.constant.val();
+            self.store[i].valid.next = self.valid.val() & (self.entry.cause.val() == Cause::Row);
+            self.store[i].writes.next = self.meets_when.val();
+            self.store[i].tags.next = self.entry.tags.val();
+            for table in 0..self.entry.contexts.len() {
+                self.store[i].contexts[table].next = self.entry.contexts[table].val();
+            }
+            Signals::link(self.a.val(), &mut self.store[i].a);
+            Signals::link(self.b.val(), &mut self.store[i].b);
+            if self.holds_state.val() {
+                Signals::link(self.store[i].result.val(), &mut self.effect.result);
+            }
+        }
+
+        self.effect.writes.next = (self.leaving_tags.val() & self.settings.scope.val()).any();
+        self.effect.target.next = self.settings.target.val();
+        self.judges.next = (self.leaving_tags.val() & self.settings.when.val()).any();
+        self.effect.raises.next = self.judges.val() & self.settings.raises.val() & self.judged.fault.val();
+        self.effect.code.next = self.judged.value.val();
+        if self.judges.val() & !self.judged.fault.val() & !self.judged.null.val() & self.judged.value.val().get_bit(0) {
+            self.effect.tags.next = self.settings.sets.val();
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! One half of a key table: buckets of four places.
+
+use weir_bitstreams::Engine;
+use weir_rtl::prelude::*;
+
+use super::hash::Key;
+
+pub const WAYS: usize = 4;
+pub const WAY_BITS: u32 = 2;
+
+bundle! {
+    /// What a place holds.
+    pub struct Entry<R>(engine: &Engine, value_bits: u32) {
+        key: Key<R> = Key::new(engine),
+        value: Word<R> = value_bits,
+    }
+}
+
+bundle! {
+    /// Which places of a bucket are taken. It counts only in the epoch in which it was written.
+    struct Occupancy<R>(bucket_bits: u32) {
+        epoch: Word<R> = bucket_bits + 1,
+        ways: Word<R> = WAYS as u32,
+    }
+}
+
+module! {
+    /// A pipeline of three cycles. First, `read` a `bucket`. Second, `hit` says whether it holds `key`, as of before
+    /// the two accesses ahead, and `fetched` is the key in `fetch_way`. Third, `load` and `vacancy` are exact, and the
+    /// place `way` may be given an `entry` with `store`, or emptied with `erase`.
+    ///
+    /// `renew` empties the bank in one cycle. It starts a new epoch and wipes one bucket, so that every bucket is
+    /// wiped before an epoch's number comes round again.
+    pub struct Bank(engine: &Engine, bucket_bits: u32, value_bits: u32) {
+        pub renew: Flag<In>,
+        pub read: Flag<In>,
+        pub bucket: Word<In> = bucket_bits,
+
+        pub key: Key<In> = Key::new(engine),
+        pub hit: Flag<Out>,
+        pub hit_way: Word<Out> = WAY_BITS,
+        pub hit_value: Word<Out> = value_bits,
+        pub fetch_way: Word<In> = WAY_BITS,
+        pub fetched: Key<Out> = Key::new(engine),
+
+        pub decided_bucket: Word<Out> = bucket_bits,
+        pub load: Word<Out> = count_bits(WAYS),
+        pub vacancy: Word<Out> = WAY_BITS,
+        pub store: Flag<In>,
+        pub erase: Flag<In>,
+        pub way: Word<In> = WAY_BITS,
+        pub entry: Entry<In> = Entry::new(engine, value_bits),
+
+        epoch: Word<Reg> = bucket_bits + 1,
+        places: Vec<Memory<Entry<In>, Entry<Out>>> = many(WAYS, |_| {
+            Memory::block(1 << bucket_bits, Entry::new(engine, value_bits), Entry::new(engine, value_bits))
+        }),
+        occupancy: Memory<Occupancy<In>, Occupancy<Out>> =
+            Memory::block(1 << bucket_bits, Occupancy::new(bucket_bits), Occupancy::new(bucket_bits)),
+        comparing: Flag<Reg>,
+        compared_bucket: Word<Reg> = bucket_bits,
+        as_read: Word<Local> = WAYS as u32,
+        differs: Vec<Flag<Local>> = many(WAYS, |_| Flag::default()),
+        taken_bucket: Word<Reg> = bucket_bits,
+        taken: Word<Reg> = WAYS as u32,
+        counts: Vec<Word<Local>> = many(WAYS + 1, |_| Word::new(count_bits(WAYS))),
+        changed: Word<Local> = WAYS as u32,
+        just_changed: Flag<Reg>,
+        just_taken: Word<Reg> = WAYS as u32,
+    }
+}
+
+impl Logic for Bank {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.occupancy.read.next = self.read.val();
+        self.occupancy.read_address.next = self.bucket.val();
+        self.comparing.next = self.read.val();
+        self.compared_bucket.next = self.bucket.val();
+        self.just_changed.next = (self.store.val() | self.erase.val()) & (self.taken_bucket.val() == self.bucket.val());
+        self.just_taken.next = self.changed.val();
+
+        if self.occupancy.read_data.epoch.val() == self.epoch.val() {
+            self.as_read.next = self.occupancy.read_data.ways.val();
+        }
+        Signals::link(self.places[self.fetch_way.val().index()].read_data.key.val(), &mut self.fetched);
+        for i in 0..self.places.len() {
+            self.places[i].read.next = self.read.val();
+            self.places[i].read_address.next = self.bucket.val();
+            for word in 0..self.key.words.len() {
+                if (self.places[i].read_data.key.words[word].val() != self.key.words[word].val())
+                    | (self.places[i].read_data.key.nulls[word].val() != self.key.nulls[word].val())
+                {
+                    self.differs[i].next = true;
+                }
+            }
+            if self.as_read.val().get_bit(i) & !self.differs[i].val() {
+                self.hit.next = true;
+                self.hit_way.next = i.into();
+                self.hit_value.next = self.places[i].read_data.value.val();
+            }
+        }
+        if self.comparing.val() {
+            self.taken_bucket.next = self.compared_bucket.val();
+            if (self.store.val() | self.erase.val()) & (self.taken_bucket.val() == self.compared_bucket.val()) {
+                self.taken.next = self.changed.val();
+            } else if self.just_changed.val() {
+                self.taken.next = self.just_taken.val();
+            } else {
+                self.taken.next = self.as_read.val();
+            }
+        }
+
+        self.decided_bucket.next = self.taken_bucket.val();
+        for i in 0..self.places.len() {
+            self.counts[i + 1].next = self.counts[i].val() + self.taken.val().get_bit(i);
+            self.load.next = self.counts[i + 1].val();
+            if !self.taken.val().get_bit(i) {
+                self.vacancy.next = i.into();
+            }
+            self.places[i].write.next = self.store.val() & (self.way.val() == i);
+            self.places[i].write_address.next = self.taken_bucket.val();
+            Signals::link(self.entry.val(), &mut self.places[i].write_data);
+        }
+        self.changed.next = self.taken.val().replace_bit(self.way.val().index(), !self.erase.val());
+        self.occupancy.write.next = self.store.val() | self.erase.val() | self.renew.val();
+        self.occupancy.write_address.next = self.taken_bucket.val();
+        self.occupancy.write_data.epoch.next = self.epoch.val();
+        self.occupancy.write_data.ways.next = self.changed.val();
+        if self.renew.val() {
+            self.epoch.next = self.epoch.val() + 1;
+            self.occupancy.write_address.next = self.epoch.val();
+            self.occupancy.write_data.ways.next = 0.into();
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The merge by time: makes one side of a join wait until the other has passed it.
+
+use weir_bitstreams::settings::Wait;
+use weir_bitstreams::{Cause, Engine};
+use weir_rtl::prelude::*;
+
+use crate::fabric::{Feed, Offer, Token, TokenOutbox, settings};
+
+/// Tokens that queue up behind a burst of released rows, before the input has to stall.
+const PASSING_DEPTH: usize = 64;
+
+settings! { WaitSettings(Wait) { words: site, rows, keeps, clock, released, wait; } }
+
+bundle! {
+    /// A token that does not wait, and the time when it came.
+    struct Passing<R>(engine: &Engine) {
+        token: Token<R> = Token::new(engine),
+        time: Word<R> = engine.width(),
+    }
+}
+
+module! {
+    /// A block that keeps a copy of each row that [`Wait`] names, and lets it out just before the first token whose
+    /// time is past its due time, or before the end. The order depends on the tokens alone, never on stalls. When
+    /// `merge_depth` rows wait and none is due, the next becomes an error.
+    ///
+    /// Takes a token and gives a token every cycle; a latency of at least 3. Costs `merge_depth` tokens of block RAM.
+    pub struct Merge(engine: &Engine) {
+        pub feed: Feed<In> = Feed::new(engine),
+        pub offer: Offer<Out> = Offer::new(engine),
+        settings: WaitSettings = WaitSettings::new(&Wait::new(engine)),
+
+        staged_valid: Flag<Control>,
+        staged: Token<Reg> = Token::new(engine),
+        /// The time of the latest token, the staged one included.
+        now: Word<Reg> = engine.width(),
+        waits: Flag<Reg>,
+        kept: Flag<Reg>,
+        due: Word<Local> = engine.width(),
+        overflows: Flag<Local>,
+        jammed: Flag<Control>,
+        fails: Flag<Local>,
+        moves: Flag<Local>,
+
+        waiting: Fifo<Token<In>, Token<Out>> = Fifo::new(engine.merge_depth, Token::new(engine), Token::new(engine)),
+        passing: Fifo<Passing<In>, Passing<Out>> =
+            Fifo::new(PASSING_DEPTH, Passing::new(engine), Passing::new(engine)),
+        horizon: Word<Local> = engine.width(),
+        releases: Flag<Local>,
+        outbox: TokenOutbox = TokenOutbox::behind(engine, 0),
+        earliest: Word<Fixed> = Word::fixed(engine.width(), 1 << (engine.width() - 1)),
+        _sign: usize = engine.word_bits - 1,
+    }
+}
+
+impl Logic for Merge {
+    #[hdl_gen]
+    fn update(&mut self) {
+        Signals::link(self.feed.bus.val(), &mut self.settings.bus);
+
+        self.offer.ready.next = !self.staged_valid.val() | self.moves.val();
+        if self.offer.ready.val() {
+            self.staged_valid.next = self.feed.valid.val();
+        }
+        if self.offer.ready.val() & self.feed.valid.val() {
+            Signals::link(self.feed.token.val(), &mut self.staged);
+            self.waits.next = (self.feed.token.cause.val() == Cause::Row)
+                & (self.feed.token.tags.val() & self.settings.rows.val()).any();
+            self.kept.next = (self.feed.token.tags.val() & self.settings.keeps.val()).any();
+            if (self.feed.token.cause.val() == Cause::Row)
+                & (self.feed.token.tags.val() & self.settings.clock.val()).any()
+            {
+                self.now.next = self.feed.token.cells[0].value.val();
+            }
+        }
+
+        // A full queue fails only once all that went before has left and its head is still not due.
+        self.due.next = self.now.val() + self.settings.wait.val();
+        self.overflows.next = (self.due.val() & !self.now.val()).get_bit(self._sign);
+        self.jammed.next = self.staged_valid.val()
+            & !self.moves.val()
+            & self.waiting.full.val()
+            & self.waiting.has_head.val()
+            & !self.passing.has_head.val()
+            & !self.releases.val();
+        self.fails.next = self.waits.val() & (self.jammed.val() | self.overflows.val());
+        self.moves.next = self.staged_valid.val()
+            & !self.passing.full.val()
+            & (!self.waits.val() | !self.waiting.full.val() | self.jammed.val());
+
+        self.waiting.push.next = self.moves.val() & self.waits.val() & !self.fails.val();
+        Signals::link(self.staged.val(), &mut self.waiting.push_data);
+        self.waiting.push_data.cells[0].value.next = self.due.val();
+        self.passing.push.next = self.moves.val() & (!self.waits.val() | self.kept.val() | self.fails.val());
+        Signals::link(self.staged.val(), &mut self.passing.push_data.token);
+        self.passing.push_data.time.next = self.now.val();
+        if self.fails.val() {
+            self.passing.push_data.token.site.next = self.settings.site.val();
+            self.passing.push_data.token.cause.next = Cause::Overflow;
+            if self.jammed.val() {
+                self.passing.push_data.token.cause.next = Cause::MergeDepth;
+            }
+        }
+
+        self.horizon.next = self.now.val();
+        if self.passing.has_head.val() {
+            self.horizon.next = self.passing.head.time.val();
+        }
+        self.releases.next = self.waiting.has_head.val()
+            & ((self.waiting.head.cells[0].value.val().to_signed_bits() < self.horizon.val().to_signed_bits())
+                | (self.passing.has_head.val() & (self.passing.head.token.cause.val() == Cause::End)));
+        self.waiting.pop.next = self.outbox.has_room.val() & self.releases.val();
+        // A row that is still on its way to the head of its queue may be due first.
+        self.passing.pop.next = self.outbox.has_room.val()
+            & self.passing.has_head.val()
+            & !self.releases.val()
+            & (self.waiting.has_head.val() | !self.waiting.level.val().any());
+
+        self.outbox.reserve.next = self.waiting.pop.val() | self.passing.pop.val();
+        self.outbox.push.next = self.outbox.reserve.val();
+        Signals::link(self.passing.head.token.val(), &mut self.outbox.data);
+        if self.releases.val() {
+            Signals::link(self.waiting.head.val(), &mut self.outbox.data);
+            self.outbox.data.cause.next = Cause::Row;
+            self.outbox.data.site.next = 0.into();
+            self.outbox.data.tags.next = self.settings.released.val();
+        }
+        self.outbox.pop.next = self.feed.taken.val();
+        self.offer.valid.next = self.outbox.has_head.val();
+        Signals::link(self.outbox.head.val(), &mut self.offer.token);
+
+        self.waiting.clear.next = !self.feed.enabled.val();
+        self.passing.clear.next = !self.feed.enabled.val();
+        self.outbox.clear.next = !self.feed.enabled.val();
+        if !self.feed.enabled.val() {
+            self.staged_valid.next = false;
+            self.now.next = self.earliest.val();
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The engine: its blocks round the stream switch, behind its AXI ports.
+
+use weir_bitstreams::{Block, Engine, Link};
+use weir_rtl::prelude::*;
+
+use crate::fabric::Switch;
+use crate::grid::Lane;
+use crate::keys::Grouper;
+use crate::merge::Merge;
+use crate::ports::{ConfigPort, Input, InputBeat, Output, OutputBeat, WordBeat};
+
+module! {
+    /// Rows come in on `s_axis` and leave on `m_axis`, and configuration words come in on `s_axis_cfg`: one of each a
+    /// cycle. No output depends on an input within a cycle. After a reset it takes no row until a query is loaded.
+    pub struct Top(engine: &Engine) {
+        pub s_axis: InputBeat<In> = InputBeat::new(Link::new(engine)),
+        pub s_axis_tready: Flag<Out>,
+        pub m_axis: OutputBeat<Out> = OutputBeat::new(Link::new(engine)),
+        pub m_axis_tvalid: Flag<Out>,
+        pub m_axis_tready: Flag<In>,
+        pub s_axis_cfg: WordBeat<In>,
+        pub s_axis_cfg_tready: Flag<Out>,
+
+        config_port: ConfigPort = ConfigPort::new(engine.fingerprint()),
+        switch: Switch = Switch::new(engine),
+        inlet: Input = Input::new(engine),
+        lanes: Vec<Lane> = many(engine.lanes, |lane| Lane::new(engine, &engine.lane(lane))),
+        groupers: Vec<Grouper> = many(engine.key_tables, |table| Grouper::new(engine, table)),
+        merges: Vec<Merge> = many(engine.merges, |_| Merge::new(engine)),
+        outlet: Output = Output::new(engine),
+        _lanes: usize = position(engine, Block::Lane(0)),
+        _groupers: usize = position(engine, Block::Grouper(0)),
+        _merges: usize = position(engine, Block::Merge(0)),
+        _outlet: usize = position(engine, Block::Output),
+    }
+}
+
+fn position(engine: &Engine, block: Block) -> usize {
+    engine.block_number(block) - 1
+}
+
+impl Logic for Top {
+    #[hdl_gen]
+    fn update(&mut self) {
+        Signals::link(self.s_axis_cfg.val(), &mut self.config_port.beat);
+        self.s_axis_cfg_tready.next = self.config_port.tready.val();
+        Signals::link(self.config_port.bus.val(), &mut self.switch.bus);
+        self.switch.addressee.next = self.config_port.addressee.val();
+        self.config_port.drained.next = self.outlet.drained.val();
+
+        Signals::link(self.s_axis.val(), &mut self.inlet.beat);
+        self.s_axis_tready.next = self.inlet.tready.val();
+        self.inlet.running.next = self.config_port.running.val();
+        self.inlet.drain.next = self.config_port.drain.val();
+        Signals::link(self.switch.feeds[0].val(), &mut self.inlet.feed);
+        Signals::link(self.inlet.offer.val(), &mut self.switch.offers[0]);
+
+        for i in 0..self.lanes.len() {
+            Signals::link(self.switch.feeds[self._lanes + i].val(), &mut self.lanes[i].feed);
+            Signals::link(self.lanes[i].offer.val(), &mut self.switch.offers[self._lanes + i]);
+        }
+        for i in 0..self.groupers.len() {
+            Signals::link(self.switch.feeds[self._groupers + i].val(), &mut self.groupers[i].feed);
+            Signals::link(self.groupers[i].offer.val(), &mut self.switch.offers[self._groupers + i]);
+        }
+        for i in 0..self.merges.len() {
+            Signals::link(self.switch.feeds[self._merges + i].val(), &mut self.merges[i].feed);
+            Signals::link(self.merges[i].offer.val(), &mut self.switch.offers[self._merges + i]);
+        }
+
+        Signals::link(self.switch.feeds[self._outlet].val(), &mut self.outlet.feed);
+        Signals::link(self.outlet.offer.val(), &mut self.switch.offers[self._outlet]);
+        self.outlet.late_rows.next = self.inlet.late_rows.val();
+        self.outlet.refused.next = self.config_port.refuses.val();
+        Signals::link(self.outlet.beat.val(), &mut self.m_axis);
+        self.m_axis_tvalid.next = self.outlet.tvalid.val();
+        self.outlet.tready.next = self.m_axis_tready.val();
+    }
+}
