@@ -16,6 +16,11 @@ mod verilog;
 
 pub use elaborate::{Design, Error, elaborate};
 
+/// Runs the manual's example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/writing-hardware.md")]
+struct Manual;
+
 /// Everything that a hardware module needs.
 pub mod prelude {
     pub use rust_hdl_core::logic::Logic;

@@ -6,8 +6,10 @@ use super::body::Body;
 use super::{CLOCK, constant, pack, range, slices};
 use crate::netlist::{Memory, MemoryStyle, NodeId, Op};
 
-/// Yosys takes quadratic time over one loop that clears a RAM, so each loop clears only this many rows.
-const ROWS_A_LOOP: usize = 64;
+/// Yosys takes quadratic time over one loop that clears a RAM, so several loops share the rows. Verilator unrolls a
+/// loop of 64 rows or fewer, and refuses to generate more than 1,024 loops.
+const ROWS_A_LOOP: usize = 128;
+const MOST_LOOPS: usize = 512;
 
 /// How a memory is read.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -104,7 +106,7 @@ impl Array {
 
     fn initialise(&self, body: &mut Body) {
         let (name, members) = (&self.name, self.members(body));
-        let step = members[0].depth.min(ROWS_A_LOOP);
+        let step = members[0].depth.min(ROWS_A_LOOP).max(members[0].depth / MOST_LOOPS);
         let listed = members.iter().map(|memory| memory.initial.len()).max().unwrap_or(0).next_multiple_of(step);
         for index in 0..listed {
             let words = members.iter().map(|memory| memory.initial.get(index).copied().unwrap_or(0));
