@@ -13,7 +13,6 @@ mod rows;
 mod texts;
 mod write;
 
-pub use cell::parse_value;
 pub use location::Location;
 pub use replay::{Next, Place, Replay, Source};
 pub use rows::Rows;

@@ -43,7 +43,12 @@ impl Location {
         }
     }
 
-    pub fn path(&self) -> Option<&Path> {
+    /// The full path of the regular file that is here, or would be made here. Two names for one file give one path.
+    pub fn file(&self) -> Option<PathBuf> {
+        follow_links(self.path()?).ok()?.filter(|file| file.is_file() || !file.exists())
+    }
+
+    pub(crate) fn path(&self) -> Option<&Path> {
         match self {
             Self::Path(path) => Some(path),
             _ => None,
@@ -89,4 +94,24 @@ pub(crate) fn connect(address: &str) -> io::Result<TcpStream> {
     let connection = outcome?;
     connection.set_nodelay(true)?;
     Ok(connection)
+}
+
+/// The full path of the file that `path` leads to, which need not exist.
+/// `None` if it leads to an open descriptor, as `/dev/stdout` does: that file is not ours to replace.
+pub(crate) fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
+    const MAX_LINKS: usize = 40;
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        let name = path.file_name().filter(|_| !path.as_os_str().as_encoded_bytes().ends_with(b"/"));
+        let (directory, name) = path.parent().zip(name).ok_or(ErrorKind::IsADirectory)?;
+        let directory = directory.canonicalize()?;
+        if directory.starts_with("/proc") || directory.starts_with("/dev/fd") {
+            return Ok(None);
+        }
+        match std::fs::read_link(directory.join(name)) {
+            Ok(link) => path = directory.join(link),
+            Err(_) => return Ok(Some(directory.join(name))),
+        }
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
 }

@@ -17,7 +17,7 @@ impl Texts {
         Self { word_bits, dictionary: Arc::new(Mutex::new(dictionary)) }
     }
 
-    pub fn word_bits(&self) -> u32 {
+    pub(crate) fn word_bits(&self) -> u32 {
         self.word_bits
     }
 

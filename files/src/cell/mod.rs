@@ -13,11 +13,6 @@ use weir_sql::{Type, Word};
 use crate::Texts;
 use crate::options::Options;
 
-/// Reads one value as a cell of a CSV file is read. An error says what was expected.
-pub fn parse_value(text: &str, ty: Type, texts: &Texts) -> Result<Word, String> {
-    Decoder::new(ty, &Options::default(), Mark::Point, texts).cell(text.as_bytes())
-}
-
 /// Turns the cells of one column of one file into words. An error is the end of a sentence about the column.
 pub(crate) struct Decoder {
     ty: Type,

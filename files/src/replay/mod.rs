@@ -108,7 +108,7 @@ impl Replay {
     }
 
     /// The next batch, if one comes within `patience`, which may be zero. An error comes after the rows before it.
-    pub fn next(&mut self, patience: Duration) -> Result<Next, Error> {
+    pub fn receive(&mut self, patience: Duration) -> Result<Next, Error> {
         if let Some(outcome) = &self.outcome {
             return outcome.clone().map(|()| Next::End);
         }

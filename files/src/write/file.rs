@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tempfile::TempPath;
 
-use crate::location::connect;
+use crate::location::{connect, follow_links};
 use crate::{Error, Location};
 
 /// The process's temporary files. Dropping one removes it.
@@ -67,9 +67,9 @@ impl OutputFile {
         failure(&self.name, error)
     }
 
-    /// The full path that a regular file will have, with links followed.
-    pub fn target(&self) -> Option<&Path> {
-        self.rename.as_ref().map(|(_, target)| target.as_path())
+    /// Whether a reader may be waiting for what is written.
+    pub(super) fn is_direct(&self) -> bool {
+        self.rename.is_none()
     }
 
     /// A second handle for writing.
@@ -134,24 +134,4 @@ fn open(path: &Path) -> io::Result<(File, Option<(PathBuf, PathBuf)>)> {
     let rename = (temporary.to_path_buf(), target);
     unfinished.push(temporary);
     Ok((file, Some(rename)))
-}
-
-/// The full path of the file that `path` leads to, which need not exist.
-/// `None` if it leads to an open descriptor, as `/dev/stdout` does: that file is not ours to replace.
-fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
-    const MAX_LINKS: usize = 40;
-    let mut path = std::path::absolute(path)?;
-    for _ in 0..MAX_LINKS {
-        let name = path.file_name().filter(|_| !path.as_os_str().as_encoded_bytes().ends_with(b"/"));
-        let (directory, name) = path.parent().zip(name).ok_or(ErrorKind::IsADirectory)?;
-        let directory = directory.canonicalize()?;
-        if directory.starts_with("/proc") || directory.starts_with("/dev/fd") {
-            return Ok(None);
-        }
-        match fs::read_link(directory.join(name)) {
-            Ok(link) => path = directory.join(link),
-            Err(_) => return Ok(Some(directory.join(name))),
-        }
-    }
-    Err(io::Error::other("too many levels of symbolic links"))
 }

@@ -7,7 +7,7 @@ mod text;
 use std::io;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use file::{OutputFile, discard_and_exit};
 use weir_sql::{Column, Word};
@@ -19,7 +19,7 @@ use text::TextWriter;
 
 /// How many batches the writing thread may be behind.
 const WRITE_BEHIND: usize = 4;
-/// How often a quiet run looks whether its readers are still there.
+/// How often a run looks whether its readers are still there.
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// An output's columns, and where its rows go.
@@ -48,8 +48,7 @@ enum Message {
 
 /// Writes a run's outputs on another thread, in the formats that their endings name.
 ///
-/// Files appear at [`commit`](Self::commit). If this is dropped instead, none does, and pipes and connections get the
-/// rows so far.
+/// If it is dropped before [`finish`](Self::finish), no file appears, and pipes and connections get the rows so far.
 pub struct Results {
     rows: Rows,
     counts: Vec<u64>,
@@ -63,16 +62,7 @@ struct Thread {
 
 impl Results {
     pub fn create(destinations: &[Destination], texts: &Texts) -> Result<Self, Error> {
-        let mut outputs: Vec<Output> = vec![];
-        for destination in destinations {
-            let output = Output::create(destination, texts)?;
-            if let Some(target) = output.file.target()
-                && outputs.iter().any(|other| other.file.target() == Some(target))
-            {
-                return Err(Error::Output(format!("{} can hold one output, not two", target.display())));
-            }
-            outputs.push(output);
-        }
+        let outputs = destinations.iter().map(|to| Output::create(to, texts)).collect::<Result<_, _>>()?;
         let (sender, messages) = sync_channel(WRITE_BEHIND);
         let handle = std::thread::spawn(move || write_all(outputs, &messages));
         Ok(Self { rows: Rows::default(), counts: vec![0; destinations.len()], thread: Some(Thread { sender, handle }) })
@@ -110,13 +100,13 @@ impl Results {
         &self.counts
     }
 
-    /// Completes the outputs, then gives them and the files `beside` them their names.
-    pub fn commit(mut self, beside: Vec<OutputFile>) -> Result<(), Error> {
+    /// Completes the outputs, which then wait for [`OutputFile::commit`].
+    pub fn finish(mut self) -> Result<Vec<OutputFile>, Error> {
         self.flush();
         if let Some(thread) = &self.thread {
             thread.sender.send(Message::Finish).ok();
         }
-        OutputFile::commit(self.join()?.into_iter().chain(beside).collect())
+        self.join()
     }
 
     fn join(&mut self) -> Result<Vec<OutputFile>, Error> {
@@ -162,6 +152,7 @@ impl Output {
 
 /// The writing thread. It returns the files once they are complete, and none if the run was given up.
 fn write_all(mut outputs: Vec<Output>, messages: &Receiver<Message>) -> Result<Vec<OutputFile>, Error> {
+    let mut watched = Instant::now();
     loop {
         match messages.recv_timeout(WATCH_INTERVAL) {
             Ok(Message::Rows(rows)) => {
@@ -169,8 +160,7 @@ fn write_all(mut outputs: Vec<Output>, messages: &Receiver<Message>) -> Result<V
                     let Output { writer, file } = &mut outputs[output];
                     writer.write(row).map_err(|error| file.failure(error))?;
                 }
-                for Output { writer, file } in outputs.iter_mut().filter(|output| output.file.target().is_none()) {
-                    file.check_open()?;
+                for Output { writer, file } in outputs.iter_mut().filter(|output| output.file.is_direct()) {
                     writer.flush().map_err(|error| file.failure(error))?;
                 }
             }
@@ -181,8 +171,12 @@ fn write_all(mut outputs: Vec<Output>, messages: &Receiver<Message>) -> Result<V
                 };
                 return outputs.into_iter().map(finish).collect();
             }
-            Err(RecvTimeoutError::Timeout) => outputs.iter().try_for_each(|output| output.file.check_open())?,
+            Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(vec![]),
+        }
+        if watched.elapsed() >= WATCH_INTERVAL {
+            outputs.iter().try_for_each(|output| output.file.check_open())?;
+            watched = Instant::now();
         }
     }
 }
