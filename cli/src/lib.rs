@@ -1,1 +1,10 @@
 //! The weir command and its library front.
+
+pub mod backend;
+mod drive;
+mod failure;
+mod workload;
+
+pub use drive::drive;
+pub use failure::Usage;
+pub use workload::{Change, Workload, read_text};

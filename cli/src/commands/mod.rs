@@ -1,0 +1,43 @@
+//! The commands, a file each, and the flags that several share.
+
+mod completions;
+mod flags;
+mod routing;
+mod run;
+
+use clap::{Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  weir run large.sql --input trades=trades.csv
+  weir help run
+
+Exit status: 0 done, 1 failed, 2 wrong usage.";
+
+/// Streaming SQL on a run-time reconfigurable FPGA engine
+#[derive(Parser)]
+#[command(name = "weir", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    Run(Box<run::Run>),
+    Completions(completions::Completions),
+}
+
+impl Command {
+    pub fn execute(self) -> anyhow::Result<()> {
+        match self {
+            Self::Run(command) => command.execute(),
+            Self::Completions(command) => command.execute(),
+        }
+    }
+}
+
+/// Standard output was closed, as `head` closes it, and nothing else was lost. That needs no message.
+#[derive(Debug, thiserror::Error)]
+#[error("standard output was closed")]
+pub struct ReaderLeft;

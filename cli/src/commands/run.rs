@@ -1,0 +1,150 @@
+//! `weir run`.
+
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+use clap::{Args, ValueHint};
+use serde::Serialize;
+use weir_cli::backend::{Backend, Reference, Statistics};
+use weir_cli::{Usage, Workload, drive};
+use weir_files::{Destination, Location, OutputFile, Replay, Results};
+
+use super::flags::{self, At, BackendName, EngineFlag, Late, Route, Setting};
+use super::{ReaderLeft, routing};
+use crate::terminal::{Progress, count_rows, say, summary};
+
+const EXAMPLES: &str = "\
+Examples:
+  weir run large.sql --input trades=trades.csv
+  weir run candles.sql --input 'trades=2024-*.csv.gz' --sort --output result=candles.parquet
+  tail -n +1 -f trades.csv | weir run large.sql --input trades=-
+  weir run alerts.sql --input trades=tcp://localhost:9000 --output alerts=alerts.jsonl
+  weir run large.sql --input trades=trades.csv --set large=900@40000
+
+A PATH is a CSV, TSV, JSON Lines or Parquet file (text may end in .gz), a named pipe,
+tcp://HOST:PORT, or - for standard input or output. An input may be a glob.";
+
+/// Run a query over files or live feeds
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Run {
+    /// The query's file
+    #[arg(value_hint = ValueHint::FilePath)]
+    query: PathBuf,
+
+    /// Where a stream's rows come from
+    #[arg(long, value_name = "NAME=PATH", value_parser = flags::route, help_heading = "Files")]
+    input: Vec<Route>,
+    /// Where an output goes; `result` goes to standard output otherwise
+    #[arg(long, value_name = "NAME=PATH", value_parser = flags::route, help_heading = "Files")]
+    output: Vec<Route>,
+    /// Sort each stream by time first, in memory; equal times keep their order
+    #[arg(long, help_heading = "Files")]
+    sort: bool,
+    /// Write the run's figures as JSON
+    #[arg(long, value_name = "FILE", help_heading = "Files")]
+    stats: Option<PathBuf>,
+
+    #[command(flatten)]
+    engine: EngineFlag,
+    /// What runs the query
+    #[arg(long, value_enum, default_value_t = BackendName::Sim)]
+    backend: BackendName,
+    /// Run on a board, through this device
+    #[arg(long, conflicts_with_all = ["backend", "vcd", "stall"])]
+    device: Option<PathBuf>,
+    /// What to do with rows that are later than their watermark allows
+    #[arg(long, value_enum, default_value_t = Late::Stop)]
+    late: Late,
+
+    /// Write the simulation's waveform
+    #[arg(long, value_name = "FILE", help_heading = "Simulation")]
+    vcd: Option<PathBuf>,
+    /// Idle the source and block the sink, each in this random share of the cycles
+    #[arg(long, value_name = "P", default_value_t = 0.0, value_parser = flags::share, help_heading = "Simulation")]
+    stall: f64,
+    /// Seed the stalls
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Simulation")]
+    seed: u64,
+
+    /// Set a parameter, from the start or after ROW input rows
+    #[arg(long, value_name = "NAME=VALUE[@ROW]", value_parser = flags::setting, help_heading = "Live changes")]
+    set: Vec<Setting>,
+    /// Start another query after ROW input rows
+    #[arg(long, value_name = "QUERY@ROW", value_parser = flags::at, help_heading = "Live changes")]
+    add: Vec<At>,
+    /// End an output after ROW input rows
+    #[arg(long, value_name = "OUTPUT@ROW", value_parser = flags::at, help_heading = "Live changes")]
+    drop: Vec<At>,
+}
+
+/// What `--stats` writes.
+#[derive(Serialize)]
+struct Report {
+    rows_in: u64,
+    rows_out: u64,
+    #[serde(flatten)]
+    backend: Statistics,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<()> {
+        let workload = self.workload()?;
+        let destinations = routing::destinations(&workload, &self.output)?;
+        let only_prints = matches!(destinations[..], [Destination { location: Location::Standard, .. }]);
+        self.run(&workload, &destinations).map_err(|error| match error.downcast_ref() {
+            Some(weir_files::Error::Closed(_)) if only_prints && self.stats.is_none() => ReaderLeft.into(),
+            _ => error,
+        })
+    }
+
+    fn workload(&self) -> Result<Workload> {
+        let added: Vec<_> = self.add.iter().map(|At { what, row }| (Path::new(what), *row)).collect();
+        let mut workload = Workload::new(&self.query, &added, self.engine.load()?.width())?;
+        self.set.iter().try_for_each(|Setting { name, value, row }| workload.set(name, value, *row))?;
+        self.drop.iter().try_for_each(|At { what, row }| workload.drop_output(what, *row))?;
+        Ok(workload)
+    }
+
+    fn backend<'a>(&self, workload: &'a Workload) -> Result<Box<dyn Backend + 'a>> {
+        match self.backend {
+            BackendName::Reference if self.vcd.is_some() => {
+                bail!(Usage("--vcd needs a backend with cycles, not reference".to_owned()))
+            }
+            BackendName::Reference => Ok(Box::new(Reference::new(workload, self.late == Late::Drop))),
+            _ => bail!("this build has no hardware backend; use --backend reference"),
+        }
+    }
+
+    fn run(&self, workload: &Workload, destinations: &[Destination]) -> Result<()> {
+        let started = Instant::now();
+        let sources = routing::sources(workload, &self.input)?;
+        let (stats, vcd) = (self.stats.as_ref().map(Location::new), self.vcd.as_ref().map(Location::new));
+        let locations = || destinations.iter().map(|destination| &destination.location);
+        routing::refuse_clashes(workload, &sources, locations().chain(&stats).chain(&vcd))?;
+        let mut backend = self.backend(workload)?;
+        let mut replay = Replay::start(&sources, &workload.texts, self.sort)?;
+        let mut results = Results::create(destinations, &workload.texts)?;
+        let mut stats = stats.as_ref().map(OutputFile::create).transpose()?;
+
+        let rows_fill_screen = std::io::stdout().is_terminal() && locations().any(|to| *to == Location::Standard);
+        let progress = Progress::new(replay.progress().1, !rows_fill_screen);
+        let watch = move |replay: &Replay, rows| progress.show(replay.progress().0, rows);
+        let rows_in = drive(workload, &mut replay, backend.as_mut(), &mut results, watch)?;
+
+        let report = Report { rows_in, rows_out: results.counts().iter().sum(), backend: backend.statistics() };
+        let files = results.finish()?;
+        if let Some(file) = &mut stats {
+            writeln!(file, "{}", serde_json::to_string_pretty(&report)?).map_err(|error| file.failure(error))?;
+        }
+        OutputFile::commit(files.into_iter().chain(stats).collect())?;
+        replay.warnings().iter().for_each(|warning| say(format_args!("warning: {warning}")));
+        if let Some((row, _)) = workload.changes.iter().find(|(row, _)| *row > rows_in) {
+            say(format_args!("warning: the input ended after {}, before the change at row {row}", count_rows(rows_in)));
+        }
+        say(summary(rows_in, report.rows_out, &report.backend, started.elapsed()));
+        Ok(())
+    }
+}

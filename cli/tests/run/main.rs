@@ -1,0 +1,60 @@
+//! `weir run` from end to end, on the reference backend.
+
+mod changes;
+mod live;
+mod stored;
+
+use std::process::{Command, Output, Stdio};
+
+use tempfile::TempDir;
+
+const STREAM: &str = "CREATE STREAM s (t INT, name VARCHAR, n BIGINT, WATERMARK FOR t AS t);";
+const ROWS: &str = "t,name,n\n1,first of all,10\n2,b,20\n3,the third one,30\n4,the last one,40\n";
+
+/// A directory with `q.sql` and `s.csv`.
+struct Desk(TempDir);
+
+impl Desk {
+    fn new(statements: &str, rows: &str) -> Self {
+        let desk = Self(TempDir::new().unwrap());
+        desk.put("q.sql", &format!("{STREAM}\n{statements}"));
+        desk.put("s.csv", rows);
+        desk
+    }
+
+    fn put(&self, name: &str, text: &str) {
+        std::fs::write(self.0.path().join(name), text).unwrap();
+    }
+
+    fn get(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    fn count_files(&self) -> usize {
+        self.0.path().read_dir().unwrap().count()
+    }
+
+    fn weir(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_weir"));
+        command.current_dir(self.0.path()).args(arguments.split_whitespace());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn command(&self, flags: &str) -> Command {
+        self.weir(&format!("run q.sql --backend reference {flags}"))
+    }
+
+    fn run(&self, flags: &str) -> Output {
+        self.command(&format!("--input s=s.csv {flags}")).output().unwrap()
+    }
+}
+
+/// Checks the status and that standard error has the words, and returns standard output.
+#[track_caller]
+fn ended(output: Output, status: i32, words: &[&str]) -> String {
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(status), "{said}");
+    assert!(words.iter().all(|word| said.contains(word)), "{said:?} must name {words:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
