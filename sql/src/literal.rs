@@ -2,10 +2,10 @@
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 use nom::branch::alt;
-use nom::character::complete::{alpha1, char, digit0, i16 as exponent, one_of, space0};
+use nom::bytes::complete::{take_while, take_while1};
+use nom::character::complete::{alpha1, char, i16 as exponent, one_of, space0};
 use nom::combinator::{all_consuming, opt, recognize};
 use nom::multi::many1;
-use nom::number::complete::recognize_float;
 use nom::sequence::{preceded, terminated};
 use nom::{IResult, Parser};
 
@@ -28,11 +28,21 @@ pub(crate) const UNITS: [(&str, i64); 8] = [
     ("WEEK", 7 * DAY),
 ];
 
+/// Zero or more digits. Inside `recognize`, nom's own `digit0` loses them at the end of the input.
+pub(crate) fn digits(text: &str) -> IResult<&str, &str> {
+    take_while(|c: char| c.is_ascii_digit()).parse(text)
+}
+
+/// The number of some unit in an interval.
+fn count(text: &str) -> IResult<&str, &str> {
+    recognize((opt(one_of("+-")), take_while1(|c: char| c.is_ascii_digit() || c == '.'))).parse(text)
+}
+
 /// A number's digits and how many of them follow the point. `None` if it is no number or has over 38 digits.
 pub(crate) fn number(text: &str) -> Option<(i128, u32)> {
-    let whole = recognize((opt(one_of("+-")), digit0));
+    let whole = recognize((opt(one_of("+-")), digits));
     let parts: IResult<&str, _> =
-        all_consuming((whole, opt(preceded(char('.'), digit0)), opt(preceded(one_of("eE"), exponent)))).parse(text);
+        all_consuming((whole, opt(preceded(char('.'), digits)), opt(preceded(one_of("eE"), exponent)))).parse(text);
     let (_, (whole, fraction, exponent)) = parts.ok()?;
     let fraction = fraction.unwrap_or("");
     let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
@@ -61,7 +71,7 @@ pub(crate) fn coarsest(nanoseconds: i128) -> Type {
 
 /// The counts and units in `1 hour 30 minutes`.
 pub(crate) fn interval_parts(text: &str) -> Option<Vec<(&str, &str)>> {
-    let part = (preceded(space0, recognize_float), preceded(space0, alpha1));
+    let part = (preceded(space0, count), preceded(space0, alpha1));
     let parts: IResult<&str, _> = all_consuming(terminated(many1(part), space0)).parse(text);
     parts.ok().map(|(_, parts)| parts)
 }
@@ -69,7 +79,7 @@ pub(crate) fn interval_parts(text: &str) -> Option<Vec<(&str, &str)>> {
 /// The counts in `1 02:30`, each with its unit, from the `first` to the `last`.
 pub(crate) fn interval_fields(text: &str, first: i64, last: i64) -> Option<Vec<(&str, i64)>> {
     let units = UNITS.iter().rev().map(|&(_, unit)| unit).filter(|unit| (last..=first).contains(unit));
-    let field = terminated(recognize_float, opt(alt((char(':'), char(' ')))));
+    let field = terminated(count, opt(alt((char(':'), char(' ')))));
     let counts: IResult<&str, _> = all_consuming(many1(field)).parse(text.trim());
     let (_, counts) = counts.ok()?;
     // A sign in front is the whole interval's.

@@ -164,7 +164,7 @@ impl Binder<'_> {
         }
     }
 
-    /// A name in an expression: a column, or failing that an alias, or a parameter.
+    /// A name in an expression: a column, or failing that a parameter, or an alias.
     pub(super) fn name(&self, scope: &mut Scope, table: Option<&Name>, name: &Name, span: Span) -> Bound<Typed> {
         if table.is_some() || scope.has_column(name) {
             return match scope.matching {
@@ -172,16 +172,16 @@ impl Binder<'_> {
                 None => Ok(self.field(&scope.fields, table, name)?.value(span)),
             };
         }
-        if let Some((_, value)) = scope.aliases.iter().find(|(alias, _)| name.is(alias))
-            && scope.clause.aggregates
-        {
-            return Ok(Typed { span, ..value.clone() });
-        }
         let parameters = &self.plan.parameters;
         if let Some(index) = parameters.iter().position(|parameter| name.is(&parameter.name)) {
             let ty = parameters[index].ty;
             let (expr, facts) = (Expr::new(Op::Parameter(index), span), Facts::within(ty.range(self.bits())));
             return Ok(Typed { expr, facts, kind: Kind::Of(ty), span });
+        }
+        if let Some((_, value)) = scope.aliases.iter().find(|(alias, _)| name.is(alias))
+            && scope.clause.aggregates
+        {
+            return Ok(Typed { span, ..value.clone() });
         }
         if scope.fields.is_empty() {
             let message = format!("{} cannot hold the name {}", scope.clause.name, self.shown(span));

@@ -112,7 +112,7 @@ impl Binder<'_> {
             let error = self.error(group.first().map_or(window.span, |key| key.span), "GROUP BY must name the window");
             return Err(error.help("write GROUP BY window_start, window_end, and then any keys"));
         }
-        let of_window = |part: &mut Expr| grouped && part.columns().into_iter().all(is_bound);
+        let of_window = |part: &mut Expr| grouped && part.columns().into_iter().min().is_some_and(is_bound);
         let later: Vec<Expr> = filter.extract_if(.., of_window).collect();
         let mut distinct: Vec<Typed> = Vec::new();
         for key in window.bracket.iter().flatten().cloned().chain(group) {

@@ -2,13 +2,13 @@
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_until, take_while, take_while1};
-use nom::character::complete::{char, digit0, digit1, one_of, satisfy};
+use nom::character::complete::{char, one_of, satisfy};
 use nom::combinator::{not, opt, recognize};
 use nom::multi::{fold_many1, many0_count};
 use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 
-use crate::{Diagnostic, Sources, Span, limits};
+use crate::{Diagnostic, Sources, Span, limits, literal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -77,8 +77,9 @@ fn skip_blanks(text: &str) -> &str {
 fn token(text: &str) -> IResult<&str, (Class, String)> {
     let in_word = |c: char| c.is_alphanumeric() || c == '_';
     let word = recognize((satisfy(|c| c.is_alphabetic() || c == '_'), take_while(in_word)));
-    let mantissa = alt((recognize((digit1, opt((char('.'), digit0)))), recognize((char('.'), digit1))));
-    let number = recognize((mantissa, opt((one_of("eE"), opt(one_of("+-")), digit1)), not(satisfy(in_word))));
+    let digits = || take_while1(|c: char| c.is_ascii_digit());
+    let mantissa = alt((recognize((digits(), opt((char('.'), literal::digits)))), recognize((char('.'), digits()))));
+    let number = recognize((mantissa, opt((one_of("eE"), opt(one_of("+-")), digits())), not(satisfy(in_word))));
     let pair = alt((tag("<>"), tag("!="), tag("<="), tag(">="), tag("=="), tag("::"), tag("=>")));
     let symbol = preceded(not(tag("/*")), alt((pair, recognize(one_of("()[]{},;.+-*/%<>=?|^$&")))));
     alt((
