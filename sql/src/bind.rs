@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod arithmetic;
+mod c_call;
 mod call;
 mod compare;
 mod convert;
@@ -24,6 +25,7 @@ use std::path::Path;
 
 use self::scope::Relation;
 use self::statement::Function;
+use crate::c::Library;
 use crate::facts::Facts;
 use crate::graph::Graph;
 use crate::syntax::ast::Name;
@@ -41,6 +43,7 @@ pub(crate) struct Binder<'a> {
     /// Streams, views and the WITH clauses in scope. A later one hides an earlier one of its name.
     tables: Vec<(String, Relation)>,
     functions: Vec<Function>,
+    library: Library,
     /// How many of the streams, and of the parameters, belong to a query that is already running.
     running: (usize, usize),
     /// How many operations have been built.
@@ -59,7 +62,16 @@ impl<'a> Binder<'a> {
             sources: Sources::default(),
         };
         let (tables, functions) = (Vec::new(), Vec::new());
-        Binder { plan, graph: Graph::default(), load, tables, functions, running: (0, 0), operations: Cell::new(0) }
+        Binder {
+            plan,
+            graph: Graph::default(),
+            load,
+            tables,
+            functions,
+            library: Library::new(word_bits),
+            running: (0, 0),
+            operations: Cell::new(0),
+        }
     }
 
     pub fn beside(mut self, running: &Plan) -> Bound<Self> {

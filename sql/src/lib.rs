@@ -1,7 +1,7 @@
 //! Weir's query language: parser, binder and reference evaluator.
 
 mod bind;
-pub mod c;
+mod c;
 mod compile;
 mod conjunct;
 mod expr;

@@ -1,1 +1,3 @@
 //! End-to-end, differential and formal tests, and benchmarks.
+
+pub mod random;

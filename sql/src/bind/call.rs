@@ -69,10 +69,14 @@ impl Binder<'_> {
         let name = call.name.text.to_ascii_uppercase();
         let name = name.as_str();
         self.check_semantics(scope, call)?;
+        let is_built_in = built_in().any(|known| known == name);
+        if let Some(callee) = self.c_function(&call.name, is_built_in) {
+            return self.c_call(scope, &callee, call);
+        }
         if aggregate::NAMES.contains(&name) {
             return self.aggregate(scope, name, call);
         }
-        if !built_in().any(|known| known == name) && !self.functions.iter().any(|f| call.name.is(&f.name)) {
+        if !is_built_in && !self.functions.iter().any(|f| call.name.is(&f.name)) {
             return self.foreign_call(call);
         }
         if call.filter.is_some() || call.over.is_some() && !WITH_OVER.contains(&name) {
@@ -93,12 +97,16 @@ impl Binder<'_> {
         }
     }
 
-    /// A call of a function that is neither built in nor written in SQL.
+    /// A call of a function that is neither built in nor written in SQL or C.
     fn foreign_call(&self, call: &Call) -> Bound<Typed> {
         if let Some(help) = way_round(&call.name.text.to_ascii_uppercase()) {
             return Err(self.error(call.name.span, format!("{} is not supported here", call.name.text)).help(help));
         }
-        Err(self.unknown("function", &call.name, self.functions.iter().map(|f| f.name.as_str()).chain(built_in())))
+        Err(self.unknown(
+            "function",
+            &call.name,
+            self.functions.iter().map(|f| f.name.as_str()).chain(self.library.names()).chain(built_in()),
+        ))
     }
 
     pub(super) fn arity(&self, call: &Call, least: usize, most: usize) -> Bound<()> {

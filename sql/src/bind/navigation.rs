@@ -38,6 +38,13 @@ impl Binder<'_> {
         span: Span,
     ) -> Bound<Typed> {
         let variable = self.qualifier(scope, table)?;
+        if let (Some(variable), Some(&Matching { defining: None, named: None, current, .. })) =
+            (variable, scope.matching.as_ref())
+            && !scope.has_column(name)
+            && let Some(value) = self.state_field(scope, variable, current == Some(variable), name, span)
+        {
+            return value;
+        }
         let value = self.field(&scope.fields, None, name)?.value(span);
         if let Some(Matching { named: Some(named), .. }) = &mut scope.matching {
             named.push(variable);
@@ -82,7 +89,7 @@ impl Binder<'_> {
         Ok((bound, named.pop().flatten()))
     }
 
-    fn require_outermost(&self, scope: &Scope, span: Span) -> Bound<()> {
+    pub(super) fn require_outermost(&self, scope: &Scope, span: Span) -> Bound<()> {
         if scope.matching.as_ref().is_some_and(|matching| matching.named.is_some()) {
             let error =
                 self.error(span, format!("{} cannot stand inside an aggregate, PREV, FIRST or LAST", self.shown(span)));

@@ -1,5 +1,6 @@
 //! MATCH_RECOGNIZE.
 
+use super::c_call::compact_state;
 use super::navigation::Matching;
 use super::scope::{Clause, Field, Relation, SLOTS, Scope, Slot};
 use super::typed::Typed;
@@ -118,7 +119,7 @@ impl Binder<'_> {
             .slots
             .into_iter()
             .filter_map(|(slot, ..)| if let Slot::Term(term) = slot { Some(term) } else { None });
-        let operator = Match {
+        let mut operator = Match {
             measures: columns[keys.len()..].iter().map(|(_, value)| over_terms(&value.expr)).collect(),
             keys: keys.into_iter().map(|key| key.expr).collect(),
             ordered: clause.order.is_some() || within.is_some(),
@@ -129,6 +130,7 @@ impl Binder<'_> {
             terms: terms.collect(),
             state_fields: 0,
         };
+        compact_state(&mut operator);
         self.match_result(operator, node, &columns, clause)
     }
 
@@ -151,7 +153,7 @@ impl Binder<'_> {
         for (name, condition) in &clause.definitions {
             let variable = self.variable(names, name)?;
             scope.matching = Some(Matching::definition(names.to_vec(), variable));
-            variables[variable].condition = self.condition(scope, condition)?.expr;
+            (variables[variable].condition, variables[variable].updates) = self.definition(scope, condition)?;
         }
         Ok(variables)
     }

@@ -1,5 +1,6 @@
 //! What names mean in an expression, and what an expression asks of the operators around it.
 
+use super::c_call::States;
 use super::navigation::Matching;
 use super::table::Form;
 use super::typed::{Kind, Typed};
@@ -55,6 +56,8 @@ pub enum Slot {
     WindowEnd,
     /// Over the window that FROM gives, or with `[ROWS n PRECEDING]` the bracket's frame.
     Aggregate(Aggregate),
+    /// Over the rows of `[ROWS n PRECEDING]`, for a C function.
+    Sliding(OverFunction),
     Over(Partition, OverFunction),
     Term(Term),
 }
@@ -91,12 +94,22 @@ pub struct Scope<'q> {
     pub form: Form,
     /// In DEFINE and MEASURES.
     pub matching: Option<Matching>,
+    pub states: States,
 }
 
 impl Scope<'_> {
     pub fn new(fields: Vec<Field>, clause: &'static str) -> Self {
         let (slots, aliases) = (Vec::new(), Vec::new());
-        Scope { fields, clause: Clause::plain(clause), slots, aliases, windows: &[], form: Form::Plain, matching: None }
+        Scope {
+            fields,
+            clause: Clause::plain(clause),
+            slots,
+            aliases,
+            windows: &[],
+            form: Form::Plain,
+            matching: None,
+            states: States::default(),
+        }
     }
 
     pub fn has_column(&self, name: &Name) -> bool {

@@ -164,12 +164,19 @@ impl Binder<'_> {
             let error = self.error(key.span, format!("a window of rows cannot be grouped by {}", self.shown(key.span)));
             return Err(error.help("name the key in the brackets: [PARTITION BY key ...]"));
         }
-        let ((slots, aggregates), keys) = (aggregates(scope), window.keys.clone());
+        let ((mut slots, aggregates), keys) = (aggregates(scope), window.keys.clone());
         let operator = match window.extent.clone() {
             Extent::Closing(extent) => Operator::RowWindow(RowWindow { keys, extent, aggregates }),
             Extent::Sliding(frame) => {
                 let functions = aggregates.into_iter().map(|aggregate| OverFunction::Aggregate(aggregate, frame));
-                Operator::Over(Over { keys, ordered: false, functions: functions.collect() })
+                let mut functions: Vec<_> = functions.collect();
+                for entry in &scope.slots {
+                    if let Slot::Sliding(function) = &entry.0 {
+                        slots.push(entry);
+                        functions.push(function.clone());
+                    }
+                }
+                Operator::Over(Over { keys, ordered: false, functions })
             }
         };
         let node = self.node(operator, vec![stage.node], made(&slots), window.span)?;

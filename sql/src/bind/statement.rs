@@ -81,8 +81,8 @@ impl Binder<'_> {
         let path = self.plan.sources.path(0).with_file_name("").join(&file.text);
         let text = (self.load)(&path)
             .map_err(|cause| self.error(file.span, format!("cannot read {}: {cause}", path.display())))?;
-        self.plan.sources.add(&path, &text);
-        Ok(())
+        let included = self.library.include(&text, self.plan.sources.add(&path, &text));
+        self.refused(included)
     }
 
     fn output(&mut self, output: &ast::View) -> Bound<()> {

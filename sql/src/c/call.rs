@@ -1,5 +1,7 @@
 //! Calls from SQL: how its values enter a function, and how the result comes back.
 
+use std::cell::Cell;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use super::bounds::Bounds;
@@ -13,10 +15,14 @@ use super::{Outcome, refuse};
 use crate::{Binary, Expr, Op, Span, Unary};
 
 /// A function that SQL may call.
-pub struct Callee<'a> {
-    pub(super) machine: &'a Machine,
-    pub(super) function: &'a Rc<Function>,
+pub struct Callee {
+    machine: Rc<Machine>,
+    function: Rc<Function>,
+    work: Cell<usize>,
 }
+
+/// The values that a column can have, where it is not NULL.
+type Range = RangeInclusive<i64>;
 
 /// A row is given by the names of its fields.
 pub enum Signature {
@@ -66,14 +72,10 @@ fn sql_type(ty: Integer) -> crate::Type {
 }
 
 impl Graph {
-    /// A column of that type, on its way into C.
-    fn input(&mut self, index: usize, ty: crate::Type) -> Id {
-        let (low, high) = ty.range(self.word_bits).into_inner();
-        self.column(index, Bounds::new(low, high))
-    }
-
-    /// An unsigned type takes a value modulo its size, as in C. For a signed one that would be an overflow.
-    fn admit(&mut self, id: Id, to: Integer) -> Id {
+    /// A column on its way into C. An unsigned type takes it modulo its size; for a signed one that is an overflow.
+    fn input(&mut self, index: usize, range: &Range, to: Integer) -> Id {
+        let (&low, &high) = (range.start(), range.end());
+        let id = if low == high { self.constant(low) } else { self.column(index, Bounds::new(low, high)) };
         if to.signed { self.check(id, to.bounds()) } else { self.convert(Number { id, ty: Integer::LONG }, to) }
     }
 }
@@ -82,13 +84,27 @@ impl Graph {
 struct Call<'a> {
     machine: Machine,
     function: &'a Rc<Function>,
+    work: &'a Cell<usize>,
     parameters: Vec<Type>,
 }
 
-impl<'a> Callee<'a> {
+impl Callee {
+    pub(super) fn new(machine: &Rc<Machine>, function: &Rc<Function>) -> Self {
+        Callee { machine: machine.clone(), function: function.clone(), work: Cell::new(0) }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.function.name.text
+    }
+
+    /// The steps that its last call took to unroll.
+    pub fn work(&self) -> usize {
+        self.work.get()
+    }
+
     /// Faults in the values that enter and leave are laid to `span`.
-    fn begin(&self, span: Span) -> Outcome<Call<'a>> {
-        let mut machine = self.machine.clone();
+    fn begin(&self, span: Span) -> Outcome<Call<'_>> {
+        let mut machine = Machine::clone(&self.machine);
         let types = self
             .function
             .parameters
@@ -96,7 +112,7 @@ impl<'a> Callee<'a> {
             .map(|parameter| Ok(machine.declared_type(parameter)?.unwrap_or(Type::Void)));
         let parameters = types.collect::<Outcome<_>>()?;
         machine.graph.span = span;
-        Ok(Call { machine, function: self.function, parameters })
+        Ok(Call { machine, function: &self.function, work: &self.work, parameters })
     }
 
     pub fn signature(&self) -> Outcome<Signature> {
@@ -121,35 +137,24 @@ impl<'a> Callee<'a> {
         signature.map_or_else(|| refuse(self.function.name.span, message, "a Row is a struct of integers"), Ok)
     }
 
-    /// A scalar function on these arguments. It is NULL if any of them is.
-    pub fn scalar(&self, arguments: &[(Expr, crate::Type)], span: Span) -> Outcome<Inlined> {
+    /// A scalar function of columns with these ranges. It is NULL if any of them is.
+    pub fn scalar(&self, arguments: &[Range], span: Span) -> Outcome<Inlined> {
         let mut call = self.begin(span)?;
-        let graph = &mut call.machine.graph;
-        let mut cells = Vec::new();
-        for (index, ((argument, ty), to)) in
-            arguments.iter().zip(call.parameters.iter().flat_map(Type::cells)).enumerate()
-        {
-            let id = match argument.as_constant() {
-                Some(Some(value)) => graph.constant(value),
-                _ => graph.input(index, *ty),
-            };
-            cells.push(graph.admit(id, to));
-        }
+        let cells = call.inputs(arguments);
         let (result, ty, _) = call.run(cells, span)?;
         let graph = &call.machine.graph;
         let build = |op| Expr::folded(op, span, graph.word_bits);
-        let value = graph[result].expr.substitute(graph.word_bits, |index, _| arguments[index].0.clone());
         let unguarded = (0..arguments.len()).filter(|&index| !passes_null(graph, result, index));
-        let tests = unguarded.map(|index| build(Op::Unary(Unary::IsNull, arguments[index].0.clone())));
+        let tests = unguarded.map(|index| build(Op::Unary(Unary::IsNull, Expr::column(index, span))));
         let any_null = tests.fold(Expr::constant(Some(0), span), |any, test| build(Op::Binary(Binary::Or, any, test)));
-        Ok(Inlined { value: build(Op::If(any_null, Expr::constant(None, span), value)), ty })
+        Ok(Inlined { value: build(Op::If(any_null, Expr::constant(None, span), graph[result].expr.clone())), ty })
     }
 
-    /// A function of a row whose fields have these types, and the words of its state that change when it is true.
+    /// A function of a row whose fields have these ranges, and the words of its state that change when it is true.
     /// Columns are the fields, which must not be NULL, and then the state's words.
-    pub fn row(&self, fields: &[crate::Type], span: Span) -> Outcome<(Inlined, Vec<(usize, Expr)>)> {
+    pub fn row(&self, fields: &[Range], span: Span) -> Outcome<(Inlined, Vec<(usize, Expr)>)> {
         let mut call = self.begin(span)?;
-        let mut cells = call.fields(fields);
+        let mut cells = call.inputs(fields);
         let graph = &mut call.machine.graph;
         let words = call.parameters[1..].iter().flat_map(Type::cells).zip(fields.len()..);
         let before: Vec<Id> = words.map(|(ty, index)| graph.column(index, graph.words_of(ty))).collect();
@@ -164,11 +169,11 @@ impl<'a> Callee<'a> {
         Ok((Inlined { value: graph[result].expr.clone(), ty }, updates))
     }
 
-    /// A window function on rows whose fields have these types. Its columns are the list that comes with it, whose
+    /// A window function on rows whose fields have these ranges. Its columns are the list that comes with it, whose
     /// own columns are the fields, which must not be NULL.
-    pub fn window(&self, fields: &[crate::Type], span: Span) -> Outcome<(Inlined, Vec<Past>)> {
+    pub fn window(&self, fields: &[Range], span: Span) -> Outcome<(Inlined, Vec<Past>)> {
         let mut call = self.begin(span)?;
-        let admitted = call.fields(fields);
+        let admitted = call.inputs(fields);
         let graph = &mut call.machine.graph;
         let cell = |cell: usize| {
             let Bounds { low, high } = graph[admitted[cell % fields.len()]].bounds;
@@ -182,14 +187,15 @@ impl<'a> Callee<'a> {
 }
 
 impl Call<'_> {
-    /// The first parameter's row, read from the first columns.
-    fn fields(&mut self, types: &[crate::Type]) -> Vec<Id> {
-        let graph = &mut self.machine.graph;
-        let field = |(index, (ty, to)): (usize, (&crate::Type, _))| {
-            let id = graph.input(index, *ty);
-            graph.admit(id, to)
-        };
-        types.iter().zip(self.parameters[0].cells()).enumerate().map(field).collect()
+    /// The first cells of the parameters, read from columns with these ranges.
+    fn inputs(&mut self, ranges: &[Range]) -> Vec<Id> {
+        let types = self.parameters.iter().flat_map(Type::cells);
+        ranges
+            .iter()
+            .zip(types)
+            .enumerate()
+            .map(|(index, (range, to))| self.machine.graph.input(index, range, to))
+            .collect()
     }
 
     /// Runs the function on the cells of all its parameters. Gives the result, its type, and where they lie.
@@ -206,6 +212,7 @@ impl Call<'_> {
             places.push(self.machine.allocate(value, parameter.specifier.constant, parameter.name.span)?);
         }
         let id = self.machine.run(self.function, places.clone())?.cells[0];
+        self.work.set(self.machine.graph.work);
         self.machine.graph.span = span;
         Ok((self.machine.graph.true_value(Number { id, ty }), sql_type(ty), places))
     }

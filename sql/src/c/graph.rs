@@ -35,17 +35,6 @@ impl std::ops::Index<Id> for Graph {
     }
 }
 
-fn negated(comparison: Comparison) -> Comparison {
-    match comparison {
-        Comparison::Equal => Comparison::NotEqual,
-        Comparison::NotEqual => Comparison::Equal,
-        Comparison::Less => Comparison::GreaterOrEqual,
-        Comparison::LessOrEqual => Comparison::Greater,
-        Comparison::Greater => Comparison::LessOrEqual,
-        Comparison::GreaterOrEqual => Comparison::Less,
-    }
-}
-
 impl Graph {
     pub fn new(word_bits: u32) -> Self {
         Graph { word_bits, span: Span::default(), work: 0, nodes: Vec::new(), ids: HashMap::new() }
@@ -125,7 +114,7 @@ impl Graph {
             Op::Unary(Unary::Abs, value) => (self[value].bounds.low >= 0).then_some(value),
             Op::Unary(Unary::Not, value) => match self[value].op {
                 Op::Unary(Unary::Not, inner) => Some(inner),
-                Op::Binary(Binary::Compare(own), a, b) => Some(self.binary(Binary::Compare(negated(own)), a, b)),
+                Op::Binary(Binary::Compare(own), a, b) => Some(self.binary(Binary::Compare(own.negated()), a, b)),
                 _ => None,
             },
             Op::Binary(Binary::Compare(Comparison::NotEqual), a, b) if is_truth(a) && self.is(b, 0) => Some(a),

@@ -1,7 +1,7 @@
 //! Runs C on unknown inputs: a variable's cells hold nodes of the graph, both arms of a branch are run, and the two
 //! memories that they leave are merged by the condition. This file has the memory and the variables.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::graph::{Graph, Id};
@@ -19,7 +19,7 @@ pub struct Machine {
     /// A stack of cells.
     pub memory: Vec<Id>,
     pub globals: HashMap<String, Place>,
-    pub functions: HashMap<String, Rc<Function>>,
+    pub functions: BTreeMap<String, Rc<Function>>,
     /// The calls that are open, the innermost last.
     pub frames: Vec<Frame>,
     /// Whether the code being run is an operand that C would not evaluate, and is run only for its type.
@@ -63,7 +63,7 @@ impl Machine {
             graph: Graph::new(word_bits),
             memory: Vec::new(),
             globals: HashMap::new(),
-            functions: HashMap::new(),
+            functions: BTreeMap::new(),
             frames: Vec::new(),
             unevaluated: false,
             depth: 0,

@@ -58,13 +58,13 @@ fn refuse<T>(span: Span, message: impl Into<String>, help: &str) -> Outcome<T> {
 /// What a query's included files define.
 pub struct Library {
     /// Holds the constants and the functions. Each call runs on a copy.
-    machine: Machine,
+    machine: Rc<Machine>,
     types: HashMap<String, Type>,
 }
 
 impl Library {
     pub fn new(word_bits: u32) -> Self {
-        Library { machine: Machine::new(word_bits), types: HashMap::new() }
+        Library { machine: Rc::new(Machine::new(word_bits)), types: HashMap::new() }
     }
 
     /// Adds the text of the file with that number in the [`Sources`].
@@ -84,10 +84,19 @@ impl Library {
     }
 
     /// The function of that name. SQL ignores letter case, so that counts only between functions that it alone parts.
-    pub fn function(&self, name: &str) -> Option<Callee<'_>> {
+    pub fn function(&self, name: &str) -> Option<Callee> {
         let alike = self.machine.functions.iter().filter(|(own, _)| own.eq_ignore_ascii_case(name));
         let (_, function) = alike.min_by_key(|(own, _)| (*own != name, *own))?;
-        Some(Callee { machine: &self.machine, function })
+        Some(Callee::new(&self.machine, function))
+    }
+
+    /// Of its functions.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.machine.functions.keys().map(String::as_str)
+    }
+
+    fn machine(&mut self) -> &mut Machine {
+        Rc::make_mut(&mut self.machine)
     }
 
     fn declare(&mut self, item: Item) -> Outcome<()> {
@@ -95,7 +104,7 @@ impl Library {
             Item::Nothing => {}
             Item::Function(function) => {
                 self.check_new(&function.name)?;
-                self.machine.functions.insert(function.name.text.clone(), Rc::new(function));
+                self.machine().functions.insert(function.name.text.clone(), Rc::new(function));
             }
             Item::Struct { names, members, span } => {
                 let (mut fields, mut cells) = (Vec::new(), 0);
@@ -123,8 +132,8 @@ impl Library {
                         let help = "keep state in a pattern function's State, and settings in a CREATE PARAMETER";
                         return refuse(constant.name.span, "a variable outside functions must be const", help);
                     }
-                    let place = self.machine.bind(&constant, constant.initial.as_ref(), false)?;
-                    self.machine.globals.insert(constant.name.text, place);
+                    let place = self.machine().bind(&constant, constant.initial.as_ref(), false)?;
+                    self.machine().globals.insert(constant.name.text, place);
                 }
             }
         }
@@ -133,7 +142,7 @@ impl Library {
 
     /// The type of a field or an alias.
     fn plain_type(&mut self, variable: &Variable) -> Outcome<Type> {
-        match self.machine.declared_type(variable)? {
+        match self.machine().declared_type(variable)? {
             Some(ty) if !variable.reference && variable.initial.is_none() => Ok(ty),
             _ => {
                 let message = "this must have a named type, with no & and no initial value";
@@ -151,7 +160,7 @@ impl Library {
     }
 
     fn check_new(&self, Name { text, span }: &Name) -> Outcome<()> {
-        let Machine { functions, globals, .. } = &self.machine;
+        let Machine { functions, globals, .. } = &*self.machine;
         if functions.contains_key(text) || globals.contains_key(text) || self.types.contains_key(text) {
             return refuse(*span, format!("{text} is defined twice"), "give each definition a name of its own");
         }

@@ -35,7 +35,8 @@ fn updates_assume_that_the_condition_holds() {
             if (row.v > s.best) { s.best = row.v; return true; }
             return false;
         }";
-    let (_, updates) = library(text, 64).unwrap().function("f").unwrap().row(&[Type::Int], Span::default()).unwrap();
+    let (_, updates) =
+        library(text, 64).unwrap().function("f").unwrap().row(&[Type::Int.range(64)], Span::default()).unwrap();
     let updates: Vec<_> = updates.iter().map(|(word, value)| (*word, *value.op() == Op::Column(0))).collect();
     assert_eq!(updates, [(1, true)]);
 }
@@ -56,7 +57,8 @@ fn window_functions_work_on_each_row_once() {
             long f(const Row w[8]) {{ long s = 0; int t = 0; for (int i = 0; i < 8; i++) {statement} return s + t; }}"
         );
         let library = library(&text, 64).unwrap();
-        let (result, past) = library.function("f").unwrap().window(&[Type::Int; 2], Span::default()).unwrap();
+        let (result, past) =
+            library.function("f").unwrap().window(&vec![Type::Int.range(64); 2], Span::default()).unwrap();
         let value = |past: &Past| match past {
             Past::Row { value, rows: back, default } => Ok(rows.get(*back).map_or(*default, |row| on(value, row))),
             Past::Sum { value, rows: count } => Ok(rows.iter().take(*count).map(|row| on(value, row)).sum()),

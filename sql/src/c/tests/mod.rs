@@ -13,8 +13,8 @@ fn library(text: &str, word_bits: u32) -> Outcome<Library> {
 
 /// A call on the first columns, which have these types.
 fn scalar(library: &Library, name: &str, types: &[Type]) -> Outcome<Expr> {
-    let columns: Vec<_> = types.iter().enumerate().map(|(i, ty)| (Expr::column(i, Span::default()), *ty)).collect();
-    Ok(library.function(name).unwrap().scalar(&columns, Span::default())?.value)
+    let ranges: Vec<_> = types.iter().map(|ty| ty.range(library.machine.graph.word_bits)).collect();
+    Ok(library.function(name).unwrap().scalar(&ranges, Span::default())?.value)
 }
 
 fn call(text: &str, arguments: &[i64]) -> Result<i64, FaultKind> {

@@ -3,18 +3,16 @@
 use super::generator::Generator;
 use super::library;
 use crate::c::{Outcome, Signature};
-use crate::{Expr, Span, Type};
+use crate::{Span, Type};
 
 /// Includes the text and calls its function `f`, if it has one.
 fn compile(text: &str) -> Outcome<()> {
     let (library, span) = (library(text, 64)?, Span::default());
     let Some(f) = library.function("f") else { return Ok(()) };
     match f.signature()? {
-        Signature::Scalar { arguments } => {
-            f.scalar(&vec![(Expr::column(0, span), Type::BigInt); arguments], span).map(drop)
-        }
-        Signature::Window { fields, .. } => f.window(&vec![Type::Int; fields.len()], span).map(drop),
-        Signature::Row { fields, .. } => f.row(&vec![Type::Int; fields.len()], span).map(drop),
+        Signature::Scalar { arguments } => f.scalar(&vec![Type::BigInt.range(64); arguments], span).map(drop),
+        Signature::Window { fields, .. } => f.window(&vec![Type::Int.range(64); fields.len()], span).map(drop),
+        Signature::Row { fields, .. } => f.row(&vec![Type::Int.range(64); fields.len()], span).map(drop),
     }
 }
 
