@@ -67,6 +67,10 @@ parameters! {
     streams: 1..=256 = 16, 2, 4;
     /// Groups of streams that keep their own time.
     clocks: 1..=16 = 4, 2, 2;
+    /// Sorters: one for each clock whose watermark has a delay.
+    sorters: 0..=4 = 1, 1, 0;
+    /// Rows that may wait in a sorter.
+    sorter_depth: 2..=512 = 64, 16, 16;
     /// Outputs, counting each branch of a final UNION ALL.
     outputs: 1..=64 = 16, 4, 4;
     /// Lanes of the grid.

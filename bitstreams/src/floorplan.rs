@@ -10,6 +10,8 @@ use crate::Engine;
 pub enum Block {
     /// Its entry is the input link.
     Input,
+    /// Comes straight after the input, or after the sorter before it.
+    Sorter(usize),
     Lane(usize),
     /// A key table with its window controller.
     Grouper(usize),
@@ -22,6 +24,7 @@ impl fmt::Display for Block {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Block::Input => write!(f, "input"),
+            Block::Sorter(index) => write!(f, "sorter {index}"),
             Block::Lane(index) => write!(f, "lane {index}"),
             Block::Grouper(index) => write!(f, "key table {index}"),
             Block::Merge(index) => write!(f, "merge {index}"),
@@ -76,6 +79,7 @@ impl Engine {
     /// Every block, the input first and the output last.
     pub fn blocks(&self) -> Vec<Block> {
         let mut blocks = vec![Block::Input];
+        blocks.extend((0..self.sorters).map(Block::Sorter));
         blocks.extend((0..self.lanes).map(Block::Lane));
         blocks.extend((0..self.key_tables).map(Block::Grouper));
         blocks.extend((0..self.merges).map(Block::Merge));

@@ -8,7 +8,7 @@ mod links;
 mod state;
 
 pub use grid::{Division, Operation, Route, Split, Storage};
-pub use links::{Port, Stream};
+pub use links::{Port, Sorting, Stream};
 pub use state::{Grouping, Wait};
 
 use crate::word::{INDEX_BITS, PAYLOAD_BITS};

@@ -8,6 +8,7 @@ mod grid;
 mod keys;
 mod merge;
 mod ports;
+mod sorter;
 mod top;
 
 use weir_bitstreams::Engine;

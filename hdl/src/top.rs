@@ -8,6 +8,7 @@ use crate::grid::Lane;
 use crate::keys::Grouper;
 use crate::merge::Merge;
 use crate::ports::{ConfigPort, Input, InputBeat, Output, OutputBeat, WordBeat};
+use crate::sorter::Sorter;
 
 module! {
     /// Rows come in on `s_axis` and leave on `m_axis`, and configuration words come in on `s_axis_cfg`: one of each a
@@ -24,10 +25,12 @@ module! {
         config_port: ConfigPort = ConfigPort::new(engine.fingerprint()),
         switch: Switch = Switch::new(engine),
         inlet: Input = Input::new(engine),
+        sorters: Vec<Sorter> = many(engine.sorters, |_| Sorter::new(engine)),
         lanes: Vec<Lane> = many(engine.lanes, |lane| Lane::new(engine, &engine.lane(lane))),
         groupers: Vec<Grouper> = many(engine.key_tables, |table| Grouper::new(engine, table)),
         merges: Vec<Merge> = many(engine.merges, |_| Merge::new(engine)),
         outlet: Output = Output::new(engine),
+        _sorters: usize = position(engine, Block::Sorter(0)),
         _lanes: usize = position(engine, Block::Lane(0)),
         _groupers: usize = position(engine, Block::Grouper(0)),
         _merges: usize = position(engine, Block::Merge(0)),
@@ -55,6 +58,10 @@ impl Logic for Top {
         Signals::link(self.switch.feeds[0].val(), &mut self.inlet.feed);
         Signals::link(self.inlet.offer.val(), &mut self.switch.offers[0]);
 
+        for i in 0..self.sorters.len() {
+            Signals::link(self.switch.feeds[self._sorters + i].val(), &mut self.sorters[i].feed);
+            Signals::link(self.sorters[i].offer.val(), &mut self.switch.offers[self._sorters + i]);
+        }
         for i in 0..self.lanes.len() {
             Signals::link(self.switch.feeds[self._lanes + i].val(), &mut self.lanes[i].feed);
             Signals::link(self.lanes[i].offer.val(), &mut self.switch.offers[self._lanes + i]);

@@ -1,6 +1,6 @@
-//! Settings of the input and output controllers.
+//! Settings of the input controller, its sorters and the output controller.
 
-use super::record;
+use super::{SITE_BITS, record};
 use crate::{Link, bits_for};
 
 record! {
@@ -17,6 +17,18 @@ record! {
         /// The tag of its clock, which rows and ticks both get.
         clock_tag: engine.tag_bits(),
         /// How far behind the clock a row may be.
+        delay: engine.width(),
+    }
+}
+
+record! {
+    /// A sorter.
+    Sorting(engine) from 0 {
+        /// Names the block in its errors.
+        site: SITE_BITS,
+        /// Mask of the tokens that are sorted, and the tags of the ticks that follow them.
+        clock: engine.tag_bits(),
+        /// How far the watermark is behind the largest time. Not negative.
         delay: engine.width(),
     }
 }

@@ -1,0 +1,137 @@
+use super::*;
+
+const CLOCK: u64 = 1;
+const STREAM: u64 = 2;
+const DEPTH: usize = 6;
+const SITE: u64 = 9;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Event {
+    cause: Cause,
+    tags: u64,
+    time: i32,
+    sequence: u64,
+}
+
+/// Rows at these times, or with `None` rows of no clock, and then the end.
+fn input(times: impl IntoIterator<Item = Option<i32>>) -> Vec<Event> {
+    let rows = times.into_iter().map(|time| (Cause::Row, time.map_or(STREAM, |_| CLOCK | STREAM), time.unwrap_or(0)));
+    let events = rows.chain([(Cause::End, 0, 0)]).zip(0..);
+    events.map(|((cause, tags, time), sequence)| Event { cause, tags, time, sequence }).collect()
+}
+
+fn contract(input: &[Event], delay: i32) -> Vec<Event> {
+    let (mut output, mut waiting, mut watermark) = (Vec::new(), Vec::<Event>::new(), i32::MIN);
+    for &event in input {
+        if event.cause == Cause::End {
+            output.append(&mut waiting);
+        }
+        if event.tags & CLOCK == 0 {
+            output.push(event);
+        } else if waiting.len() == DEPTH {
+            output.push(Event { cause: Cause::Sorter, ..event });
+        } else {
+            waiting.insert(waiting.partition_point(|other| other.time <= event.time), event);
+            let before = watermark;
+            watermark = watermark.max(event.time.saturating_sub(delay));
+            let due: Vec<_> = waiting.drain(..waiting.partition_point(|other| other.time <= watermark)).collect();
+            output.extend(&due);
+            if watermark > before && due.iter().all(|other| other.time != watermark) {
+                output.push(Event { tags: CLOCK, time: watermark, ..event });
+            }
+        }
+    }
+    output
+}
+
+fn sorter() -> Bench<Sorter> {
+    Bench::new(Sorter::new(&engine()))
+}
+
+fn engine() -> Engine {
+    format!("base = \"small\"\nrow_words = 3\nsorter_depth = {DEPTH}").parse().unwrap()
+}
+
+/// Loads the block and runs it to the end. `moves` says, for a cycle, whether the source and the sink are awake.
+fn run(bench: &mut Bench<Sorter>, input: &[Event], delay: i32, moves: fn(usize) -> [bool; 2]) -> (Vec<Event>, usize) {
+    let record = Sorting::new(&engine());
+    let values = [(record.site, SITE), (record.clock, CLOCK), (record.delay, delay as u64)];
+    bench.feed.enabled.set(false);
+    bench.feed.valid.set(false);
+    bench.feed.bus.write.set(true);
+    for index in 0..=record.delay.index {
+        let fields = values.iter().filter(|(field, _)| field.index == index);
+        bench.feed.bus.index.set(index);
+        bench.feed.bus.data.set(fields.map(|(field, value)| value << field.offset).sum::<u64>());
+        bench.tick();
+    }
+    bench.feed.bus.write.set(false);
+    bench.feed.enabled.set(true);
+
+    let (mut input, mut output, mut offering) = (input.iter().peekable(), Vec::new(), false);
+    for cycle in 0..10_000 {
+        let [source, sink] = moves(cycle);
+        offering = input.peek().is_some() && (offering || source);
+        bench.feed.valid.set(offering);
+        if let Some(event) = input.peek() {
+            let token = &mut bench.feed.token;
+            token.cause.set(event.cause);
+            token.tags.set(event.tags);
+            token.sequence.set(event.sequence);
+            token.cells[0].value.set(event.time);
+            token.cells[1].value.set(event.sequence);
+        }
+        bench.feed.taken.set(sink);
+        if offering && bench.offer.ready.val() {
+            offering = false;
+            input.next();
+        }
+        if sink && bench.offer.valid.val() {
+            let token = &bench.offer.token;
+            let (cause, tags, sequence) =
+                (token.cause.val(), token.tags.val().to_bits(), token.sequence.val().to_bits());
+            assert!(tags & STREAM == 0 || token.cells[1].value.val() == sequence);
+            assert!(cause != Cause::Sorter || token.site.val() == SITE);
+            output.push(Event { cause, tags, time: token.cells[0].value.val().to_bits() as i32, sequence });
+            if cause == Cause::End {
+                return (output, cycle);
+            }
+        }
+        bench.tick();
+    }
+    panic!("the end never came out");
+}
+
+fn scatter(n: usize) -> usize {
+    (n + 1).wrapping_mul(0x9e37_79b9) >> 7 & 0xffff
+}
+
+#[test]
+fn stalls_change_neither_the_order_nor_the_errors() {
+    let mut bench = sorter();
+    for (step, delay, overflows) in [(5, 0, false), (5, 12, false), (1, 9, true)] {
+        let time = |row: usize| row as i32 / 2 * 2 * step - 100 - scatter(row) as i32 % (delay + 1);
+        let input = input((0..60).map(|row| (row % 7 != 3).then(|| time(row))));
+        let expected = contract(&input, delay);
+        assert_eq!(expected.iter().any(|event| event.cause == Cause::Sorter), overflows);
+        let stalls: [fn(usize) -> [bool; 2]; 3] =
+            [|_| [true; 2], |cycle| [scatter(cycle) % 3 > 0, scatter(cycle) % 5 > 1], |cycle| [true, cycle % 90 > 70]];
+        for moves in stalls {
+            assert_eq!(run(&mut bench, &input, delay, moves).0, expected);
+        }
+    }
+}
+
+#[test]
+fn the_watermark_does_not_wrap_below_the_earliest_time() {
+    let input = input([i32::MIN + 3, i32::MIN + 1, i32::MAX].map(Some));
+    let times: Vec<_> = run(&mut sorter(), &input, 5, |_| [true; 2]).0.iter().map(|event| event.time).collect();
+    assert_eq!(times, [i32::MIN + 1, i32::MIN + 3, i32::MAX - 5, i32::MAX, 0]);
+}
+
+#[test]
+fn a_row_and_its_tick_take_two_cycles() {
+    let input = input((0..50).map(|row| Some(10 * row)));
+    let (output, cycles) = run(&mut sorter(), &input, 25, |_| [true; 2]);
+    assert_eq!((output.len(), cycles), (101, 103));
+}
