@@ -64,7 +64,7 @@ impl Activity {
         (self.first_line..self.starts.len() - 1).for_each(|position| self.waiting.insert(position));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn wake_readers(&mut self, item: Item) {
         let position = self.position(item);
         for &reader in &self.readers[self.starts[position] as usize..self.starts[position + 1] as usize] {

@@ -193,7 +193,7 @@ impl Design {
     }
 
     /// A node's value, given those of the nodes before it.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&self, node: Node, values: &[u64], inputs: &[u64], memories: &Memories) -> u64 {
         match node.op {
             Op::Input { word, .. } => inputs[word as usize] & weir_rtl::netlist::mask(node.width),

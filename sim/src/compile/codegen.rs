@@ -24,9 +24,9 @@ use crate::{Error, Result};
 
 /// A function ends at the first step outside all conditions after this many.
 const FUNCTION_STEPS: usize = 1024;
-/// For how many steps a value stays in a register: once computed, and once loaded.
+/// For how many steps a value stays in a register: once computed, and after each use.
 const COMPUTED_LIFE: usize = 32;
-const LOADED_LIFE: usize = 6;
+const USED_LIFE: usize = 6;
 
 /// The arguments of every function, as [`super::machine`] passes them.
 #[derive(Clone, Copy)]
@@ -196,8 +196,8 @@ struct Writer<'a, 'b> {
     lifetimes: &'a Lifetimes,
     f: FunctionBuilder<'a>,
     bases: Vec<Value>,
-    /// The nodes in registers, each with its expiry.
-    values: FxHashMap<NodeId, (Value, usize)>,
+    /// The nodes in registers, each with the step that made it and its expiry.
+    values: FxHashMap<NodeId, (Value, usize, usize)>,
     /// Where each open condition ends.
     joins: Vec<ir::Block>,
     now: usize,
@@ -214,7 +214,7 @@ impl Writer<'_, '_> {
                     Op::Read { memory, .. } => self.read(memory as usize, operands[0]),
                     _ => operations::pure(&mut self.f, design, node, &operands),
                 };
-                self.values.insert(id, (value, self.lifetimes.expiry(self.now, COMPUTED_LIFE)));
+                self.values.insert(id, (value, self.now, self.lifetimes.expiry(self.now, COMPUTED_LIFE)));
                 if self.lifetimes.saved[self.now] {
                     self.save(Scratch::Node(id), value);
                 }
@@ -253,8 +253,11 @@ impl Writer<'_, '_> {
     }
 
     fn value(&mut self, id: NodeId) -> Value {
-        if let Some(&(value, _)) = self.values.get(&id).filter(|&&(_, expiry)| self.now < expiry) {
-            return value;
+        if let Some((value, made, expiry)) = self.values.get_mut(&id)
+            && self.now < *expiry
+        {
+            *expiry = self.lifetimes.expiry(*made, self.now - *made + USED_LIFE).max(*expiry);
+            return *value;
         }
         let node = self.generator.design.nodes[id.index()];
         let value = match node.op {
@@ -269,7 +272,7 @@ impl Writer<'_, '_> {
             },
             _ => self.restore(Scratch::Node(id)),
         };
-        self.values.insert(id, (value, self.lifetimes.expiry(self.now, LOADED_LIFE)));
+        self.values.insert(id, (value, self.now, self.lifetimes.expiry(self.now, USED_LIFE)));
         value
     }
 

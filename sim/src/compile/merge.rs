@@ -6,13 +6,13 @@
 use std::hash::{BuildHasher, Hash};
 use std::mem::discriminant;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use weir_rtl::netlist::{NodeId, Op};
 
-use crate::design::{Design, Source};
+use crate::design::{Design, Line, Source};
 
 /// Counting the classes costs more than splitting them.
-const ROUNDS_PER_COUNT: usize = 8;
+const ROUNDS_PER_COUNT: usize = 16;
 
 pub(super) fn merge_equal_registers(design: &mut Design) {
     let classes = classes(design);
@@ -65,23 +65,42 @@ fn classes(design: &Design) -> Vec<u64> {
     let (nodes, lines): (Vec<_>, Vec<_>) = (nodes.collect(), lines.collect());
 
     let mut hashes = vec![0; first_line];
-    let present = |(index, line): (usize, &crate::design::Line)| mix(mix(line.width.into()) ^ design.shown(index));
+    let present = |(index, line): (usize, &Line)| mix(mix(line.width.into()) ^ design.shown(index));
     hashes.extend(design.lines.iter().enumerate().map(present));
+    // A line that is alone in its class stays so, and its hash need not change again.
+    let mut shared: Vec<_> = (0..lines.len()).collect();
     let mut count = 0;
     loop {
+        let needed = cone(design, &shared);
         for _ in 0..ROUNDS_PER_COUNT {
-            for (position, formula) in nodes.iter().enumerate() {
-                hashes[position] = formula.apply(&hashes);
+            for &position in &needed {
+                hashes[position] = nodes[position].apply(&hashes);
             }
-            for (position, formula) in (first_line..).zip(&lines) {
-                hashes[position] = hashes[position].rotate_left(1).wrapping_add(formula.apply(&hashes));
+            for &line in &shared {
+                let position = first_line + line;
+                hashes[position] = hashes[position].rotate_left(1).wrapping_add(lines[line].apply(&hashes));
             }
         }
-        let distinct = hashes[first_line..].iter().collect::<FxHashSet<_>>().len();
-        if std::mem::replace(&mut count, distinct) == distinct {
+        let mut members = FxHashMap::<u64, usize>::default();
+        shared.iter().for_each(|line| *members.entry(hashes[first_line + line]).or_default() += 1);
+        let classes = lines.len() - shared.len() + members.len();
+        if std::mem::replace(&mut count, classes) == classes {
             return hashes.split_off(first_line);
         }
+        shared.retain(|line| members[&hashes[first_line + line]] > 1);
     }
+}
+
+/// The nodes that these lines read within a cycle, in order.
+fn cone(design: &Design, lines: &[usize]) -> Vec<usize> {
+    let mut needed = vec![false; design.nodes.len()];
+    lines.iter().flat_map(|&line| design.lines[line].operands()).for_each(|id| needed[id.index()] = true);
+    for (index, node) in design.nodes.iter().enumerate().rev() {
+        if needed[index] {
+            node.op.operands().for_each(|id| needed[id.index()] = true);
+        }
+    }
+    (0..needed.len()).filter(|&index| needed[index]).collect()
 }
 
 /// The finaliser of SplitMix64.
