@@ -21,6 +21,7 @@ mod time_bounds;
 mod typed;
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::path::Path;
 
 use self::scope::Relation;
@@ -127,7 +128,7 @@ impl<'a> Binder<'a> {
 
     /// Refuses a name that comes twice.
     fn distinct<'n>(&self, what: &str, names: impl IntoIterator<Item = &'n Name>) -> Bound<()> {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         match names.into_iter().find(|name| !seen.insert(name.text.to_lowercase())) {
             Some(name) => Err(self.repeated(what, name)),
             None => Ok(()),

@@ -4,7 +4,7 @@ use super::scope::{Field, Relation, Scope};
 use super::typed::{BIGINT, Kind, Typed};
 use super::{Binder, Bound};
 use crate::syntax::ast::{self, Name, Source};
-use crate::{Binary, Expr, Frame, Rounding, RowExtent, Span, Type, names};
+use crate::{Binary, Expr, Frame, Rounding, RowExtent, Span, Type, limits, names};
 
 /// The window that a table's aggregates see.
 #[derive(Clone, Debug)]
@@ -121,7 +121,16 @@ impl Binder<'_> {
         let size = length(&hop.size)?;
         let slide = hop.slide.as_ref().map_or(Ok(size), length)?;
         let span = time.span.to(hop.size.span);
+        self.check_overlap(size, slide, span)?;
         Ok((input, Form::Time(Hopping { size, slide, time, bracket: None, span })))
+    }
+
+    fn check_overlap(&self, size: i64, slide: i64, span: Span) -> Bound<()> {
+        if size > slide.saturating_mul(limits::OVERLAP) {
+            let error = self.error(span, format!("a window may be at most {} slides long", limits::OVERLAP));
+            return Err(error.help("let it advance in larger steps, or use OVER with a RANGE frame"));
+        }
+        Ok(())
     }
 
     pub(super) fn positive(&self, ticks: i64, span: Span) -> Bound<i64> {
@@ -147,6 +156,7 @@ impl Binder<'_> {
                 };
                 let size = length(size)?;
                 let slide = advance.as_ref().map_or(Ok(size), length)?;
+                self.check_overlap(size, slide, span)?;
                 return Ok(Form::Time(Hopping { size, slide, time, bracket: Some(keys), span }));
             }
             ast::Extent::Tuples { size, advance } => {

@@ -113,7 +113,7 @@ impl<'a> Parser<'a> {
         let error = self.error(token.span, format!("expected {what}, not {found}"));
         // A misspelt keyword is often taken for an alias, and then the token after it is the one that fails.
         let before = &self.tokens[self.position.saturating_sub(1)];
-        let as_alias = || RESERVED.split(' ').chain(CLAUSES.split(' ')).filter(|word| word.len() > 3);
+        let as_alias = || ["FROM", "WHERE", "GROUP", "HAVING", "JOIN", "UNION"].into_iter().chain(CLAUSES.split(' '));
         let misspelt = names::nearest(&token.text, self.tried.iter().copied()).filter(|_| token.class == Class::Word);
         match (misspelt, names::nearest(&before.text, as_alias())) {
             (Some(word), _) => error.help(format!("did you mean {word}?")),

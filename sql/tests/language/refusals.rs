@@ -1,0 +1,158 @@
+//! What is refused, and with which words.
+
+use std::path::Path;
+
+use crate::compile;
+
+#[track_caller]
+fn assert_refused(query: &str, words: &str) {
+    let Err(error) = compile(query) else { panic!("accepted: {query:.200}") };
+    // Not the lines that repeat the query.
+    let text: String = error.to_string().lines().filter(|line| !line.contains(" | ")).collect();
+    assert!(text.contains(words), "expected {words:?} in:\n{error}");
+}
+
+#[test]
+fn a_message_shows_the_place() {
+    let error = weir_sql::compile(Path::new("q.sql"), "CREATE STREAM s (volume INT);\r\nSELECT volumn FROM s", 64);
+    let expected = "there is no column `volumn`; did you mean `volume`?\n --> q.sql:2:8\n2 | SELECT volumn FROM s\n  |        ^^^^^^";
+    assert_eq!(error.unwrap_err().to_string(), expected);
+}
+
+#[test]
+fn mistakes_name_their_cause() {
+    for (query, words) in [
+        ("", "no output"),
+        ("SELEC a FROM s", "did you mean SELECT"),
+        ("SELECT a FORM s", "did you mean FROM"),
+        ("SELECT a FROM s WHER a > 1", "did you mean WHERE"),
+        ("SELECT a, FROM s", "expected an expression"),
+        ("SELECT 'a FROM s", "never closed"),
+        ("SELECT COALESE(a, 1) FROM s", "`COALESCE`"),
+        ("SELECT ABS(a, 1) FROM s", "takes 1 argument, not 2"),
+        ("SELECT q.a FROM s", "no table or alias"),
+        ("SELECT a FROM s WHERE k = \"IBM\"", "single quotes"),
+        ("SELECT a FROM s WHERE a", "must be a condition, not BIGINT"),
+        ("SELECT k + 1 FROM s", "must be a number, not VARCHAR"),
+        ("SELECT k = 1 FROM s", "does not go with"),
+        ("SELECT ts - ts FROM x", "TIMESTAMPDIFF"),
+        ("SELECT ts + 1 FROM x", "INTERVAL"),
+        ("SELECT DATE '2013-02-30' FROM x", "no date"),
+        ("SELECT 9223372036854775808 FROM s", "64 bits"),
+        ("SELECT a FROM s; SELECT a FROM s", "INSERT INTO"),
+        ("SELECT a FROM s UNION ALL SELECT k FROM s", "BIGINT, then VARCHAR"),
+        ("SELECT a FROM s UNION ALL SELECT a, k FROM s", "1 columns, not 2"),
+        ("SELECT a FROM s [SIZE 5 TIME]", "`a` must be in GROUP BY"),
+        ("SELECT SUM(SUM(a)) FROM s [SIZE 5 TIME]", "an aggregate's argument"),
+        ("SELECT SUM(a) FROM s [SIZE 0 TIME]", "longer than"),
+        ("SELECT SUM(v) FROM x [SIZE 5 TIME]", "WATERMARK"),
+        ("SELECT SUM(v) FROM TABLE(TUMBLE(TABLE x, DESCRIPTOR(ts), 5))", "must be an INTERVAL"),
+        ("SELECT SUM(a) FROM TABLE(TUMBLE(TABLE s, DESCRIPTOR(t), 5))", "must name the window"),
+        ("SELECT LAG(d) OVER (ORDER BY a) FROM s", "that is `t`"),
+        ("SELECT LAG(v) OVER (ORDER BY ts), LAG(v) OVER (ORDER BY v) FROM x", "not the time column"),
+        ("SELECT a FROM s WHERE LAG(a) OVER () > 1", "cannot stand in WHERE"),
+        ("SELECT k FROM s POSITIONAL JOIN r", "s.k or r.k"),
+        ("SELECT a FROM s JOIN r ON r.t BETWEEN s.t + 1 AND s.t", "no two rows"),
+        ("SELECT * FROM s MATCH_RECOGNIZE (MEASURES SUM(X.a + Y.a) PATTERN (X Y))", "one pattern variable"),
+        ("SELECT * FROM s MATCH_RECOGNIZE (MEASURES a PATTERN (DOWN) DEFINE DWON AS a > 1)", "`DOWN`"),
+        ("CREATE STREAM q (a INT, A INT)", "already a column"),
+        ("CREATE STREAM q (a INT) WITH ('delimeter' = ';')", "`delimiter`"),
+        ("CREATE STREAM q (a DECIMAL(19,2))", "from 1 to 18, not `19`"),
+        ("CREATE FUNCTION f(a INT) RETURNS INT RETURN f(a)", "no function `f`"),
+        ("CREATE PARAMETER p TINYINT DEFAULT 200", "does not fit TINYINT"),
+        ("INCLUDE 'no such file.c'", "cannot read"),
+    ] {
+        assert_refused(query, words);
+    }
+}
+
+#[test]
+fn what_is_not_supported_has_a_way_round() {
+    for (query, words) in [
+        ("CREATE STREAM q (a DOUBLE)", "DECIMAL"),
+        ("SELECT DISTINCT a FROM s", "GROUP BY"),
+        ("SELECT a FROM s LIMIT 1", "ROW_NUMBER"),
+        ("SELECT a FROM s ORDER BY a", "sort the output"),
+        ("SELECT a FROM s UNION SELECT a FROM s", "UNION ALL"),
+        ("SELECT k < 'B' FROM s", "=, <> and IN"),
+        ("SELECT k LIKE 'B%' FROM s", "=, <> or IN"),
+        ("SELECT a IN (SELECT b FROM r) FROM s", "move it to FROM"),
+        ("SELECT ts + INTERVAL '1' MONTH FROM x", "DAY"),
+        ("SELECT SUM(a) FROM s", "needs a window"),
+        ("SELECT k FROM s GROUP BY k", "needs a window"),
+        ("SELECT SUM(a) FROM s [ROWS 3 PRECEDING] GROUP BY k", "PARTITION BY"),
+        ("SELECT * FROM TABLE(HOP(TABLE s, DESCRIPTOR(t), 1, 2))", "GROUP BY"),
+        ("SELECT SUM(a) OVER () FROM s", "ROWS"),
+        ("SELECT MAX(a) OVER (ORDER BY t) FROM s", "ROWS"),
+        ("SELECT SUM(a) OVER (ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING) FROM s", "CURRENT ROW"),
+        ("SELECT LEAD(a) OVER (ORDER BY t) FROM s", "LAG"),
+        ("SELECT a FROM s JOIN r ON s.k = r.k AND s.t > r.t", "needs a window"),
+        ("SELECT v FROM x JOIN y ON v = w", "needs a window"),
+        ("SELECT a FROM s LEFT JOIN r ON s.t = r.t", "ASOF LEFT JOIN"),
+        ("SELECT a FROM s [ROWS 2] JOIN r ON s.t = r.t", "every side"),
+        ("SELECT a FROM s [ROWS 2] JOIN r [ROWS 2] ON a = b JOIN x [ROWS 2] ON v = d", "one key"),
+        ("SELECT a FROM s ASOF JOIN r ON s.t <= r.t", ">="),
+        ("SELECT a FROM s ASOF JOIN r ON s.t >= r.t AND b > 1", "subquery"),
+        ("SELECT * FROM s MATCH_RECOGNIZE (ALL ROWS PER MATCH PATTERN (X))", "ONE ROW"),
+    ] {
+        assert_refused(query, words);
+    }
+}
+
+#[test]
+fn a_narrow_word_refuses_only_what_is_used() {
+    let compile = |values| {
+        let query = format!("CREATE STREAM s (ts TIMESTAMP(3), a BIGINT); SELECT {values} FROM s");
+        weir_sql::compile(Path::new("q.sql"), &query, 32)
+    };
+    assert!(compile("a").is_ok());
+    assert!(compile("ts").unwrap_err().message().contains("32-bit"));
+    assert!(compile("a + 3000000000").unwrap_err().message().contains("32 bits"));
+}
+
+#[test]
+fn nesting_works_up_to_its_limit_and_is_refused_past_it() {
+    let forms = [
+        ("SELECT ", "(", "a", ")", " FROM s"),
+        ("SELECT ", "ABS(", "a", ")", " FROM s"),
+        ("SELECT ", "- ", "a", "", " FROM s"),
+        ("SELECT ", "NOT ", "a > 1", "", " FROM s"),
+        ("SELECT ", "", "a", " IS NULL", " FROM s"),
+        ("SELECT ", "CASE WHEN a > 1 THEN ", "a", " END", " FROM s"),
+        ("", "(", "SELECT a FROM s", ")", ""),
+        ("", "SELECT a FROM (", "SELECT a FROM s", ")", ""),
+        ("", "WITH q AS (", "SELECT a FROM s", ") SELECT a FROM q", ""),
+        ("SELECT a FROM s", "", "", " MATCH_RECOGNIZE (MEASURES a PATTERN (X))", ""),
+        ("SELECT * FROM s MATCH_RECOGNIZE (MEASURES a PATTERN (", "(", "X", ")?", "))"),
+    ];
+    for (head, open, core, close, tail) in forms {
+        let query = |depth| format!("{head}{}{core}{}{tail}", open.repeat(depth), close.repeat(depth));
+        let deepest = (1..).take_while(|&depth| compile(&query(depth)).is_ok()).count();
+        assert!((45..100).contains(&deepest), "{deepest} levels of {}", query(1));
+        assert_refused(&query(5000), "at most 100 levels");
+    }
+}
+
+#[test]
+fn long_runs_are_not_nesting() {
+    for (part, glue) in [("a", " + "), ("a = 1", " OR "), ("a <> 1", " AND ")] {
+        assert!(compile(&format!("SELECT {} FROM s", [part; 5000].join(glue))).is_ok());
+    }
+}
+
+#[test]
+fn growth_is_refused() {
+    let chain =
+        |first: &str, next: &dyn Fn(usize) -> String| first.to_owned() + &(1..300).map(next).collect::<String>();
+    let function = |n| format!("CREATE FUNCTION f{n}(a BIGINT) RETURNS BIGINT RETURN f{0}(f{0}(a));", n - 1);
+    assert_refused(&chain("CREATE FUNCTION f0(a BIGINT) RETURNS BIGINT RETURN a * a;", &function), "50000 operations");
+    let union = |n| format!("CREATE VIEW v{n} AS SELECT * FROM v{0} UNION ALL SELECT * FROM v{0};", n - 1);
+    assert_refused(&chain("CREATE VIEW v0 AS SELECT * FROM s;", &union), "200 operators");
+    let wider = |n| format!("CREATE VIEW v{n} AS SELECT *, * FROM v{};", n - 1);
+    assert_refused(&chain("CREATE VIEW v0 AS SELECT * FROM s;", &wider), "1000 columns");
+    for pattern in ["PERMUTE(A, B, C, D, E, F, G)", "((A{1000}){1000}){1000}"] {
+        assert_refused(&format!("SELECT * FROM s MATCH_RECOGNIZE (MEASURES a PATTERN ({pattern}))"), "10000 variables");
+    }
+    assert_refused("SELECT COUNT(*) FROM s [SIZE 2000001 ADVANCE 2 TIME]", "1000000 slides");
+    assert_refused(&" ".repeat(300_000), "bytes");
+}
