@@ -103,6 +103,18 @@ parameters! {
     merges: 0..=8 = 2, 0, 0;
     /// Rows that may wait in a merge.
     merge_depth: 16..=1048576 power_of_two = 2048, 512, 512;
+    /// Join arrays: one for each join over an interval or over windows of rows.
+    joins: 0..=4 = 1, 0, 0;
+    /// Rows in all the windows of one join.
+    join_window: 16..=1048576 power_of_two = 8192, 1024, 1024;
+    /// Sides of one join.
+    join_ways: 2..=256 = 16, 2, 4;
+    /// Columns that a join keeps of each row, beside its key.
+    join_words: 1..=29 = 5, 3, 3;
+    /// Rows that a join with no key compares in a cycle.
+    compare_lanes: 2..=512 power_of_two = 32, 8, 8;
+    /// Columns that a compare lane tests.
+    join_bands: 0..=4 = 2, 2, 2;
 }
 
 impl Engine {
@@ -132,6 +144,8 @@ impl Engine {
         vec![
             ("link_words", self.row_words, "`row_words`"),
             ("key_words", self.row_words - 1, "`row_words` less one"),
+            ("join_words", self.row_words - 1, "`row_words` less one"),
+            ("compare_lanes", self.join_window / 2, "half of `join_window`"),
             ("dividers", self.lanes, "one for each of `lanes`"),
             ("multipliers", long_columns, "one in each inner column of the `lanes`"),
             ("states", long_columns * self.state_places(), "what the inner columns of the `lanes` hold"),

@@ -16,6 +16,7 @@ pub enum Block {
     /// A key table with its window controller.
     Grouper(usize),
     Merge(usize),
+    Join(usize),
     /// Its exit is the output link.
     Output,
 }
@@ -28,6 +29,7 @@ impl fmt::Display for Block {
             Block::Lane(index) => write!(f, "lane {index}"),
             Block::Grouper(index) => write!(f, "key table {index}"),
             Block::Merge(index) => write!(f, "merge {index}"),
+            Block::Join(index) => write!(f, "join {index}"),
             Block::Output => write!(f, "output"),
         }
     }
@@ -83,6 +85,7 @@ impl Engine {
         blocks.extend((0..self.lanes).map(Block::Lane));
         blocks.extend((0..self.key_tables).map(Block::Grouper));
         blocks.extend((0..self.merges).map(Block::Merge));
+        blocks.extend((0..self.joins).map(Block::Join));
         blocks.push(Block::Output);
         blocks
     }

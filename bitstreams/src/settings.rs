@@ -4,10 +4,12 @@
 //! position in the row.
 
 mod grid;
+mod join;
 mod links;
 mod state;
 
 pub use grid::{Division, Operation, Route, Split, Storage};
+pub use join::{Assembly, BAND_BITS, BAND_HEADROOM, Bands, JoinSide, Joining};
 pub use links::{Port, Sorting, Stream};
 pub use state::{Grouping, Wait};
 

@@ -5,6 +5,7 @@
 
 mod fabric;
 mod grid;
+mod join;
 mod keys;
 mod merge;
 mod ports;

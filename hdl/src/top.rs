@@ -5,6 +5,7 @@ use weir_rtl::prelude::*;
 
 use crate::fabric::Switch;
 use crate::grid::Lane;
+use crate::join::Join;
 use crate::keys::Grouper;
 use crate::merge::Merge;
 use crate::ports::{ConfigPort, Input, InputBeat, Output, OutputBeat, WordBeat};
@@ -29,11 +30,13 @@ module! {
         lanes: Vec<Lane> = many(engine.lanes, |lane| Lane::new(engine, &engine.lane(lane))),
         groupers: Vec<Grouper> = many(engine.key_tables, |table| Grouper::new(engine, table)),
         merges: Vec<Merge> = many(engine.merges, |_| Merge::new(engine)),
+        joins: Vec<Join> = many(engine.joins, |_| Join::new(engine)),
         outlet: Output = Output::new(engine),
         _sorters: usize = position(engine, Block::Sorter(0)),
         _lanes: usize = position(engine, Block::Lane(0)),
         _groupers: usize = position(engine, Block::Grouper(0)),
         _merges: usize = position(engine, Block::Merge(0)),
+        _joins: usize = position(engine, Block::Join(0)),
         _outlet: usize = position(engine, Block::Output),
     }
 }
@@ -73,6 +76,10 @@ impl Logic for Top {
         for i in 0..self.merges.len() {
             Signals::link(self.switch.feeds[self._merges + i].val(), &mut self.merges[i].feed);
             Signals::link(self.merges[i].offer.val(), &mut self.switch.offers[self._merges + i]);
+        }
+        for i in 0..self.joins.len() {
+            Signals::link(self.switch.feeds[self._joins + i].val(), &mut self.joins[i].feed);
+            Signals::link(self.joins[i].offer.val(), &mut self.switch.offers[self._joins + i]);
         }
 
         Signals::link(self.switch.feeds[self._outlet].val(), &mut self.outlet.feed);

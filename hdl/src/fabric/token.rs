@@ -18,6 +18,7 @@ bundle! {
     pub struct Token<R>(engine: &Engine) {
         /// Unless it is `Row`, only `site` and `sequence` count.
         cause: Choice<R, Cause>,
+        /// On a row from the input link, the number of its stream.
         site: Word<R> = Signal::SITE_BITS,
         /// The number of the input row that brought this token about.
         sequence: Word<R> = Link::SEQUENCE_BITS,

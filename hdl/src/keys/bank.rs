@@ -1,26 +1,23 @@
-//! One half of a key table: buckets of four places.
+//! One half of a key table: buckets of a few places.
 
-use weir_bitstreams::Engine;
 use weir_rtl::prelude::*;
 
 use super::hash::Key;
-
-pub const WAYS: usize = 4;
-pub const WAY_BITS: u32 = 2;
+use super::shape::Shape;
 
 bundle! {
     /// What a place holds.
-    pub struct Entry<R>(engine: &Engine, value_bits: u32) {
-        key: Key<R> = Key::new(engine),
-        value: Word<R> = value_bits,
+    pub struct Entry<R>(shape: Shape) {
+        key: Key<R> = Key::new(shape),
+        value: Word<R> = shape.value_bits,
     }
 }
 
 bundle! {
     /// Which places of a bucket are taken. It counts only in the epoch in which it was written.
-    struct Occupancy<R>(bucket_bits: u32) {
-        epoch: Word<R> = bucket_bits + 1,
-        ways: Word<R> = WAYS as u32,
+    struct Occupancy<R>(shape: Shape) {
+        epoch: Word<R> = shape.bucket_bits + 1,
+        ways: Word<R> = shape.ways as u32,
     }
 }
 
@@ -31,42 +28,42 @@ module! {
     ///
     /// `renew` empties the bank in one cycle. It starts a new epoch and wipes one bucket, so that every bucket is
     /// wiped before an epoch's number comes round again.
-    pub struct Bank(engine: &Engine, bucket_bits: u32, value_bits: u32) {
+    pub struct Bank(shape: Shape) {
         pub renew: Flag<In>,
         pub read: Flag<In>,
-        pub bucket: Word<In> = bucket_bits,
+        pub bucket: Word<In> = shape.bucket_bits,
 
-        pub key: Key<In> = Key::new(engine),
+        pub key: Key<In> = Key::new(shape),
         pub hit: Flag<Out>,
-        pub hit_way: Word<Out> = WAY_BITS,
-        pub hit_value: Word<Out> = value_bits,
-        pub fetch_way: Word<In> = WAY_BITS,
-        pub fetched: Key<Out> = Key::new(engine),
+        pub hit_way: Word<Out> = shape.way_bits(),
+        pub hit_value: Word<Out> = shape.value_bits,
+        pub fetch_way: Word<In> = shape.way_bits(),
+        pub fetched: Key<Out> = Key::new(shape),
 
-        pub decided_bucket: Word<Out> = bucket_bits,
-        pub load: Word<Out> = count_bits(WAYS),
-        pub vacancy: Word<Out> = WAY_BITS,
+        pub decided_bucket: Word<Out> = shape.bucket_bits,
+        pub load: Word<Out> = count_bits(shape.ways),
+        pub vacancy: Word<Out> = shape.way_bits(),
         pub store: Flag<In>,
         pub erase: Flag<In>,
-        pub way: Word<In> = WAY_BITS,
-        pub entry: Entry<In> = Entry::new(engine, value_bits),
+        pub way: Word<In> = shape.way_bits(),
+        pub entry: Entry<In> = Entry::new(shape),
 
-        epoch: Word<Reg> = bucket_bits + 1,
-        places: Vec<Memory<Entry<In>, Entry<Out>>> = many(WAYS, |_| {
-            Memory::block(1 << bucket_bits, Entry::new(engine, value_bits), Entry::new(engine, value_bits))
+        epoch: Word<Reg> = shape.bucket_bits + 1,
+        places: Vec<Memory<Entry<In>, Entry<Out>>> = many(shape.ways, |_| {
+            Memory::block(1 << shape.bucket_bits, Entry::new(shape), Entry::new(shape))
         }),
         occupancy: Memory<Occupancy<In>, Occupancy<Out>> =
-            Memory::block(1 << bucket_bits, Occupancy::new(bucket_bits), Occupancy::new(bucket_bits)),
+            Memory::block(1 << shape.bucket_bits, Occupancy::new(shape), Occupancy::new(shape)),
         comparing: Flag<Reg>,
-        compared_bucket: Word<Reg> = bucket_bits,
-        as_read: Word<Local> = WAYS as u32,
-        differs: Vec<Flag<Local>> = many(WAYS, |_| Flag::default()),
-        taken_bucket: Word<Reg> = bucket_bits,
-        taken: Word<Reg> = WAYS as u32,
-        counts: Vec<Word<Local>> = many(WAYS + 1, |_| Word::new(count_bits(WAYS))),
-        changed: Word<Local> = WAYS as u32,
+        compared_bucket: Word<Reg> = shape.bucket_bits,
+        as_read: Word<Local> = shape.ways as u32,
+        differs: Vec<Flag<Local>> = many(shape.ways, |_| Flag::default()),
+        taken_bucket: Word<Reg> = shape.bucket_bits,
+        taken: Word<Reg> = shape.ways as u32,
+        counts: Vec<Word<Local>> = many(shape.ways + 1, |_| Word::new(count_bits(shape.ways))),
+        changed: Word<Local> = shape.ways as u32,
         just_changed: Flag<Reg>,
-        just_taken: Word<Reg> = WAYS as u32,
+        just_taken: Word<Reg> = shape.ways as u32,
     }
 }
 

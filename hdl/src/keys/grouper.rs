@@ -6,7 +6,8 @@ use weir_rtl::prelude::*;
 
 use super::hash::{HASH_CYCLES, Hash, Key};
 use super::panes::{Panes, Visit};
-use super::table::{Place, Table, bucket_bits};
+use super::shape::Shape;
+use super::table::{Place, Table};
 use super::timekeeper::Timekeeper;
 use crate::fabric::{Cell, Feed, Offer, Token, TokenDelay, TokenOutbox, settings};
 
@@ -46,21 +47,21 @@ module! {
         between_windows: Flag<Local>,
         slots: Vec<Word<Local>> = many(engine.key_words, |_| Word::new(engine.slot_bits())),
         picked: Vec<Cell<Local>> = many(engine.key_words, |_| Cell::new(engine.width())),
-        key: Key<Reg> = Key::new(engine),
+        key: Key<Reg> = Key::new(shape(engine, table)),
 
-        hash: Hash = Hash::new(engine, bucket_bits(engine.table_keys(table))),
-        hashed_key: Delay<Key<In>, Key<Out>> = Delay::new(HASH_CYCLES, Key::new(engine), Key::new(engine)),
+        hash: Hash = Hash::new(shape(engine, table)),
+        hashed_key: Delay<Key<In>, Key<Out>> = Delay::new(HASH_CYCLES, Key::new(shape(engine, table)), Key::new(shape(engine, table))),
         /// A bit for each cycle of the lookup: a key is looked for, and is to be added.
         finds: Word<Control> = LOOKUP_CYCLES as u32,
         adds: Word<Control> = LOOKUP_CYCLES as u32,
         beside: TokenDelay = TokenDelay::new(engine, LOOKUP_CYCLES),
-        keys: Table = Table::new(engine, bucket_bits(engine.table_keys(table)), context_bits(engine, table) + 1),
-        panes: Panes = Panes::new(context_bits(engine, table), bucket_bits(engine.table_keys(table))),
+        keys: Table = Table::new(shape(engine, table)),
+        panes: Panes = Panes::new(context_bits(engine, table), shape(engine, table)),
 
         window_end: Word<Reg> = engine.width(),
         closed_by: Word<Reg> = Link::SEQUENCE_BITS,
         visits: Vec<Visit<Control>> = many(3, |_| Visit::new(context_bits(engine, table))),
-        visited_place: Place<Reg> = Place::new(bucket_bits(engine.table_keys(table))),
+        visited_place: Place<Reg> = Place::new(shape(engine, table)),
         forgets: Flag<Reg>,
         outbox: TokenOutbox = TokenOutbox::behind(engine, LOOKUP_CYCLES),
         _table: usize = table,
@@ -71,6 +72,16 @@ module! {
 
 fn context_bits(engine: &Engine, table: usize) -> u32 {
     address_bits(engine.table_keys(table))
+}
+
+fn shape(engine: &Engine, table: usize) -> Shape {
+    Shape {
+        key_words: engine.key_words,
+        word_bits: engine.width(),
+        value_bits: context_bits(engine, table) + 1,
+        bucket_bits: Shape::bucket_bits_for(engine.table_keys(table)),
+        ways: 4,
+    }
 }
 
 impl Logic for Grouper {

@@ -1,7 +1,9 @@
 //! A key, and the two buckets where it may lie.
 
-use weir_bitstreams::{Column, Engine, mask};
+use weir_bitstreams::{Column, mask};
 use weir_rtl::prelude::*;
+
+use super::shape::Shape;
 
 /// 2^64 over the golden ratio.
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -10,9 +12,9 @@ pub const HASH_CYCLES: usize = 1 + Column::LONG_CYCLES;
 
 bundle! {
     /// NULL and unused words are zero, so equal keys have equal bits.
-    pub struct Key<R>(engine: &Engine) {
-        words: Vec<Word<R>> = many(engine.key_words, |_| Word::new(engine.width())),
-        nulls: Vec<Flag<R>> = many(engine.key_words, |_| Flag::default()),
+    pub struct Key<R>(shape: Shape) {
+        words: Vec<Word<R>> = many(shape.key_words, |_| Word::new(shape.word_bits)),
+        nulls: Vec<Flag<R>> = many(shape.key_words, |_| Flag::default()),
     }
 }
 
@@ -21,23 +23,23 @@ module! {
     /// multiplied; unlike a hash of XORs alone, that leaves no stride of keys with a part of the buckets.
     ///
     /// A key a cycle. Costs a multiplier.
-    pub struct Hash(engine: &Engine, bucket_bits: u32) {
-        pub key: Key<In> = Key::new(engine),
-        pub buckets: Vec<Word<Out>> = many(2, |_| Word::new(bucket_bits)),
-        turns: Vec<Word<Fixed>> = many(engine.key_words, |i| Word::fixed(7, turn(engine, i))),
-        returns: Vec<Word<Fixed>> = many(engine.key_words, |i| Word::fixed(7, engine.word_bits as u64 - turn(engine, i))),
-        folds: Vec<Word<Local>> = many(engine.key_words + 1, |_| Word::new(engine.width())),
-        folded: Word<Reg> = engine.width(),
-        factor: Word<Fixed> = Word::fixed(engine.width(), (MULTIPLIER >> (64 - engine.width())) & mask(engine.width())),
-        multiplier: Multiplier = Multiplier::new(engine.width(), Column::LONG_CYCLES),
-        mixed: Word<Local> = engine.width(),
-        _first: usize = (engine.width() - bucket_bits) as usize,
-        _second: usize = engine.width().saturating_sub(2 * bucket_bits) as usize,
+    pub struct Hash(shape: Shape) {
+        pub key: Key<In> = Key::new(shape),
+        pub buckets: Vec<Word<Out>> = many(2, |_| Word::new(shape.bucket_bits)),
+        turns: Vec<Word<Fixed>> = many(shape.key_words, |i| Word::fixed(7, turn(shape, i))),
+        returns: Vec<Word<Fixed>> = many(shape.key_words, |i| Word::fixed(7, u64::from(shape.word_bits) - turn(shape, i))),
+        folds: Vec<Word<Local>> = many(shape.key_words + 1, |_| Word::new(shape.word_bits)),
+        folded: Word<Reg> = shape.word_bits,
+        factor: Word<Fixed> = Word::fixed(shape.word_bits, (MULTIPLIER >> (64 - shape.word_bits)) & mask(shape.word_bits)),
+        multiplier: Multiplier = Multiplier::new(shape.word_bits, Column::LONG_CYCLES),
+        mixed: Word<Local> = shape.word_bits,
+        _first: usize = (shape.word_bits - shape.bucket_bits) as usize,
+        _second: usize = shape.word_bits.saturating_sub(2 * shape.bucket_bits) as usize,
     }
 }
 
-fn turn(engine: &Engine, word: usize) -> u64 {
-    (word * (engine.word_bits / 4 + 3) % engine.word_bits) as u64
+fn turn(shape: Shape, word: usize) -> u64 {
+    (word as u32 * (shape.word_bits / 4 + 3) % shape.word_bits).into()
 }
 
 impl Logic for Hash {

@@ -7,12 +7,13 @@
 use weir_bitstreams::settings::POSITION_BITS;
 use weir_rtl::prelude::*;
 
+use super::shape::Shape;
 use super::table::Place;
 
 bundle! {
     /// What is known of a context when it is given out.
-    struct Birth<R>(context_bits: u32, bucket_bits: u32) {
-        place: Place<R> = Place::new(bucket_bits),
+    struct Birth<R>(context_bits: u32, shape: Shape) {
+        place: Place<R> = Place::new(shape),
         slide: Word<R> = POSITION_BITS,
         /// The key had a context before, `between` others back.
         follows: Flag<R>,
@@ -48,7 +49,7 @@ module! {
     /// free, and `forgets` has named the keys that had no other. No row may arrive meanwhile, nor for two cycles after.
     ///
     /// Costs about 70 bits of block RAM for each context.
-    pub struct Panes(context_bits: u32, bucket_bits: u32) {
+    pub struct Panes(context_bits: u32, shape: Shape) {
         pub clear: Flag<In>,
         pub last_context: Word<In> = context_bits,
         pub overlap: Word<In> = POSITION_BITS,
@@ -61,7 +62,7 @@ module! {
         /// A context, and above it its mark.
         pub value: Word<In> = context_bits + 1,
         pub has_place: Flag<In>,
-        pub place: Place<In> = Place::new(bucket_bits),
+        pub place: Place<In> = Place::new(shape),
         pub context: Word<Out> = context_bits,
         pub allocates: Flag<Out>,
         pub new_value: Word<Out> = context_bits + 1,
@@ -71,13 +72,13 @@ module! {
         pub may_visit: Flag<In>,
         pub walking: Flag<Out>,
         pub visit: Visit<Out> = Visit::new(context_bits),
-        pub visited_place: Place<Out> = Place::new(bucket_bits),
+        pub visited_place: Place<Out> = Place::new(shape),
         pub forgets: Flag<Out>,
 
         births: Memory<Birth<In>, Birth<Out>> = Memory::block(
             1 << context_bits,
-            Birth::new(context_bits, bucket_bits),
-            Birth::new(context_bits, bucket_bits),
+            Birth::new(context_bits, shape),
+            Birth::new(context_bits, shape),
         ),
         links: Memory<Link<In>, Link<Out>> =
             Memory::block(1 << context_bits, Link::new(context_bits), Link::new(context_bits)),

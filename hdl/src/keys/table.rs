@@ -1,67 +1,63 @@
 //! A hash table of whole keys.
 
-use weir_bitstreams::Engine;
 use weir_rtl::prelude::*;
 
-use super::bank::{Bank, WAY_BITS, WAYS};
+use super::bank::Bank;
 use super::hash::Key;
+use super::shape::Shape;
 
 bundle! {
     /// Where a key lies.
-    pub struct Place<R>(bucket_bits: u32) {
+    pub struct Place<R>(shape: Shape) {
         side: Flag<R>,
-        bucket: Word<R> = bucket_bits,
-        way: Word<R> = WAY_BITS,
+        bucket: Word<R> = shape.bucket_bits,
+        way: Word<R> = shape.way_bits(),
     }
 }
 
 bundle! {
     /// What the table knows of a key.
-    struct Finding<R>(value_bits: u32) {
+    struct Finding<R>(shape: Shape) {
         present: Flag<R>,
         side: Flag<R>,
-        way: Word<R> = WAY_BITS,
-        value: Word<R> = value_bits,
+        way: Word<R> = shape.way_bits(),
+        value: Word<R> = shape.value_bits,
     }
-}
-
-/// Each bank has a place for every key, so the table is at most half full.
-pub fn bucket_bits(keys: usize) -> u32 {
-    address_bits(keys / WAYS)
 }
 
 module! {
     /// Maps keys to values. A key lies in the emptier of its two `buckets`.
     ///
     /// Two cycles after `find`, the table is `answering`: `present` and `value` take all earlier stores into account,
-    /// and if it `has_place` the key may be given `new_value` with `store`. Two cycles after `fetch`, `answer` is the
-    /// key at `fetch_place`, which is removed if `remove` came too. A `find` must not come within two cycles of a
-    /// `remove`. `renew` empties the table.
+    /// and if it `has_place` the key may be given `new_value` with `store`; one that is present may go with
+    /// `discard`. Two cycles after `fetch`, `answer` is the key at `fetch_place`, which is removed if `remove` came too.
+    /// A `find` must not come within two cycles of a `remove`. `renew` empties the table.
     ///
-    /// A request a cycle, whatever the keys. Costs two places of block RAM for each key, and ten comparators.
-    pub struct Table(engine: &Engine, bucket_bits: u32, value_bits: u32) {
+    /// A request a cycle, whatever the keys. Costs block RAM for the places, a comparator for each way, and two more.
+    pub struct Table(shape: Shape) {
         pub renew: Flag<In>,
         pub find: Flag<In>,
-        pub key: Key<In> = Key::new(engine),
-        pub buckets: Vec<Word<In>> = many(2, |_| Word::new(bucket_bits)),
+        pub key: Key<In> = Key::new(shape),
+        pub buckets: Vec<Word<In>> = many(2, |_| Word::new(shape.bucket_bits)),
         pub fetch: Flag<In>,
         pub remove: Flag<In>,
-        pub fetch_place: Place<In> = Place::new(bucket_bits),
+        pub fetch_place: Place<In> = Place::new(shape),
 
-        pub answer: Key<Out> = Key::new(engine),
+        pub answer: Key<Out> = Key::new(shape),
         pub present: Flag<Out>,
-        pub value: Word<Out> = value_bits,
+        pub value: Word<Out> = shape.value_bits,
         pub has_place: Flag<Out>,
-        pub place: Place<Out> = Place::new(bucket_bits),
+        pub place: Place<Out> = Place::new(shape),
         pub store: Flag<In>,
-        pub new_value: Word<In> = value_bits,
+        pub discard: Flag<In>,
+        pub new_value: Word<In> = shape.value_bits,
 
-        banks: Vec<Bank> = many(2, |_| Bank::new(engine, bucket_bits, value_bits)),
+        banks: Vec<Bank> = many(2, |_| Bank::new(shape)),
         finding: Flag<Control>,
         fetching: Flag<Control>,
         removing: Flag<Control>,
-        compared: Key<Reg> = Key::new(engine),
-        wanted: Place<Reg> = Place::new(bucket_bits),
+        compared: Key<Reg> = Key::new(shape),
+        wanted: Place<Reg> = Place::new(shape),
         unlike_last: Flag<Local>,
         unlike_last_but_one: Flag<Local>,
         repeats_last: Flag<Reg>,
@@ -69,11 +65,11 @@ module! {
 
         answering: Flag<Control>,
         erasing: Flag<Control>,
-        decided: Key<Reg> = Key::new(engine),
-        found: Finding<Reg> = Finding::new(value_bits),
-        settled: Finding<Local> = Finding::new(value_bits),
-        just_settled: Finding<Reg> = Finding::new(value_bits),
-        _ways: usize = WAYS,
+        decided: Key<Reg> = Key::new(shape),
+        found: Finding<Reg> = Finding::new(shape),
+        settled: Finding<Local> = Finding::new(shape),
+        just_settled: Finding<Reg> = Finding::new(shape),
+        _ways: usize = shape.ways,
     }
 }
 
@@ -156,6 +152,8 @@ impl Logic for Table {
         if self.store.val() {
             self.settled.present.next = true;
             self.settled.value.next = self.new_value.val();
+        } else if self.discard.val() {
+            self.settled.present.next = false;
         }
         Signals::link(self.settled.val(), &mut self.just_settled);
         self.place.side.next = self.settled.side.val();
@@ -164,7 +162,7 @@ impl Logic for Table {
             if self.settled.side.val() == (i == 1) {
                 self.place.bucket.next = self.banks[i].decided_bucket.val();
                 self.banks[i].store.next = self.store.val();
-                self.banks[i].erase.next = self.erasing.val();
+                self.banks[i].erase.next = self.erasing.val() | self.discard.val();
             }
             self.banks[i].way.next = self.settled.way.val();
             Signals::link(self.decided.val(), &mut self.banks[i].entry.key);

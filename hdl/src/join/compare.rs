@@ -1,0 +1,149 @@
+//! The compare lanes. The row at place `p` lies in lane `p mod compare_lanes`, on line `p div compare_lanes`.
+
+use weir_bitstreams::Engine;
+use weir_bitstreams::settings::BAND_BITS;
+use weir_rtl::prelude::*;
+
+/// The lanes whose hits share a word.
+pub fn group_lanes(engine: &Engine) -> usize {
+    engine.compare_lanes.min(32)
+}
+
+pub fn groups(engine: &Engine) -> usize {
+    engine.compare_lanes / group_lanes(engine)
+}
+
+pub fn lane_bits(engine: &Engine) -> u32 {
+    address_bits(engine.compare_lanes)
+}
+
+pub fn line_bits(engine: &Engine) -> u32 {
+    engine.place_bits() - lane_bits(engine)
+}
+
+pub fn band_words<R: Role>(engine: &Engine) -> Vec<Word<R>> {
+    many(engine.join_bands, |_| Word::new(BAND_BITS))
+}
+
+bundle! {
+    /// What a lane holds of a row.
+    pub struct Point<R>(engine: &Engine) {
+        values: Vec<Word<R>> = band_words(engine),
+        /// The lanes cannot judge it, so it meets every row.
+        wild: Flag<R>,
+        /// It has a NULL, and meets only wild rows.
+        void: Flag<R>,
+    }
+}
+
+bundle! {
+    /// What an arriving row asks of its partners. A band that `wraps` goes from `low` up through zero to `high`.
+    pub struct Region<R>(engine: &Engine) {
+        used: Word<R> = engine.join_operands() as u32,
+        lows: Vec<Word<R>> = band_words(engine),
+        highs: Vec<Word<R>> = band_words(engine),
+        wraps: Vec<Flag<R>> = many(engine.join_bands, |_| Flag::default()),
+        wild: Flag<R>,
+        void: Flag<R>,
+    }
+}
+
+module! {
+    /// A cycle after a `read`, `hit` says whether the row on that line lies in `region`.
+    ///
+    /// A row a cycle. Costs two comparators for each band, and its share of the window in block RAM.
+    struct CompareLane(engine: &Engine) {
+        pub write: Flag<In>,
+        pub write_line: Word<In> = line_bits(engine),
+        pub point: Point<In> = Point::new(engine),
+        pub read: Flag<In>,
+        pub read_line: Word<In> = line_bits(engine),
+        pub region: Region<In> = Region::new(engine),
+        pub hit: Flag<Out>,
+        points: Memory<Point<In>, Point<Out>> =
+            Memory::block(1 << line_bits(engine), Point::new(engine), Point::new(engine)),
+        outside: Vec<Flag<Local>> = many(engine.join_bands + 1, |_| Flag::default()),
+    }
+}
+
+impl Logic for CompareLane {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.points.write.next = self.write.val();
+        self.points.write_address.next = self.write_line.val();
+        Signals::link(self.point.val(), &mut self.points.write_data);
+        self.points.read.next = self.read.val();
+        self.points.read_address.next = self.read_line.val();
+
+        self.outside[0].next = self.region.void.val() | self.points.read_data.void.val();
+        for i in 0..self.point.values.len() {
+            self.outside[i + 1].next = self.outside[i].val()
+                | (self.region.used.val().get_bit(i)
+                    & ((self.points.read_data.values[i].val() < self.region.lows[i].val())
+                        ^ (self.region.highs[i].val() < self.points.read_data.values[i].val())
+                        ^ self.region.wraps[i].val()));
+        }
+        self.hit.next =
+            self.region.wild.val() | self.points.read_data.wild.val() | !self.outside[self.point.values.len()].val();
+    }
+}
+
+module! {
+    /// The lanes from `first_lane` on. `region`, `from_lane` and `to_lane` come a cycle after a `read`, and a cycle
+    /// after them `hits` has a bit for each lane within those two whose row lies in the region.
+    pub struct LaneGroup(engine: &Engine) {
+        pub first_lane: Word<In> = lane_bits(engine),
+        pub write: Flag<In>,
+        pub write_place: Word<In> = engine.place_bits(),
+        pub point: Point<In> = Point::new(engine),
+        pub read: Flag<In>,
+        pub read_line: Word<In> = line_bits(engine),
+        pub region: Region<In> = Region::new(engine),
+        pub from_lane: Word<In> = lane_bits(engine),
+        pub to_lane: Word<In> = lane_bits(engine),
+        pub hits: Word<Out> = group_lanes(engine) as u32,
+        lanes: Vec<CompareLane> = many(group_lanes(engine), |_| CompareLane::new(engine)),
+        write_lane: Word<Local> = lane_bits(engine),
+        last_lane: Word<Local> = lane_bits(engine),
+        skipped_below: Word<Local> = lane_bits(engine),
+        skipped_above: Word<Local> = lane_bits(engine),
+        comparing: Flag<Reg>,
+        packed: Vec<Word<Local>> = many(group_lanes(engine) + 1, |_| Word::new(group_lanes(engine) as u32)),
+        compared: Word<Reg> = group_lanes(engine) as u32,
+        wanted: Word<Reg> = group_lanes(engine) as u32,
+        all: Word<Fixed> = Word::fixed(group_lanes(engine) as u32, u64::MAX),
+        _lane_bits: usize = lane_bits(engine) as usize,
+        _last: usize = group_lanes(engine) - 1,
+    }
+}
+
+impl Logic for LaneGroup {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.write_lane.next = self.write_place.val() ^ self.first_lane.val();
+        for i in 0..self.lanes.len() {
+            self.lanes[i].write.next = self.write.val() & (self.write_lane.val() == i);
+            self.lanes[i].write_line.next = self.write_place.val() >> self._lane_bits;
+            Signals::link(self.point.val(), &mut self.lanes[i].point);
+            self.lanes[i].read.next = self.read.val();
+            self.lanes[i].read_line.next = self.read_line.val();
+            Signals::link(self.region.val(), &mut self.lanes[i].region);
+            self.packed[i + 1].next = self.packed[i].val().replace_bit(i, self.lanes[i].hit.val());
+        }
+
+        self.last_lane.next = self.first_lane.val() + self._last;
+        if self.from_lane.val() > self.first_lane.val() {
+            self.skipped_below.next = self.from_lane.val() - self.first_lane.val();
+        }
+        if self.to_lane.val() < self.last_lane.val() {
+            self.skipped_above.next = self.last_lane.val() - self.to_lane.val();
+        }
+        self.comparing.next = self.read.val();
+        if self.comparing.val() {
+            self.compared.next = self.packed[self.lanes.len()].val();
+            self.wanted.next =
+                (self.all.val() << self.skipped_below.val()) & (self.all.val() >> self.skipped_above.val());
+        }
+        self.hits.next = self.compared.val() & self.wanted.val();
+    }
+}
