@@ -173,7 +173,7 @@ impl Decoder {
             Err(BadNumber::Syntax) => {
                 let expected = if self.ty == Type::Boolean { "true or false" } else { "a number" };
                 let refusal = format!("must be {expected} ({}), not {shown}", self.ty);
-                if cell.iter().any(u8::is_ascii_digit) {
+                if cell.first().is_some_and(u8::is_ascii_digit) {
                     refusal
                 } else {
                     format!("{refusal}; if that means NULL, say so with the option 'null'")

@@ -46,9 +46,11 @@ impl Reader for JsonLines {
         let mut parser = serde_json::Deserializer::from_str(text);
         let object = Object { schema, decoders, seen_on, line, row, refusal: &mut refusal };
         parser.deserialize_map(object).and_then(|()| parser.end()).map_err(|error| {
-            let at = error.column().max(1);
-            let no_object =
-                || format!("each line must be one JSON object, but {} fails at byte {at}", quoted(text.as_bytes()));
+            let no_object = || {
+                // The parser sees one line, so its own line number would mislead.
+                let cause = error.to_string().replace(" at line 1 column ", " at byte ");
+                format!("each line must be one JSON object, not {}: {cause}", quoted(text.as_bytes()))
+            };
             self.lines.error(line, refusal.unwrap_or_else(no_object))
         })?;
         Ok(Step::Ready)

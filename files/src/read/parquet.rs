@@ -160,7 +160,11 @@ fn values(reader: ColumnReader, defined: i16, meaning: Meaning) -> Box<dyn Value
 /// The library panics on some damaged files.
 fn guarded<T>(name: &str, read: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, Error> {
     let outcome = catch_unwind(AssertUnwindSafe(read)).unwrap_or(Err(ParquetError::General("damaged data".to_owned())));
-    outcome.map_err(|error| Error::Input(format!("{name} must be a whole Parquet file: {error}")))
+    outcome.map_err(|error| {
+        Error::Input(format!(
+            "{name} must be a whole Parquet file, plain or packed with Snappy, gzip, LZ4 or Zstandard: {error}"
+        ))
+    })
 }
 
 impl Parquet {
