@@ -34,7 +34,7 @@ use crate::fabric::{Feed, Offer, settings};
 
 settings! {
     JoinSettings(Joining) {
-        words: site, last_side, joined, clock;
+        words: site, last_side, joined;
         flags: keyed, timed;
         lists: lifetimes;
     }
@@ -138,7 +138,6 @@ impl Logic for Join {
         self.store.clear.next = self.clear.val();
         self.store.site.next = self.settings.site.val();
         self.store.joined_tags.next = self.settings.joined.val();
-        self.store.clock.next = self.settings.clock.val();
         self.store.reserve.next = self.walker.emits.val();
         self.store.valid.next = self.walker.has_move.val();
         Signals::link(self.walker.step.val(), &mut self.store.step);

@@ -22,8 +22,6 @@ record! {
         timed: 1,
         /// The tags of a joined row.
         joined: engine.tag_bits(),
-        /// Mask of the tags that a joined row takes over from the arriving row.
-        clock: engine.tag_bits(),
         /// A row of each side expires once the time is past its own by more than this. Not negative.
         lifetimes[2]: engine.width(),
     }

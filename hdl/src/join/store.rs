@@ -39,7 +39,6 @@ module! {
         pub clear: Flag<In>,
         pub site: Word<In> = Signal::SITE_BITS,
         pub joined_tags: Word<In> = engine.tag_bits(),
-        pub clock: Word<In> = engine.tag_bits(),
         pub ready: Flag<Out>,
         pub takes: Flag<In>,
         pub token: Token<In> = Token::new(engine),
@@ -69,7 +68,6 @@ module! {
         record: Record<Local> = Record::new(engine),
         joined: Vec<Kept<Reg>> = many(engine.row_words, |_| Kept::new(engine)),
         sequence: Word<Reg> = Link::SEQUENCE_BITS,
-        tags: Word<Reg> = engine.tag_bits(),
         outbox: TokenOutbox = TokenOutbox::behind(engine, 1 + STORE_CYCLES),
         _assembly_part: usize = Assembly::PART,
         _first_part: usize = JoinSide::FIRST_PART,
@@ -118,7 +116,6 @@ impl Logic for Store {
         if self.arrives.val() {
             Signals::link(self.gathered.val(), &mut self.record);
             self.sequence.next = self.tokens[0].sequence.val();
-            self.tags.next = self.joined_tags.val() | (self.tokens[0].tags.val() & self.clock.val());
             self.joined[0].value.next = self.tokens[0].cells[0].value.val();
         }
         for i in 1..self.joined.len() {
@@ -142,7 +139,7 @@ impl Logic for Store {
         self.outbox.push.next = self.stepping[1].val() & self.steps[1].emits.val();
         if self.steps[1].action.val() == Action::Meet {
             self.outbox.data.sequence.next = self.sequence.val();
-            self.outbox.data.tags.next = self.tags.val();
+            self.outbox.data.tags.next = self.joined_tags.val();
             for i in 0..self.joined.len() {
                 self.outbox.data.cells[i].value.next = self.joined[i].value.val();
                 self.outbox.data.cells[i].null.next = self.joined[i].null.val();
