@@ -99,6 +99,18 @@ parameters! {
     minor_keys: 16..=1048576 power_of_two = 2048, 256, 256;
     /// Columns in a key.
     key_words: 1..=8 = 4, 2, 1;
+    /// Pattern pipelines: one for each MATCH_RECOGNIZE.
+    patterns: 0..=4 = 1, 1, 0;
+    /// Partial matches in a pattern pipeline, over all its keys.
+    partial_matches: 16..=1048576 power_of_two = 8192, 2048, 1024;
+    /// Words that a partial match remembers.
+    match_registers: 1..=24 = 8, 6, 4;
+    /// Different variables in a pattern.
+    pattern_variables: 2..=64 = 16, 8, 8;
+    /// States of a pattern's automaton.
+    pattern_states: 16..=512 power_of_two = 512, 128, 128;
+    /// Ways out of one state of a pattern's automaton.
+    pattern_ways: 2..=32 = 12, 6, 6;
     /// Merges by time: one for an ASOF join, two for a RANGE frame.
     merges: 0..=8 = 2, 0, 0;
     /// Rows that may wait in a merge.
@@ -146,6 +158,7 @@ impl Engine {
             ("key_words", self.row_words - 1, "`row_words` less one"),
             ("join_words", self.row_words - 1, "`row_words` less one"),
             ("compare_lanes", self.join_window / 2, "half of `join_window`"),
+            ("match_registers", self.row_words, "`row_words`"),
             ("dividers", self.lanes, "one for each of `lanes`"),
             ("multipliers", long_columns, "one in each inner column of the `lanes`"),
             ("states", long_columns * self.state_places(), "what the inner columns of the `lanes` hold"),

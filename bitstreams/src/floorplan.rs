@@ -15,6 +15,10 @@ pub enum Block {
     Lane(usize),
     /// A key table with its window controller.
     Grouper(usize),
+    /// The half of a pattern pipeline that sends out a row's partial matches.
+    Recall(usize),
+    /// The half that takes them in again, and makes their successors.
+    Advance(usize),
     Merge(usize),
     Join(usize),
     /// Its exit is the output link.
@@ -28,6 +32,8 @@ impl fmt::Display for Block {
             Block::Sorter(index) => write!(f, "sorter {index}"),
             Block::Lane(index) => write!(f, "lane {index}"),
             Block::Grouper(index) => write!(f, "key table {index}"),
+            Block::Recall(index) => write!(f, "pattern {index} recall"),
+            Block::Advance(index) => write!(f, "pattern {index} advance"),
             Block::Merge(index) => write!(f, "merge {index}"),
             Block::Join(index) => write!(f, "join {index}"),
             Block::Output => write!(f, "output"),
@@ -84,6 +90,8 @@ impl Engine {
         blocks.extend((0..self.sorters).map(Block::Sorter));
         blocks.extend((0..self.lanes).map(Block::Lane));
         blocks.extend((0..self.key_tables).map(Block::Grouper));
+        blocks.extend((0..self.patterns).map(Block::Recall));
+        blocks.extend((0..self.patterns).map(Block::Advance));
         blocks.extend((0..self.merges).map(Block::Merge));
         blocks.extend((0..self.joins).map(Block::Join));
         blocks.push(Block::Output);

@@ -6,11 +6,13 @@
 mod grid;
 mod join;
 mod links;
+mod pattern;
 mod state;
 
 pub use grid::{Division, Operation, Route, Split, Storage};
 pub use join::{Assembly, BAND_BITS, BAND_HEADROOM, Bands, JoinSide, Joining};
 pub use links::{Port, Sorting, Stream};
+pub use pattern::{Matching, PatternState, PatternVariable, Recalling, Update, Way};
 pub use state::{Grouping, Wait};
 
 use crate::word::{INDEX_BITS, PAYLOAD_BITS};

@@ -8,6 +8,7 @@ mod grid;
 mod join;
 mod keys;
 mod merge;
+mod pattern;
 mod ports;
 mod sorter;
 mod top;

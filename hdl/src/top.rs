@@ -8,6 +8,7 @@ use crate::grid::Lane;
 use crate::join::Join;
 use crate::keys::Grouper;
 use crate::merge::Merge;
+use crate::pattern::Pattern;
 use crate::ports::{ConfigPort, Input, InputBeat, Output, OutputBeat, WordBeat};
 use crate::sorter::Sorter;
 
@@ -29,12 +30,15 @@ module! {
         sorters: Vec<Sorter> = many(engine.sorters, |_| Sorter::new(engine)),
         lanes: Vec<Lane> = many(engine.lanes, |lane| Lane::new(engine, &engine.lane(lane))),
         groupers: Vec<Grouper> = many(engine.key_tables, |table| Grouper::new(engine, table)),
+        patterns: Vec<Pattern> = many(engine.patterns, |_| Pattern::new(engine)),
         merges: Vec<Merge> = many(engine.merges, |_| Merge::new(engine)),
         joins: Vec<Join> = many(engine.joins, |_| Join::new(engine)),
         outlet: Output = Output::new(engine),
         _sorters: usize = position(engine, Block::Sorter(0)),
         _lanes: usize = position(engine, Block::Lane(0)),
         _groupers: usize = position(engine, Block::Grouper(0)),
+        _recalls: usize = position(engine, Block::Recall(0)),
+        _advances: usize = position(engine, Block::Advance(0)),
         _merges: usize = position(engine, Block::Merge(0)),
         _joins: usize = position(engine, Block::Join(0)),
         _outlet: usize = position(engine, Block::Output),
@@ -72,6 +76,12 @@ impl Logic for Top {
         for i in 0..self.groupers.len() {
             Signals::link(self.switch.feeds[self._groupers + i].val(), &mut self.groupers[i].feed);
             Signals::link(self.groupers[i].offer.val(), &mut self.switch.offers[self._groupers + i]);
+        }
+        for i in 0..self.patterns.len() {
+            Signals::link(self.switch.feeds[self._recalls + i].val(), &mut self.patterns[i].recall_feed);
+            Signals::link(self.patterns[i].recall_offer.val(), &mut self.switch.offers[self._recalls + i]);
+            Signals::link(self.switch.feeds[self._advances + i].val(), &mut self.patterns[i].advance_feed);
+            Signals::link(self.patterns[i].advance_offer.val(), &mut self.switch.offers[self._advances + i]);
         }
         for i in 0..self.merges.len() {
             Signals::link(self.switch.feeds[self._merges + i].val(), &mut self.merges[i].feed);

@@ -1,0 +1,61 @@
+//! The table of a pattern's states.
+
+use weir_bitstreams::Engine;
+use weir_bitstreams::settings::{self, PatternState};
+use weir_rtl::prelude::*;
+
+use crate::fabric::Bus;
+
+bundle! {
+    /// See [`settings::Way`].
+    pub struct Way<R>(engine: &Engine) {
+        variable: Word<R> = engine.pattern_variable_bits(),
+        target: Word<R> = engine.pattern_state_bits(),
+        accepts: Flag<R>,
+    }
+}
+
+module! {
+    /// A cycle after `read`, `ways` are those of `state`, as far as they `exist`. Configuration words write the table.
+    ///
+    /// A state a cycle. Costs a small block RAM for each way.
+    pub struct Automaton(engine: &Engine, record: &PatternState) {
+        pub bus: Bus<In>,
+        pub read: Flag<In>,
+        pub state: Word<In> = engine.pattern_state_bits(),
+        pub ways: Vec<Way<Out>> = many(record.ways.len(), |_| Way::new(engine)),
+        pub exist: Vec<Flag<Out>> = many(record.ways.len(), |_| Flag::default()),
+        codes: Vec<Memory<Word<In>, Word<Out>>> = many(record.ways.len(), |i| {
+            Memory::block(engine.pattern_states, Word::new(record.ways[i].bits), Word::new(record.ways[i].bits))
+        }),
+        _indices: Vec<usize> = many(record.ways.len(), |i| record.ways[i].index as usize),
+        _offsets: Vec<usize> = many(record.ways.len(), |i| record.ways[i].offset as usize),
+        _first_part: usize = PatternState::FIRST_PART,
+        _more: usize = settings::Way::MORE_BIT as usize,
+        _accepts: usize = settings::Way::ACCEPTS_BIT as usize,
+        _target: usize = settings::Way::TARGET_OFFSET as usize,
+        _variable: usize = settings::Way::variable_offset(engine) as usize,
+    }
+}
+
+impl Logic for Automaton {
+    #[hdl_gen]
+    fn update(&mut self) {
+        for i in 0..self.codes.len() {
+            self.codes[i].write.next = self.bus.write.val()
+                & (self.bus.part.val() >= self._first_part)
+                & (self.bus.index.val() == self._indices[i]);
+            self.codes[i].write_address.next = self.bus.part.val() - self._first_part;
+            self.codes[i].write_data.next = self.bus.data.val() >> self._offsets[i];
+            self.codes[i].read.next = self.read.val();
+            self.codes[i].read_address.next = self.state.val();
+            self.ways[i].accepts.next = self.codes[i].read_data.val().get_bit(self._accepts);
+            self.ways[i].target.next = self.codes[i].read_data.val() >> self._target;
+            self.ways[i].variable.next = self.codes[i].read_data.val() >> self._variable;
+        }
+        self.exist[0].next = true;
+        for i in 1..self.codes.len() {
+            self.exist[i].next = self.exist[i - 1].val() & self.codes[i - 1].read_data.val().get_bit(self._more);
+        }
+    }
+}

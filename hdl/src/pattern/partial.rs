@@ -1,0 +1,44 @@
+//! A partial match, and what travels with it.
+
+use weir_bitstreams::{Engine, Signal};
+use weir_rtl::prelude::*;
+
+use super::register::Register;
+
+bundle! {
+    /// One entry in a key's list. The list is in order of preference: by start, and then as the pattern has it.
+    pub struct Partial<R>(engine: &Engine) {
+        /// The automaton's state, 0 for a finished match, or the [`Signal`] of one that has `failed`.
+        state: Word<R> = Signal::BITS,
+        /// Its rows are a match, unless a successor finds a better one.
+        accepts: Flag<R>,
+        /// A condition faulted. That is an error only if this becomes the preferred match.
+        failed: Flag<R>,
+        /// It started later than the entry before it.
+        opens: Flag<R>,
+        registers: Vec<Register<R>> = many(engine.match_registers, |_| Register::new(engine.width())),
+    }
+}
+
+bundle! {
+    /// Where a partial match lies, and its place in the walk along its key's list.
+    pub struct Whereabouts<R>(engine: &Engine) {
+        /// It is in the pool, at `address`. Otherwise it is the match that may start at this row.
+        stored: Flag<R>,
+        address: Word<R> = address_bits(engine.partial_matches),
+        first: Flag<R>,
+        last: Flag<R>,
+        context: Word<R> = engine.context_bits(),
+        /// Flips with each walk along the list.
+        turn: Flag<R>,
+    }
+}
+
+bundle! {
+    /// A partial match that meets a row, or the end of the input.
+    pub struct Step<R>(engine: &Engine) {
+        partial: Partial<R> = Partial::new(engine),
+        place: Whereabouts<R> = Whereabouts::new(engine),
+        ends: Flag<R>,
+    }
+}

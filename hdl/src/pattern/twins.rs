@@ -1,0 +1,67 @@
+//! Finds partial matches that can never be preferred to an earlier one.
+
+use weir_bitstreams::Engine;
+use weir_rtl::prelude::*;
+
+use super::partial::Partial;
+
+/// States that share their lowest bits share a place. LUT RAM is no cheaper with fewer.
+const PLACES: usize = 32;
+
+module! {
+    /// A cycle after `valid`, `is_twin` says that the latest partial match in the same state had the same `deciding`
+    /// registers, and so has the same future. `forgets` first forgets all earlier ones. A twin that it misses costs
+    /// only time and a place in the pool.
+    ///
+    /// One a cycle. Costs LUT RAM and a comparator as wide as a partial match.
+    pub struct Twins(engine: &Engine) {
+        pub deciding: Word<In> = engine.match_registers as u32,
+        pub forgets: Flag<In>,
+        pub valid: Flag<In>,
+        pub partial: Partial<In> = Partial::new(engine),
+        pub is_twin: Flag<Out>,
+        latest: Memory<Partial<In>, Partial<Out>> =
+            Memory::distributed(PLACES, Partial::new(engine), Partial::new(engine)),
+        place: Word<Local> = address_bits(PLACES),
+        filled: Word<Reg> = PLACES as u32,
+        remembered: Word<Local> = PLACES as u32,
+        differs: Flag<Local>,
+        found: Flag<Reg>,
+    }
+}
+
+impl Logic for Twins {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.place.next = self.partial.state.val();
+        self.latest.read_address.next = self.place.val();
+        self.latest.write.next = self.valid.val();
+        self.latest.write_address.next = self.place.val();
+        Signals::link(self.partial.val(), &mut self.latest.write_data);
+
+        self.differs.next = self.latest.read_data.state.val() != self.partial.state.val();
+        for i in 0..self.partial.registers.len() {
+            if self.deciding.val().get_bit(i)
+                & ((self.latest.read_data.registers[i].value.val() != self.partial.registers[i].value.val())
+                    | (self.latest.read_data.registers[i].laps.val() != self.partial.registers[i].laps.val())
+                    | (self.latest.read_data.registers[i].known.val() != self.partial.registers[i].known.val())
+                    | (self.latest.read_data.registers[i].fault.val() != self.partial.registers[i].fault.val())
+                    | (self.latest.read_data.registers[i].touched.val() != self.partial.registers[i].touched.val()))
+            {
+                self.differs.next = true;
+            }
+        }
+
+        if self.forgets.val() {
+            self.filled.next = 0.into();
+        } else {
+            self.remembered.next = self.filled.val();
+        }
+        self.found.next = false;
+        if self.valid.val() {
+            self.found.next = self.remembered.val().get_bit(self.place.val().index()) & !self.differs.val();
+            self.filled.next = self.remembered.val().replace_bit(self.place.val().index(), true);
+        }
+        self.is_twin.next = self.found.val();
+    }
+}
