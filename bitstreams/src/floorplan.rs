@@ -107,6 +107,11 @@ impl Engine {
         self.lanes * self.columns * self.column_units + self.dividers
     }
 
+    /// The words of the deepest state unit.
+    pub fn deepest_state(&self) -> usize {
+        if self.deep_states > 0 { self.keys.max(self.state_words) } else { self.state_words }
+    }
+
     /// A divider scales its dividend, takes a cycle a bit, and rounds.
     pub fn divider_cycles(&self) -> usize {
         1 + Column::LONG_CYCLES + self.word_bits + 2

@@ -18,6 +18,8 @@ record! {
     Split(engine) from 0 {
         /// A row with several of these tags goes down the lane once for each. Its other tags go with the first.
         apart: engine.tag_bits(),
+        /// But these tags, those of the clocks, go with every copy.
+        shared: engine.tag_bits(),
     }
 }
 

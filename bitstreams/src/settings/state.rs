@@ -19,8 +19,10 @@ record! {
         rows: engine.tag_bits(),
         /// Mask of the rows whose keys are only looked for.
         probes: engine.tag_bits(),
-        /// Tags given to a row that gets a context.
+        /// Tags given to a row that meets `rows` and lies in a window.
         known: engine.tag_bits(),
+        /// Tags given to a row that meets only `probes` and whose key is there.
+        found: engine.tag_bits(),
         /// Tags given to a row whose context is new.
         fresh: engine.tag_bits(),
         /// Mask of the tokens whose time closes windows. With none, keys are kept for good.

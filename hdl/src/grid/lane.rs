@@ -8,7 +8,7 @@ use weir_rtl::prelude::*;
 use super::column::Column;
 use crate::fabric::{Feed, Offer, Token, TokenOutbox, settings};
 
-settings! { SplitSettings(Split) { words: apart; } }
+settings! { SplitSettings(Split) { words: apart, shared; } }
 
 module! {
     /// A block that sends every token through its columns, in order. A token is admitted only when the outbox has a
@@ -46,7 +46,7 @@ impl Logic for Lane {
             self.staged_valid.next = self.feed.valid.val();
             Signals::link(self.feed.token.val(), &mut self.staged);
         } else if self.admits.val() {
-            self.staged.tags.next = self.later_branches.val();
+            self.staged.tags.next = self.later_branches.val() | (self.staged.tags.val() & self.settings.shared.val());
         }
         if !self.feed.enabled.val() {
             self.staged_valid.next = false;

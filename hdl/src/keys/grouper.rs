@@ -16,7 +16,7 @@ const LOOKUP_CYCLES: usize = 1 + HASH_CYCLES + 2;
 
 settings! {
     GroupingSettings(Grouping) {
-        words: site, last_context, used, rows, probes, known, fresh, clock, partial, result, overlap, origin, reach, slide;
+        words: site, last_context, used, rows, probes, known, found, fresh, clock, partial, result, overlap, origin, reach, slide;
         flags: origin_ends;
         lists: slots, probe_slots;
     }
@@ -172,8 +172,10 @@ impl Logic for Grouper {
         } else if self.panes.allocates.val() {
             self.outbox.data.tags.next =
                 self.beside.exit.tags.val() | self.settings.known.val() | self.settings.fresh.val();
-        } else if self.finds.val().get_bit(self._answered) & self.keys.present.val() {
+        } else if self.panes.arrives.val() {
             self.outbox.data.tags.next = self.beside.exit.tags.val() | self.settings.known.val();
+        } else if self.finds.val().get_bit(self._answered) & self.keys.present.val() {
+            self.outbox.data.tags.next = self.beside.exit.tags.val() | self.settings.found.val();
         }
 
         // A closing window's contexts fetch their keys, and become tokens.

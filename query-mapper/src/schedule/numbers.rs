@@ -1,0 +1,39 @@
+//! Hands out what has no place along the chain: tags' bits, output ports and sites.
+
+use std::collections::BTreeSet;
+
+use weir_bitstreams::{Engine, Signal};
+
+use crate::graph::{Graph, NodeId};
+use crate::link::Sources;
+use crate::placement::{Placement, Spot};
+use crate::refusal::{Refusal, Result};
+use crate::work::Work;
+
+/// Each kind is given out in rising order, so copies and ports keep the order of their branches.
+pub fn assign(graph: &Graph, engine: &Engine, sources: &Sources, placement: &mut Placement, new: &[NodeId]) -> Result<()> {
+    let span = new.last().map(|&node| graph[node].origin.span).unwrap_or_default();
+
+    let read = new.iter().flat_map(|&node| graph[node].work.needs().tags).map(|tag| graph[tag].bit);
+    let tags: BTreeSet<_> = sources.tags().chain(read).filter(|tag| !placement.bits.contains_key(tag)).collect();
+    let bits = free(engine.tags, placement.bits.values().copied());
+    Refusal::within(span, "tags", tags.len(), bits.len(), "tags")?;
+    placement.bits.extend(tags.into_iter().zip(bits));
+
+    let taken = placement.spots.values().filter_map(|spot| if let Spot::Port(port) = spot { Some(*port) } else { None });
+    let ports = free(engine.outputs, taken).into_iter().map(Spot::Port);
+    placement.spots.extend(new.iter().copied().filter(|&node| matches!(graph[node].work, Work::Port(_))).zip(ports));
+
+    let sites = free(1 << Signal::SITE_BITS, placement.sites.values().copied());
+    if new.len() > sites.len() {
+        let message = format!("an engine runs at most {} operations at once", 1 << Signal::SITE_BITS);
+        return Err(Refusal::new(span, message, "make the query smaller"));
+    }
+    placement.sites.extend(new.iter().copied().zip(sites));
+    Ok(())
+}
+
+fn free(count: usize, taken: impl Iterator<Item = usize>) -> Vec<usize> {
+    let taken: BTreeSet<usize> = taken.collect();
+    (0..count).filter(|number| !taken.contains(number)).collect()
+}
