@@ -82,7 +82,8 @@ impl Assembler<'_> {
 
     /// The tags that anything after `spot` acts on. A block need not pass on a row that has none of them.
     pub fn wanted_after(&self, spot: Spot) -> u64 {
-        let later = self.placement.spots.iter().filter(|(_, s)| self.placement.position(**s) > self.placement.position(spot));
+        let later =
+            self.placement.spots.iter().filter(|(_, s)| self.placement.position(**s) > self.placement.position(spot));
         later.fold(0, |mask, (&node, _)| mask | self.mask(&self.graph[node].work.needs().tags))
     }
 
@@ -179,7 +180,8 @@ impl Assembler<'_> {
             let reach = windows.size - windows.overlap() * windows.slide;
             let earliest = i128::from(*word_range(self.engine.width()).start());
             let first_edge = |offset: i128| earliest + (offset - earliest).rem_euclid(windows.slide.into());
-            let (start, end) = (first_edge(windows.lag.into()), first_edge(i128::from(windows.lag) + i128::from(reach)));
+            let (start, end) =
+                (first_edge(windows.lag.into()), first_edge(i128::from(windows.lag) + i128::from(reach)));
             record.extend([
                 (fields.clock, self.mask([&windows.clock])),
                 (fields.partial, self.mask([&windows.partial])),

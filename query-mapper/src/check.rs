@@ -28,7 +28,9 @@ pub fn check(graph: &Graph, engine: &Engine, placement: &Placement, live: &BTree
     let mut by_position: BTreeMap<Position, Vec<NodeId>> = BTreeMap::new();
     for &node in live {
         let spot = *placement.spots.get(&node).ok_or_else(|| format!("{node:?} has no spot"))?;
-        require(spot.block() == Block::Output || chain.contains(&spot.block()), || format!("{spot:?} is off the chain"))?;
+        require(spot.block() == Block::Output || chain.contains(&spot.block()), || {
+            format!("{spot:?} is off the chain")
+        })?;
         require(matches!(spot, Spot::Entry { .. }) || taken.insert(spot), || format!("{spot:?} is taken twice"))?;
         require(fits(engine, &graph[node].work, spot), || format!("{spot:?} cannot do {node:?}"))?;
         if let Some(group) = graph[node].work.group() {
@@ -60,7 +62,9 @@ pub fn check(graph: &Graph, engine: &Engine, placement: &Placement, live: &BTree
             if let Work::Operation(_, value, _) = graph[node].work
                 && let Some(slot) = placement.slot(graph, value)
             {
-                require(slot != 0 || !graph.keeps_time(&graph[value].families), || format!("{node:?} writes the time"))?;
+                require(slot != 0 || !graph.keeps_time(&graph[value].families), || {
+                    format!("{node:?} writes the time")
+                })?;
                 written.extend(graph[value].families.iter().map(|&family| ((family, slot), value)));
             }
         }

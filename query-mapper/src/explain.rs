@@ -107,7 +107,9 @@ impl Mapping {
     fn resources(&self) -> Vec<(&'static str, usize, usize)> {
         let Engine { lanes, multipliers, dividers, shifters, states, outputs, tags, .. } = self.engine;
         let works = || self.placement.spots.keys().map(|&node| &self.graph[node].work);
-        let doing = |kind: fn(weir_bitstreams::Opcode) -> bool| works().filter_map(Work::operation).filter(|op| kind(op.opcode)).count();
+        let doing = |kind: fn(weir_bitstreams::Opcode) -> bool| {
+            works().filter_map(Work::operation).filter(|op| kind(op.opcode)).count()
+        };
         let mut resources = vec![
             ("lanes", self.placement.chain.iter().filter(|block| matches!(block, Block::Lane(_))).count(), lanes),
             ("operation units", self.units_used(), self.engine.units()),
@@ -142,7 +144,12 @@ impl Mapping {
             Work::Operation(operation, value, tag) => self.describe_operation(node, operation, *value, *tag),
             Work::Split { apart, .. } => format!("a copy for each of {}", self.tags(apart)),
             Work::Sort(sort) => {
-                format!("sorts {} within {} ticks; holds {} rows", self.tags([&sort.clock]), sort.delay, self.engine.sorter_depth)
+                format!(
+                    "sorts {} within {} ticks; holds {} rows",
+                    self.tags([&sort.clock]),
+                    sort.delay,
+                    self.engine.sorter_depth
+                )
             }
             Work::Group(group) => {
                 let (contexts, parameter) = self.key_limit(node);
@@ -152,13 +159,15 @@ impl Mapping {
                 }
                 if let Some(windows) = &group.windows {
                     let result = self.tags([&windows.result]);
-                    text += &format!(" in windows of {} ticks every {}, closed as {result}", windows.size, windows.slide);
+                    text +=
+                        &format!(" in windows of {} ticks every {}, closed as {result}", windows.size, windows.slide);
                 }
                 let unit = if group.contexts_of_a_key() > 1 { "pairs of key and pane" } else { "keys" };
                 text + &format!("; holds {contexts} {unit} (`{parameter}`)")
             }
             Work::Wait(wait) => {
-                let (rows, released, depth) = (self.tags(&wait.rows), self.tags([&wait.released]), self.engine.merge_depth);
+                let (rows, released, depth) =
+                    (self.tags(&wait.rows), self.tags([&wait.released]), self.engine.merge_depth);
                 format!("{rows} waits until over {} ticks have passed, as {released}; holds {depth} rows", wait.wait)
             }
             Work::Port(port) => format!("{} leaves as ({})", self.tags(&port.rows), self.words(&port.columns)),
@@ -174,7 +183,8 @@ impl Mapping {
         };
         let operands = [operation.c.map(Operand::Value).and_then(operand), operand(operation.a), operand(operation.b)];
         let operands: Vec<String> = operands.into_iter().flatten().collect();
-        let mut text = format!("{}{} = {:?}({})", self.words(&[value]), self.tags([&tag]), operation.opcode, operands.join(", "));
+        let mut text =
+            format!("{}{} = {:?}({})", self.words(&[value]), self.tags([&tag]), operation.opcode, operands.join(", "));
         if !operation.when.is_empty() {
             text += &format!(" on {}", self.tags(&operation.when));
         }

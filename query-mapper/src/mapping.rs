@@ -78,7 +78,8 @@ impl Mapping {
     pub fn add(&mut self, plan: &Plan) -> Result<(), MapError> {
         let refused = |refusal| refused(plan, refusal);
         self.sources.admit(plan).map_err(refused)?;
-        let ports = lower(&mut self.graph, &self.engine, &self.sources, plan, self.plans, self.outputs).map_err(refused)?;
+        let ports =
+            lower(&mut self.graph, &self.engine, &self.sources, plan, self.plans, self.outputs).map_err(refused)?;
         let live = self.graph.reachable(self.roots().chain(ports.iter().flatten().copied()));
         let placement = schedule(&self.graph, &self.engine, &self.sources, &self.placement, &live).map_err(refused)?;
         check(&self.graph, &self.engine, &placement, &live).map_err(MapError::Unsound)?;

@@ -9,8 +9,14 @@ use crate::graph::{Graph, NodeId, TagId, ValueId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Spot {
     /// A lane's input controller, which any number of splits may share.
-    Entry { lane: usize },
-    Unit { lane: usize, column: usize, unit: usize },
+    Entry {
+        lane: usize,
+    },
+    Unit {
+        lane: usize,
+        column: usize,
+        unit: usize,
+    },
     Block(Block),
     Port(usize),
 }

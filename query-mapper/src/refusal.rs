@@ -30,7 +30,8 @@ impl Refusal {
 
     /// The query needs more of something than the engine has free.
     pub fn shortage(span: Span, resource: &str, needed: impl fmt::Display, free: usize, parameter: &str) -> Self {
-        let message = format!("the query is too large for the engine: it needs {needed} {resource}, and {free} are free");
+        let message =
+            format!("the query is too large for the engine: it needs {needed} {resource}, and {free} are free");
         Refusal::new(span, message, raise(parameter))
     }
 

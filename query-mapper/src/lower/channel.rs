@@ -52,7 +52,8 @@ impl Lowering<'_> {
             return (value, tag);
         }
         let (producer, may_fault) = (Some(self.graph.next_node()), self.may_fault(&operation));
-        let value = self.graph.value(Value { producer, families: on.families.clone(), home: Home::Anywhere, may_fault });
+        let value =
+            self.graph.value(Value { producer, families: on.families.clone(), home: Home::Anywhere, may_fault });
         let tag = self.graph.tag(producer);
         let node = self.add(Work::Operation(operation.clone(), value, tag));
         self.operations.insert(operation, node);
@@ -118,7 +119,9 @@ impl Lowering<'_> {
             return operand;
         }
         let (scope, when) = (on.scope.clone(), on.rows.clone());
-        Operand::Value(self.operation(on, Operation { a: operand, scope, when, raises: true, ..Operation::default() }).0)
+        Operand::Value(
+            self.operation(on, Operation { a: operand, scope, when, raises: true, ..Operation::default() }).0,
+        )
     }
 
     /// The channel as a stateful operator takes it in: with no fault in any column.
@@ -144,7 +147,8 @@ impl Lowering<'_> {
     /// A span of time as a word.
     pub fn duration(&self, ticks: i128) -> Result<i64> {
         i64::try_from(ticks).ok().filter(|ticks| word_range(self.plan.word_bits).contains(ticks)).ok_or_else(|| {
-            let message = format!("this span of time must fit a {}-bit word, in ticks of its clock", self.plan.word_bits);
+            let message =
+                format!("this span of time must fit a {}-bit word, in ticks of its clock", self.plan.word_bits);
             self.refuse(message, "use a shorter one or coarser times")
         })
     }

@@ -20,7 +20,8 @@ impl Lowering<'_> {
         for (index, &(op, span)) in program.steps.iter().enumerate() {
             let step = self.at(span, |this| match op {
                 Op::Binary(binary, left, right) if is_associative(binary) => {
-                    let mut take = |step: usize| if merged[step] { std::mem::take(&mut steps[step]) } else { steps[step].clone() };
+                    let mut take =
+                        |step: usize| if merged[step] { std::mem::take(&mut steps[step]) } else { steps[step].clone() };
                     let mut operands = take(left);
                     operands.extend(take(right));
                     if merged[index] { operands } else { vec![this.balanced(on, binary, &operands)] }

@@ -88,7 +88,14 @@ impl Lowering<'_> {
     }
 
     /// A state unit that the rows `writers` store into, and whose result is for the rows of `on`.
-    pub fn store(&mut self, on: &Channel, writers: &Mask, opcode: Opcode, ab: [Operand; 2], storage: Storage) -> Operand {
+    pub fn store(
+        &mut self,
+        on: &Channel,
+        writers: &Mask,
+        opcode: Opcode,
+        ab: [Operand; 2],
+        storage: Storage,
+    ) -> Operand {
         let ([a, b], scope, when, storage) = (ab, on.rows.clone(), writers.clone(), Some(storage));
         let operation = Operation { opcode, a, b, scope, when, raises: true, storage, ..Operation::default() };
         Operand::Value(self.operation(on, operation).0)

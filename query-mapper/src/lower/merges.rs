@@ -115,7 +115,8 @@ impl Lowering<'_> {
             matched = self.filter(&left, any);
         } else {
             let (probe_keys, keys) = (self.key_words(&left, &join.keys[0])?, self.key_words(&right, &join.keys[1])?);
-            let group = Group { probes: left.rows.clone(), probe_keys: probe_keys.clone(), ..self.group(&right.rows, keys) };
+            let group =
+                Group { probes: left.rows.clone(), probe_keys: probe_keys.clone(), ..self.group(&right.rows, keys) };
             matched.rows = Mask::from([group.found]);
             storage.table = Some(self.add(Work::Group(group)));
             // The table takes NULL for a key like any other, but it equals nothing.
@@ -146,7 +147,8 @@ impl Lowering<'_> {
         let right_lead = self.compute(&both, Opcode::WrappingSubtract, zero, left_lead);
         let lead = self.pick(&both, &sides[0].rows, left_lead, right_lead);
         let (opcode, b, scope) = (Opcode::AtMost, Operand::Constant(depth as i64), both.scope.clone());
-        let bounded = Operation { opcode, a: lead, b, scope, stands_for: Some(Cause::MergeDepth), ..Operation::default() };
+        let bounded =
+            Operation { opcode, a: lead, b, scope, stands_for: Some(Cause::MergeDepth), ..Operation::default() };
         let lead = Operand::Value(self.operation(&both, bounded).0);
         let completes_a_pair = self.compute(&both, Opcode::LessOrEqual, lead, zero);
         let mut pairs = self.filter(&both, completes_a_pair);

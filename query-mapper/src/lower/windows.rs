@@ -22,13 +22,15 @@ impl Lowering<'_> {
 
         let families = self.graph.family();
         let time = self.made_by_block(&families, Home::Time);
-        let key_columns: Vec<_> = (1..=keys.len()).map(|slot| self.made_by_block(&families, Home::Slot(slot))).collect();
+        let key_columns: Vec<_> =
+            (1..=keys.len()).map(|slot| self.made_by_block(&families, Home::Slot(slot))).collect();
         let (partial, result) = (self.new_tag(), self.new_tag());
         let windows = Windows { clock: clock.tag, lag: clock.lag, size, slide, partial, result };
         let folds = windows.panes() > 1;
         let group = Group { windows: Some(windows), ..self.group(&input.rows, keys) };
         let writers = if slide > size { Mask::from([group.known]) } else { input.rows.clone() };
-        let mut storage = Storage { clears: Mask::from([group.fresh]), reads: Mask::from([result]), ..Storage::default() };
+        let mut storage =
+            Storage { clears: Mask::from([group.fresh]), reads: Mask::from([result]), ..Storage::default() };
         if folds {
             storage = Storage { folds, closes: storage.reads, reads: Mask::from([partial, result]), ..storage };
         }
@@ -129,7 +131,9 @@ impl Lowering<'_> {
         let mut ranges = Vec::new();
         for function in &over.functions {
             let column = match function {
-                OverFunction::RowNumber => self.total(&keyed, Opcode::Count, [Operand::Constant(1), Operand::Null], &open),
+                OverFunction::RowNumber => {
+                    self.total(&keyed, Opcode::Count, [Operand::Constant(1), Operand::Null], &open)
+                }
                 OverFunction::Lag { value, rows, default } => self.lag(&keyed, value, *rows, default)?,
                 OverFunction::Aggregate(aggregate, frame) => self.at(aggregate.span, |this| {
                     let argument = this.argument(on, aggregate);
@@ -192,7 +196,8 @@ impl Lowering<'_> {
                 readers.columns[column] = self.at(aggregate.span, |this| {
                     let mut ab = [entering.columns[index], Operand::Null];
                     if let Some(leaving) = &leaving {
-                        ab = [&entering, leaving].map(|c| this.pick(&writers, &c.rows, c.columns[index], Operand::Null));
+                        ab =
+                            [&entering, leaving].map(|c| this.pick(&writers, &c.rows, c.columns[index], Operand::Null));
                     }
                     let [sum, count] = [Opcode::Sum, Opcode::Count]
                         .map(|opcode| this.store(&readers, &writers.rows, opcode, ab, storage.clone()));

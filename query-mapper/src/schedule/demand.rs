@@ -43,7 +43,8 @@ pub fn check(graph: &Graph, engine: &Engine, running: &Placement, new: &[NodeId]
     // For each resource and its parameter: how many are free, and the nodes that want one.
     let mut demands: BTreeMap<(&str, &str), (usize, Vec<NodeId>)> = BTreeMap::new();
     for &node in new {
-        let mut want = |names, free: &dyn Fn() -> usize| demands.entry(names).or_insert_with(|| (free(), vec![])).1.push(node);
+        let mut want =
+            |names, free: &dyn Fn() -> usize| demands.entry(names).or_insert_with(|| (free(), vec![])).1.push(node);
         match &graph[node].work {
             Work::Operation(operation, ..) => {
                 let (resource, parameter, opcode) = kind(operation.opcode);

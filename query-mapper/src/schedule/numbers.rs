@@ -11,7 +11,13 @@ use crate::refusal::{Refusal, Result};
 use crate::work::Work;
 
 /// Each kind is given out in rising order, so copies and ports keep the order of their branches.
-pub fn assign(graph: &Graph, engine: &Engine, sources: &Sources, placement: &mut Placement, new: &[NodeId]) -> Result<()> {
+pub fn assign(
+    graph: &Graph,
+    engine: &Engine,
+    sources: &Sources,
+    placement: &mut Placement,
+    new: &[NodeId],
+) -> Result<()> {
     let span = new.last().map(|&node| graph[node].origin.span).unwrap_or_default();
 
     let read = new.iter().flat_map(|&node| graph[node].work.needs().tags).map(|tag| graph[tag].bit);
@@ -20,7 +26,8 @@ pub fn assign(graph: &Graph, engine: &Engine, sources: &Sources, placement: &mut
     Refusal::within(span, "tags", tags.len(), bits.len(), "tags")?;
     placement.bits.extend(tags.into_iter().zip(bits));
 
-    let taken = placement.spots.values().filter_map(|spot| if let Spot::Port(port) = spot { Some(*port) } else { None });
+    let taken =
+        placement.spots.values().filter_map(|spot| if let Spot::Port(port) = spot { Some(*port) } else { None });
     let ports = free(engine.outputs, taken).into_iter().map(Spot::Port);
     placement.spots.extend(new.iter().copied().filter(|&node| matches!(graph[node].work, Work::Port(_))).zip(ports));
 

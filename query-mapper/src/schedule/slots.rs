@@ -56,7 +56,14 @@ impl Slots {
 
     /// A slot for the value that an operation makes at `position` from `operands`. A word that came over the link is
     /// given up last, so that a query that is added later can still read it.
-    pub fn find(&self, graph: &Graph, count: usize, value: ValueId, operands: &[ValueId], position: Position) -> Option<usize> {
+    pub fn find(
+        &self,
+        graph: &Graph,
+        count: usize,
+        value: ValueId,
+        operands: &[ValueId],
+        position: Position,
+    ) -> Option<usize> {
         let (mut taken, mut from_link) = (0_u64, 0_u64);
         for (&other, tenant) in &self.0 {
             let Some(slot) = tenant.slot.filter(|_| graph.interfere(value, other)) else { continue };

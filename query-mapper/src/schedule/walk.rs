@@ -57,7 +57,13 @@ struct Walk {
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(graph: &'a Graph, engine: &'a Engine, sources: &Sources, running: &'a Placement, new: Vec<NodeId>) -> Result<Self> {
+    pub fn new(
+        graph: &'a Graph,
+        engine: &'a Engine,
+        sources: &Sources,
+        running: &'a Placement,
+        new: Vec<NodeId>,
+    ) -> Result<Self> {
         let mut urgencies: BTreeMap<NodeId, usize> = BTreeMap::new();
         let mut tasks = Vec::new();
         for &node in new.iter().rev().filter(|&&node| !matches!(graph[node].work, Work::Port(_))) {
@@ -89,7 +95,8 @@ impl<'a> Problem<'a> {
             if let Block::Lane(lane) = block {
                 self.fill(&mut walk, lane, index, tactics);
             }
-            walk.passed.extend(self.running.spots.iter().filter(|(_, spot)| spot.block() == block).map(|(node, _)| node));
+            walk.passed
+                .extend(self.running.spots.iter().filter(|(_, spot)| spot.block() == block).map(|(node, _)| node));
         }
         let mut dead_ends = Vec::new();
         if let Some(Walk { mut placement, slots, .. }) = self.extend(walk, tactics, &mut dead_ends) {
@@ -206,10 +213,13 @@ impl<'a> Problem<'a> {
     fn suits(&self, walk: &Walk, unit: Unit, operation: &Operation, keys: usize) -> bool {
         let has_room = match (unit.extra, &operation.storage) {
             (Extra::State { words }, Some(storage)) => {
-                let group = storage.table.and_then(|table| Some((self.graph[table].work.group()?, walk.placement.table(table)?)));
+                let group = storage
+                    .table
+                    .and_then(|table| Some((self.graph[table].work.group()?, walk.placement.table(table)?)));
                 let least = group.map_or(1, |(group, _)| group.contexts_of_a_key());
                 let wanted = group.filter(|(group, _)| !group.keys.is_empty());
-                let wanted = wanted.map_or(1, |(_, table)| keys.saturating_mul(least).min(self.engine.table_keys(table)));
+                let wanted =
+                    wanted.map_or(1, |(_, table)| keys.saturating_mul(least).min(self.engine.table_keys(table)));
                 words >= (least << storage.ring).max((wanted << storage.ring).min(self.engine.deepest_state()))
             }
             _ => true,
