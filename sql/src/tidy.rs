@@ -1,5 +1,6 @@
 //! Passes that make a bound plan smaller and leave its results alone.
 
+mod factors;
 mod merge;
 mod prune;
 mod push_down;
@@ -12,6 +13,7 @@ pub(crate) fn finish(mut graph: Graph, plan: &mut Plan) {
     push_down::filters(&mut graph, &plan.outputs, plan.word_bits);
     plan.nodes = graph.nodes;
     merge::nodes(plan);
+    factors::merge(plan);
     prune::columns(plan);
     merge::nodes(plan);
 }

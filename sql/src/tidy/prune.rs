@@ -117,7 +117,7 @@ fn drop_unneeded(node: &mut Node, needed: &Columns, widths: &[usize], word_bits:
     }
 }
 
-fn over_terms(pattern: &mut Match) -> impl Iterator<Item = &mut Expr> {
+pub fn over_terms(pattern: &mut Match) -> impl Iterator<Item = &mut Expr> {
     let variables = pattern
         .variables
         .iter_mut()
@@ -141,7 +141,7 @@ fn wanted(node: &mut Node, needed: &Columns, widths: &[usize], times: &[Option<u
 }
 
 /// Each expression, and the input whose columns it reads; `None` for the columns of all inputs.
-fn expressions(operator: &mut Operator) -> Vec<(Option<usize>, &mut Expr)> {
+pub fn expressions(operator: &mut Operator) -> Vec<(Option<usize>, &mut Expr)> {
     fn of_aggregate(aggregate: &mut Aggregate) -> Vec<&mut Expr> {
         aggregate.filter.iter_mut().chain([&mut aggregate.argument]).collect()
     }

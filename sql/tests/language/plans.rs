@@ -22,6 +22,7 @@ fn an_expression_has_no_operation_that_cannot_matter() {
         ("t < d", 2),
         ("NOT a IN (1)", 1),
         ("d + (1 + 2)", 1),
+        ("0.5 * a + d", 2),
         ("CAST(t AS BIGINT) + CAST(d AS DECIMAL(9,2))", 2),
         ("TRY(t + 1)", 1),
         ("COALESCE(COALESCE(a, 0), t)", 1),
