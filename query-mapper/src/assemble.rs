@@ -23,7 +23,7 @@ pub struct Assembler<'a> {
 }
 
 /// The values of one record's fields.
-type Record = Vec<(Field, u64)>;
+pub type Record = Vec<(Field, u64)>;
 
 impl Assembler<'_> {
     pub fn image(&self) -> Image {
@@ -55,6 +55,14 @@ impl Assembler<'_> {
                     let clock = (fields.clock, self.mask([&sort.clock]));
                     vec![(fields.site, self.site(node)), clock, (fields.delay, sort.delay as u64)]
                 }
+                Work::Recall(recall) => self.recall(recall, spot),
+                Work::Advance(advance) => {
+                    for (part, record) in self.pattern_parts(advance) {
+                        write(Address::new(engine, spot.block(), part), record);
+                    }
+                    self.advance(node, advance)
+                }
+                Work::Site => continue,
                 Work::Group(group) => self.group(node, group),
                 Work::Wait(wait) => self.wait(node, wait, spot),
                 Work::Port(port) => self.port(port),

@@ -33,6 +33,10 @@ pub fn check(graph: &Graph, engine: &Engine, placement: &Placement, live: &BTree
         })?;
         require(matches!(spot, Spot::Entry { .. }) || taken.insert(spot), || format!("{spot:?} is taken twice"))?;
         require(fits(engine, &graph[node].work, spot), || format!("{spot:?} cannot do {node:?}"))?;
+        if let (Work::Advance(advance), Block::Advance(pattern)) = (&graph[node].work, spot.block()) {
+            let is_paired = placement.spots.get(&advance.recall) == Some(&Spot::Block(Block::Recall(pattern)));
+            require(is_paired, || format!("{node:?} has another pattern's partial matches"))?;
+        }
         if let Some(group) = graph[node].work.group() {
             let has_room = placement.contexts(graph, engine, node) >= group.contexts_of_a_key();
             require(has_room, || format!("{node:?} has no room for one key"))?;
@@ -59,9 +63,8 @@ pub fn check(graph: &Graph, engine: &Engine, placement: &Placement, live: &BTree
         }
         for &node in nodes {
             passed.insert(node);
-            if let Work::Operation(_, value, _) = graph[node].work
-                && let Some(slot) = placement.slot(graph, value)
-            {
+            for &value in graph[node].work.results() {
+                let Some(slot) = placement.slot(graph, value) else { continue };
                 require(slot != 0 || !graph.keeps_time(&graph[value].families), || {
                     format!("{node:?} writes the time")
                 })?;

@@ -57,7 +57,7 @@ impl Mapping {
         nodes
     }
 
-    fn step(&self, block: Block) -> Step {
+    pub(crate) fn step(&self, block: Block) -> Step {
         let nodes = self.nodes_in(block);
         let rates = nodes.iter().filter_map(|&(_, node)| self.rate(node));
         let task = |&(spot, node): &(Spot, NodeId)| Task {
@@ -67,24 +67,32 @@ impl Mapping {
             span: self.graph[node].origin.span,
         };
         let rate = rates.into_iter().next().unwrap_or_else(|| "1 cycle a row".to_owned());
-        Step { block, rate, tasks: nodes.iter().map(task).collect() }
+        let mut tasks: Vec<Task> = nodes.iter().map(task).collect();
+        for &(_, node) in &nodes {
+            if let Work::Advance(advance) = &self.graph[node].work {
+                tasks.extend(self.pattern_tasks(node, advance));
+            }
+        }
+        Step { block, rate, tasks }
     }
 
     /// What a node costs, if that is more than a cycle a row.
     fn rate(&self, node: NodeId) -> Option<String> {
         Some(match &self.graph[node].work {
             Work::Split { .. } => "1 cycle for each branch that a row is in".to_owned(),
+            Work::Recall(_) => "1 cycle for each copy of a row, and at least 1".to_owned(),
+            Work::Advance(_) => "1 cycle for each successor of a partial match, and at least 1".to_owned(),
             Work::Sort(_) => "at most 2 cycles a row".to_owned(),
             Work::Group(Group { windows: Some(windows), .. }) => {
                 format!("1 cycle a row, and at a window's end about 12 and up to {} a key", windows.panes())
             }
             Work::Wait(_) => "1 cycle a row, and 1 more if it both waits and goes on".to_owned(),
             Work::Port(_) => "1 cycle for each port that a row leaves by, and at least 1".to_owned(),
-            Work::Operation(..) | Work::Group(_) => return None,
+            Work::Operation(..) | Work::Group(_) | Work::Site => return None,
         })
     }
 
-    fn latency(&self, step: &Step) -> Option<usize> {
+    pub(crate) fn latency(&self, step: &Step) -> Option<usize> {
         match step.block {
             Block::Lane(lane) => {
                 let is_used = |column| step.tasks.iter().any(|task| task.unit.is_some_and(|unit| unit.0 == column));
@@ -122,6 +130,7 @@ impl Mapping {
         ];
         let blocks = |kind: fn(&Block) -> bool| self.placement.chain.iter().filter(|block| kind(block)).count();
         resources.extend([
+            ("pattern pipelines", blocks(|block| matches!(block, Block::Recall(_))), self.engine.patterns),
             ("key tables", blocks(|block| matches!(block, Block::Grouper(_))), self.engine.key_tables),
             ("merges", blocks(|block| matches!(block, Block::Merge(_))), self.engine.merges),
             ("sorters", blocks(|block| matches!(block, Block::Sorter(_))), self.engine.sorters),
@@ -143,6 +152,9 @@ impl Mapping {
         match &self.graph[node].work {
             Work::Operation(operation, value, tag) => self.describe_operation(node, operation, *value, *tag),
             Work::Split { apart, .. } => format!("a copy for each of {}", self.tags(apart)),
+            Work::Recall(recall) => self.describe_recall(recall),
+            Work::Advance(advance) => self.describe_advance(advance),
+            Work::Site => String::new(),
             Work::Sort(sort) => {
                 format!(
                     "sorts {} within {} ticks; holds {} rows",

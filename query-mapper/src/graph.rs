@@ -118,6 +118,11 @@ impl Graph {
         ValueId(self.values.len() - 1)
     }
 
+    /// Notes that a block copies the value, in its slot, into the tokens of further families.
+    pub fn carry_into(&mut self, value: ValueId, families: &Families) {
+        self.values[value.0].families.extend(families);
+    }
+
     pub fn tag(&mut self, producer: Option<NodeId>) -> TagId {
         let bit = TagId(self.tags.len());
         self.tags.push(Tag { producer, bit });

@@ -10,6 +10,7 @@ mod graph;
 mod link;
 mod lower;
 mod mapping;
+mod pattern;
 mod placement;
 mod refusal;
 mod schedule;

@@ -9,6 +9,7 @@ mod windows;
 use std::collections::HashMap;
 
 pub use channel::{Channel, Clocked};
+pub use frames::Keyed;
 use weir_bitstreams::Engine;
 use weir_sql::{self as sql, Operator, Plan, Span};
 
@@ -77,7 +78,7 @@ impl Lowering<'_> {
             Operator::Over(over) => self.over(node, over, inputs[0]),
             Operator::AsOf(join) => self.as_of(node, join, inputs[0], inputs[1]),
             Operator::Positional => self.positional(inputs[0], inputs[1]),
-            Operator::Match(_) => Err(Refusal::shortage(node.span, "pattern pipelines", 1, 0, "patterns")),
+            Operator::Match(recognize) => self.recognize(node, recognize, inputs[0]),
             Operator::Join(_) => Err(Refusal::shortage(node.span, "join arrays", 1, 0, "joins")),
         }
     }

@@ -150,6 +150,7 @@ impl Mapping {
                 Some((engine.state_words, "state_words"))
             }
             Cause::MergeDepth => Some((engine.merge_depth, "merge_depth")),
+            Cause::PartialMatches => Some((engine.partial_matches, "partial_matches")),
             Cause::Sorter => Some((engine.sorter_depth, "sorter_depth")),
             _ => None,
         };

@@ -88,7 +88,8 @@ impl Placement {
             tags.extend(needs.tags.iter().map(|&tag| graph[tag].bit));
         }
         self.spots.retain(|node, _| live.contains(node));
-        self.sites.retain(|node, _| live.contains(node));
+        let lent: BTreeSet<NodeId> = live.iter().flat_map(|&node| graph[node].work.sites()).collect();
+        self.sites.retain(|node, _| live.contains(node) || lent.contains(node));
         self.slots.retain(|value, _| values.contains(value));
         self.bits.retain(|tag, _| tags.contains(tag));
         self.chain.retain(|&block| self.spots.values().any(|spot| spot.block() == block));

@@ -3,6 +3,7 @@
 use weir_bitstreams::{Block, Cause, Opcode};
 
 use crate::graph::{Mask, NodeId, TagId, ValueId};
+use crate::pattern::{Advance, Recall};
 
 #[derive(Clone, Debug)]
 pub enum Work {
@@ -15,6 +16,10 @@ pub enum Work {
     },
     Sort(Sort),
     Group(Group),
+    Recall(Recall),
+    Advance(Box<Advance>),
+    /// Has no spot: it only lends its place in the query to some of another node's errors.
+    Site,
     Wait(Wait),
     Port(Port),
 }
@@ -158,6 +163,9 @@ impl Work {
                 }
             }
             Work::Split { apart, carries } => Needs { values: carries.clone(), tags: tags(&[apart]), ..none },
+            Work::Recall(recall) => recall.needs(),
+            Work::Advance(advance) => advance.needs(),
+            Work::Site => none,
             Work::Sort(sort) => Needs { clocks: vec![sort.clock], ..none },
             Work::Group(group) => Needs {
                 values: [&group.keys[..], &group.probe_keys].concat(),
@@ -179,7 +187,11 @@ impl Work {
     pub fn suits(&self, block: Block) -> bool {
         matches!(
             (self, block),
-            (Work::Sort(_), Block::Sorter(_)) | (Work::Group(_), Block::Grouper(_)) | (Work::Wait(_), Block::Merge(_))
+            (Work::Sort(_), Block::Sorter(_))
+                | (Work::Recall(_), Block::Recall(_))
+                | (Work::Advance(_), Block::Advance(_))
+                | (Work::Group(_), Block::Grouper(_))
+                | (Work::Wait(_), Block::Merge(_))
         )
     }
 
@@ -187,9 +199,24 @@ impl Work {
     pub fn block_kind(&self) -> Option<(&'static str, &'static str)> {
         match self {
             Work::Sort(_) => Some(("sorters", "sorters")),
+            Work::Recall(_) | Work::Advance(_) => Some(("pattern pipelines", "patterns")),
             Work::Group(_) => Some(("key tables", "key_tables")),
             Work::Wait(_) => Some(("merges", "merges")),
-            Work::Operation(..) | Work::Split { .. } | Work::Port(_) => None,
+            Work::Operation(..) | Work::Split { .. } | Work::Site | Work::Port(_) => None,
+        }
+    }
+
+    /// The [`Work::Site`]s that its errors may name.
+    pub fn sites(&self) -> Vec<NodeId> {
+        if let Work::Advance(advance) = self { advance.sites() } else { Vec::new() }
+    }
+
+    /// The values that it writes to slots that the scheduler chooses.
+    pub fn results(&self) -> &[ValueId] {
+        match self {
+            Work::Operation(_, value, _) => std::slice::from_ref(value),
+            Work::Recall(recall) => &recall.shown,
+            _ => &[],
         }
     }
 

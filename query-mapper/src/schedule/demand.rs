@@ -53,6 +53,8 @@ pub fn check(graph: &Graph, engine: &Engine, running: &Placement, new: &[NodeId]
             Work::Port(_) => {
                 want(("output ports", "outputs"), &|| (0..engine.outputs).filter(|&i| is_free(Spot::Port(i))).count());
             }
+            // Its Recall stands for both.
+            Work::Advance(_) => {}
             work => {
                 let free = || engine.blocks().into_iter().filter(|&b| work.suits(b) && is_free(Spot::Block(b))).count();
                 work.block_kind().into_iter().for_each(|names| want(names, &free));

@@ -32,11 +32,12 @@ pub fn assign(
     placement.spots.extend(new.iter().copied().filter(|&node| matches!(graph[node].work, Work::Port(_))).zip(ports));
 
     let sites = free(1 << Signal::SITE_BITS, placement.sites.values().copied());
-    if new.len() > sites.len() {
+    let named: Vec<NodeId> = new.iter().flat_map(|&node| graph[node].work.sites()).chain(new.iter().copied()).collect();
+    if named.len() > sites.len() {
         let message = format!("an engine runs at most {} operations at once", 1 << Signal::SITE_BITS);
         return Err(Refusal::new(span, message, "make the query smaller"));
     }
-    placement.sites.extend(new.iter().copied().zip(sites));
+    placement.sites.extend(named.into_iter().zip(sites));
     Ok(())
 }
 

@@ -153,20 +153,40 @@ impl<'a> Problem<'a> {
     }
 
     fn add_ready_blocks(&self, walk: &mut Walk) {
-        let next = |walk: &Walk| {
-            self.ready(walk, usize::MAX).into_iter().find_map(|task| Some((task, self.block_for(walk, task)?)))
+        let next = |walk: &mut Walk| {
+            self.ready(walk, usize::MAX).into_iter().find_map(|task| {
+                let block = self.block_for(walk, task)?;
+                let slots = self.with_results(walk, task);
+                walk.lacked_slots |= slots.is_none();
+                Some((task, block, slots?))
+            })
         };
-        while let Some((task, block)) = next(walk) {
+        while let Some((task, block, slots)) = next(walk) {
+            walk.slots = slots;
             self.place(walk, task, Spot::Block(block));
             walk.placement.chain.push(block);
             walk.passed.insert(self.tasks[task].node);
         }
     }
 
+    /// The slots once a block has written its results. Those are for new tokens, which no running query reads.
+    fn with_results(&self, walk: &Walk, task: usize) -> Option<Slots> {
+        let (Task { node, values, .. }, mut slots) = (&self.tasks[task], walk.slots.clone());
+        for &value in self.graph[*node].work.results().iter().filter(|&&value| walk.slots.is_wanted(value)) {
+            slots.take(value, slots.find(self.graph, self.engine.row_words, value, values, (usize::MAX, 0))?);
+        }
+        Some(slots)
+    }
+
     /// Blocks of a kind are listed from the largest down, and a window without keys leaves the large ones to others.
     fn block_for(&self, walk: &Walk, task: usize) -> Option<Block> {
         let work = &self.graph[self.tasks[task].node].work;
         work.block_kind()?;
+        if let Work::Advance(advance) = work
+            && let Block::Recall(pattern) = walk.placement.spots[&advance.recall].block()
+        {
+            return Some(Block::Advance(pattern));
+        }
         let holds_a_key = |block: &Block| match (work.group(), block) {
             (Some(group), Block::Grouper(table)) => self.engine.table_keys(*table) >= group.contexts_of_a_key(),
             _ => true,
