@@ -18,6 +18,7 @@ pub(crate) fn describe(Stop { reason, row }: Stop, workload: &Workload, replay: 
     let place = row.and_then(|row| replay.place(row));
     let error = match reason {
         Reason::Query(plan, cause) => describe_cause(cause, &workload.plans[plan], place.as_ref()),
+        Reason::Capacity(_, diagnostic) => diagnostic.into(),
         Reason::Engine(error) => error,
     };
     match (place, row) {

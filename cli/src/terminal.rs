@@ -38,6 +38,10 @@ impl Progress {
     }
 }
 
+pub fn announce_build(tool: &str) {
+    say(format_args!("building the engine with {tool}; this may take minutes, and is kept for the next run"));
+}
+
 pub fn count_rows(rows: u64) -> String {
     format!("{} row{}", HumanCount(rows), if rows == 1 { "" } else { "s" })
 }

@@ -13,7 +13,7 @@ mod ports;
 mod sorter;
 mod top;
 
-use weir_bitstreams::Engine;
+use weir_bitstreams::{Block, Engine};
 use weir_rtl::{Design, Error, elaborate};
 
 /// The name of the engine's top module.
@@ -22,4 +22,15 @@ pub const TOP: &str = "weir_engine";
 /// The hardware of an engine, ready to be simulated or written as Verilog.
 pub fn design(engine: &Engine) -> Result<Design, Error> {
     elaborate(&top::Top::new(engine))
+}
+
+/// The top module's names for the lanes, key tables and merges that are not in `chain`.
+pub fn instances_outside(engine: &Engine, chain: &[Block]) -> Vec<String> {
+    let name = |block| match block {
+        Block::Lane(index) => Some(format!("lanes_{index}")),
+        Block::Grouper(index) => Some(format!("groupers_{index}")),
+        Block::Merge(index) => Some(format!("merges_{index}")),
+        _ => None,
+    };
+    engine.blocks().into_iter().filter(|block| !chain.contains(block)).filter_map(name).collect()
 }

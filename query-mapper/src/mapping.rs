@@ -14,7 +14,7 @@ use crate::placement::Placement;
 use crate::refusal::{MapError, Refusal};
 use crate::schedule::schedule;
 
-/// Plans are numbered in the order in which they are added, and their outputs on from one plan to the next.
+/// Plans go by their index in one list, which may grow, and outputs are numbered on from one plan to the next.
 #[derive(Clone, Debug)]
 pub struct Mapping {
     pub(crate) engine: Engine,
@@ -23,8 +23,6 @@ pub struct Mapping {
     pub(crate) placement: Placement,
     parameters: Vec<Word>,
     drops_late: bool,
-    plans: usize,
-    outputs: usize,
     /// The ports and the `tdest` of each output that has not been dropped.
     ports: BTreeMap<usize, Vec<NodeId>>,
     destinations: BTreeMap<usize, usize>,
@@ -65,33 +63,29 @@ impl Mapping {
             placement: Placement::default(),
             parameters: Vec::new(),
             drops_late,
-            plans: 0,
-            outputs: 0,
             ports: BTreeMap::new(),
             destinations: BTreeMap::new(),
         };
-        mapping.add(&plans[0])?;
+        mapping.add(0, plans)?;
         Ok(mapping)
     }
 
     /// Places a plan in what is free. If it is refused, what runs is unchanged.
-    pub fn add(&mut self, plan: &Plan) -> Result<(), MapError> {
+    pub fn add(&mut self, index: usize, plans: &[Plan]) -> Result<(), MapError> {
+        let (plan, first_output) = (&plans[index], plans[..index].iter().map(|plan| plan.outputs.len()).sum());
         let refused = |refusal| refused(plan, refusal);
         self.sources.admit(plan).map_err(refused)?;
-        let ports =
-            lower(&mut self.graph, &self.engine, &self.sources, plan, self.plans, self.outputs).map_err(refused)?;
+        let ports = lower(&mut self.graph, &self.engine, &self.sources, plan, index, first_output).map_err(refused)?;
         let live = self.graph.reachable(self.roots().chain(ports.iter().flatten().copied()));
         let placement = schedule(&self.graph, &self.engine, &self.sources, &self.placement, &live).map_err(refused)?;
         check(&self.graph, &self.engine, &placement, &live).map_err(MapError::Unsound)?;
 
         self.placement = placement;
-        self.plans += 1;
         self.parameters.extend(plan.parameters.iter().skip(self.parameters.len()).map(|parameter| parameter.default));
-        for ports in ports {
+        for (ports, output) in ports.into_iter().zip(first_output..) {
             let taken: BTreeSet<usize> = self.destinations.values().copied().collect();
-            self.destinations.insert(self.outputs, (0..).take_while(|tdest| taken.contains(tdest)).count());
-            self.ports.insert(self.outputs, ports);
-            self.outputs += 1;
+            self.destinations.insert(output, (0..).take_while(|tdest| taken.contains(tdest)).count());
+            self.ports.insert(output, ports);
         }
         Ok(())
     }
@@ -113,6 +107,11 @@ impl Mapping {
 
     pub fn engine(&self) -> &Engine {
         &self.engine
+    }
+
+    /// The blocks between the input and the output.
+    pub fn chain(&self) -> &[weir_bitstreams::Block] {
+        &self.placement.chain
     }
 
     /// Every setting.

@@ -1,3 +1,4 @@
 //! End-to-end, differential and formal tests, and benchmarks.
 
+pub mod harness;
 pub mod random;

@@ -1,9 +1,19 @@
 //! What runs a workload.
 
+mod circuits;
+mod hardware;
 mod reference;
+mod results;
+mod simulated;
+mod transport;
 
+pub use circuits::{Simulation, traced};
+pub use hardware::Hardware;
 pub use reference::Reference;
+pub use results::Decoder;
 use serde::Serialize;
+pub use simulated::{Simulated, Stalls};
+pub use transport::{Receiver, Timing, Transport};
 use weir_files::Rows;
 use weir_sql::Word;
 use weir_sql::reference::Cause;
@@ -42,8 +52,16 @@ pub struct Stop {
 pub enum Reason {
     /// The plan of this index fails on these rows, whatever runs it.
     Query(usize, Cause),
-    /// The engine ran out of something, or broke down. The message says what to do.
+    /// The engine ran out of what this parameter gives it.
+    Capacity(&'static str, weir_sql::Diagnostic),
+    /// The engine, or the way to it, broke down.
     Engine(anyhow::Error),
+}
+
+impl From<anyhow::Error> for Stop {
+    fn from(error: anyhow::Error) -> Self {
+        Stop { reason: Reason::Engine(error), row: None }
+    }
 }
 
 /// The backend's part of `--stats`.
@@ -64,6 +82,8 @@ pub struct HardwareStatistics {
     pub latency_cycles: Option<u64>,
     pub config_words: u64,
     pub config_cycles: u64,
+    /// For which live changes kept the input waiting.
+    pub change_cycles: u64,
     pub units_used: u64,
     pub units_total: u64,
     pub simulation_seconds: f64,

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Context;
 use clap::{Args, ValueEnum};
 use weir_bitstreams::Engine;
+use weir_cli::backend::Simulation;
 use weir_cli::{Usage, read_text};
 use weir_files::Location;
 
@@ -38,6 +39,18 @@ pub enum BackendName {
     Icarus,
     /// The query's meaning in plain software, with no cycles
     Reference,
+}
+
+impl BackendName {
+    /// `None` for the reference evaluator.
+    pub fn simulation(self) -> Option<Simulation> {
+        match self {
+            Self::Sim => Some(Simulation::Compiled),
+            Self::Verilator => Some(Simulation::Verilator),
+            Self::Icarus => Some(Simulation::Icarus),
+            Self::Reference => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

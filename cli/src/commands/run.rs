@@ -1,19 +1,22 @@
 //! `weir run`.
 
-use std::io::{IsTerminal, Write};
+use std::fs::File;
+use std::io::{BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 use serde::Serialize;
-use weir_cli::backend::{Backend, Reference, Statistics};
+use weir_cli::backend::{Backend, Hardware, Reference, Simulated, Simulation, Stalls, Statistics, Transport, traced};
 use weir_cli::{Usage, Workload, drive};
 use weir_files::{Destination, Location, OutputFile, Replay, Results};
+use weir_query_mapper::Mapping;
+use weir_sim::Builds;
 
 use super::flags::{self, At, BackendName, EngineFlag, Late, Route, Setting};
 use super::{ReaderLeft, routing};
-use crate::terminal::{Progress, count_rows, say, summary};
+use crate::terminal::{Progress, announce_build, count_rows, say, summary};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -108,14 +111,22 @@ impl Run {
         Ok(workload)
     }
 
-    fn backend<'a>(&self, workload: &'a Workload) -> Result<Box<dyn Backend + 'a>> {
-        match self.backend {
-            BackendName::Reference if self.vcd.is_some() => {
-                bail!(Usage("--vcd needs a backend with cycles, not reference".to_owned()))
+    /// The way to the engine. A waveform shows the blocks that the query starts with, or all if more may join.
+    fn transport(&self, simulation: Simulation, mapping: &Mapping) -> Result<Box<dyn Transport>> {
+        let circuit = match &self.vcd {
+            Some(path) => {
+                let file = File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
+                let idle = if self.add.is_empty() {
+                    weir_hdl::instances_outside(mapping.engine(), mapping.chain())
+                } else {
+                    vec![]
+                };
+                let is_shown = move |path: &str| idle.iter().all(|name| path.split('.').next() != Some(name));
+                traced(mapping.engine(), BufWriter::new(file), is_shown)?
             }
-            BackendName::Reference => Ok(Box::new(Reference::new(workload, self.late == Late::Drop))),
-            _ => bail!("this build has no hardware backend; use --backend reference"),
-        }
+            None => simulation.circuit(mapping.engine(), &Builds { on_build: &announce_build, ..Builds::default() })?,
+        };
+        Ok(Box::new(Simulated::new(mapping.engine(), circuit, Stalls { share: self.stall, seed: self.seed })?))
     }
 
     fn run(&self, workload: &Workload, destinations: &[Destination]) -> Result<()> {
@@ -124,7 +135,18 @@ impl Run {
         let (stats, vcd) = (self.stats.as_ref().map(Location::new), self.vcd.as_ref().map(Location::new));
         let locations = || destinations.iter().map(|destination| &destination.location);
         routing::refuse_clashes(workload, &sources, locations().chain(&stats).chain(&vcd))?;
-        let mut backend = self.backend(workload)?;
+        if self.vcd.is_some() && self.backend != BackendName::Sim {
+            bail!(Usage("--vcd needs --backend sim".to_owned()));
+        }
+        let mut transport;
+        let mut backend: Box<dyn Backend> = match self.backend.simulation() {
+            None => Box::new(Reference::new(workload, self.late == Late::Drop)),
+            Some(simulation) => {
+                let mapping = workload.map(&self.engine.load()?, self.late == Late::Drop)?;
+                transport = self.transport(simulation, &mapping)?;
+                Box::new(Hardware::load(workload, mapping, transport.as_mut())?)
+            }
+        };
         let mut replay = Replay::start(&sources, &workload.texts, self.sort)?;
         let mut results = Results::create(destinations, &workload.texts)?;
         let mut stats = stats.as_ref().map(OutputFile::create).transpose()?;

@@ -1,0 +1,66 @@
+//! Rows as beats, and beats as results.
+
+use anyhow::{Result, anyhow, ensure};
+use weir_bitstreams::{BeatKind, Link, Signal};
+use weir_query_mapper::Inlet;
+use weir_sql::{Word, word_range};
+
+/// One transfer on either row link.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Beat {
+    pub tdata: Vec<u64>,
+    pub tuser: u64,
+    /// `tid` on the way in, `tdest` on the way out.
+    pub route: u64,
+    pub tlast: bool,
+}
+
+impl Beat {
+    pub fn new(link: Link) -> Self {
+        Beat { tdata: vec![0; link.words], tuser: 0, route: 0, tlast: false }
+    }
+
+    /// The input beat that ends the input.
+    pub fn end(link: Link) -> Self {
+        Beat { tuser: (BeatKind::End as u64) << link.flags_end(), tlast: true, ..Beat::new(link) }
+    }
+
+    /// Makes this the input beat of a row of the stream's used columns.
+    pub fn encode(&mut self, link: Link, inlet: &Inlet, row: &[Word]) -> Result<()> {
+        (self.tuser, self.route, self.tlast) = (0, inlet.tid as u64, false);
+        self.tdata[inlet.words.len()..].fill(0);
+        for (index, word) in inlet.words.iter().enumerate() {
+            let mut value = row[word.column].unwrap_or(0);
+            if word.factor != 1 {
+                let scaled = value.checked_mul(word.factor).filter(|time| word_range(link.word_bits).contains(time));
+                value = scaled.ok_or_else(|| anyhow!("the time must fit a word in the finest ticks of its clock"))?;
+            }
+            self.tdata[index] = value as u64 & weir_bitstreams::mask(link.word_bits);
+            self.tuser |= u64::from(row[word.column].is_none()) << index;
+        }
+        Ok(())
+    }
+
+    /// The first `columns` words of an output beat.
+    pub fn row(&self, link: Link, columns: usize) -> impl Iterator<Item = Word> {
+        let spare = 64 - link.word_bits;
+        let words = self.tdata[..columns].iter().enumerate();
+        words.map(move |(index, &word)| (self.tuser >> index & 1 == 0).then_some((word << spare) as i64 >> spare))
+    }
+
+    /// What an output beat says, if it is not a row.
+    pub fn signal(&self, link: Link) -> Result<Option<Signal>> {
+        if self.tuser >> link.flags_end() & 1 == 0 {
+            return Ok(None);
+        }
+        let signal = Signal::decode(self.tdata[0]);
+        ensure!(signal.is_some(), "the engine sent the unknown signal {:#x}", self.tdata[0]);
+        Ok(signal)
+    }
+
+    /// The number of the input row behind an output beat, of the `rows` so far. The end counts as the last row.
+    pub fn input_row(&self, link: Link, rows: u64) -> u64 {
+        let behind = (rows as u32).wrapping_sub((self.tuser >> link.sequence_offset()) as u32);
+        rows.saturating_sub(u64::from(behind.max(1)))
+    }
+}
