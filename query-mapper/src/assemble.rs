@@ -65,6 +65,12 @@ impl Assembler<'_> {
                 Work::Site => continue,
                 Work::Group(group) => self.group(node, group),
                 Work::Wait(wait) => self.wait(node, wait, spot),
+                Work::Join(join) => {
+                    for (part, record) in self.join_parts(join) {
+                        write(Address::new(engine, spot.block(), part), record);
+                    }
+                    self.join(node, join)
+                }
                 Work::Port(port) => self.port(port),
             };
             write(Address::new(engine, spot.block(), part), record);

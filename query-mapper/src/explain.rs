@@ -87,6 +87,7 @@ impl Mapping {
                 format!("1 cycle a row, and at a window's end about 12 and up to {} a key", windows.panes())
             }
             Work::Wait(_) => "1 cycle a row, and 1 more if it both waits and goes on".to_owned(),
+            Work::Join(join) => self.join_rate(join),
             Work::Port(_) => "1 cycle for each port that a row leaves by, and at least 1".to_owned(),
             Work::Operation(..) | Work::Group(_) | Work::Site => return None,
         })
@@ -133,6 +134,7 @@ impl Mapping {
             ("pattern pipelines", blocks(|block| matches!(block, Block::Recall(_))), self.engine.patterns),
             ("key tables", blocks(|block| matches!(block, Block::Grouper(_))), self.engine.key_tables),
             ("merges", blocks(|block| matches!(block, Block::Merge(_))), self.engine.merges),
+            ("join arrays", blocks(|block| matches!(block, Block::Join(_))), self.engine.joins),
             ("sorters", blocks(|block| matches!(block, Block::Sorter(_))), self.engine.sorters),
         ]);
         resources
@@ -182,6 +184,7 @@ impl Mapping {
                     (self.tags(&wait.rows), self.tags([&wait.released]), self.engine.merge_depth);
                 format!("{rows} waits until over {} ticks have passed, as {released}; holds {depth} rows", wait.wait)
             }
+            Work::Join(join) => self.describe_join(join),
             Work::Port(port) => format!("{} leaves as ({})", self.tags(&port.rows), self.words(&port.columns)),
         }
     }

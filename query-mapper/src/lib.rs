@@ -7,6 +7,7 @@ mod assemble;
 mod check;
 mod explain;
 mod graph;
+mod join;
 mod link;
 mod lower;
 mod mapping;

@@ -6,6 +6,7 @@ use weir_bitstreams::Engine;
 use weir_sql::{Plan, word_range};
 
 use crate::graph::{Families, Graph, Home, NodeId, Origin, TagId, Value, ValueId};
+use crate::join::may_share_a_tag;
 use crate::refusal::{Refusal, Result};
 use crate::work::{Sort, Work};
 
@@ -32,6 +33,8 @@ pub struct Source {
     /// Its tag as the input controller gives it, and once its rows are in order.
     pub tag: TagId,
     pub ordered: TagId,
+    /// Other streams have the same tag and family.
+    pub shares_tag: bool,
     pub families: Families,
     pub columns: Vec<ValueId>,
     pub timing: Option<Timing>,
@@ -70,6 +73,7 @@ impl Sources {
         let groups = clock_groups(plans);
         let mut sources = Sources { streams: Vec::new(), clocks: Vec::new() };
         let mut clock_of_group = BTreeMap::new();
+        let mut shared = None;
         for (index, stream) in streams.iter().enumerate() {
             if !stream.read {
                 sources.streams.push(None);
@@ -78,7 +82,9 @@ impl Sources {
             let tid = sources.streams.iter().flatten().count();
             let read = streams.iter().filter(|stream| stream.read).count();
             Refusal::within(stream.span, "input streams", read, engine.streams, "streams")?;
-            let (tag, families) = (graph.tag(None), graph.family());
+            let shares_tag = plans.iter().all(|plan| may_share_a_tag(plan, engine, index));
+            let mut own = || (graph.tag(None), graph.family());
+            let (tag, families) = if shares_tag { shared.get_or_insert_with(own).clone() } else { own() };
             let mut words = Vec::new();
             let (mut ordered, mut timing) = (tag, None);
             if let Some(column) = stream.time_in_row() {
@@ -102,7 +108,7 @@ impl Sources {
             let columns = columns.collect();
             Refusal::within(stream.span, "words in an input beat", words.len(), engine.link_words, "link_words")?;
             let (inlet, used) = (Inlet { tid, words }, stream.used.clone());
-            sources.streams.push(Some(Source { inlet, used, tag, ordered, families, columns, timing }));
+            sources.streams.push(Some(Source { inlet, used, tag, ordered, shares_tag, families, columns, timing }));
         }
         Ok(sources)
     }

@@ -14,6 +14,7 @@ use weir_bitstreams::Engine;
 use weir_sql::{self as sql, Operator, Plan, Span};
 
 use crate::graph::{Graph, Mask, NodeId, Origin, ValueId};
+use crate::join::may_share_a_tag;
 use crate::link::Sources;
 use crate::refusal::{Refusal, Result};
 use crate::work::{Operation, Port, Work};
@@ -26,7 +27,7 @@ pub struct Lowering<'a> {
     pub graph: &'a mut Graph,
     pub engine: &'a Engine,
     pub plan: &'a Plan,
-    sources: &'a Sources,
+    pub sources: &'a Sources,
     plan_number: usize,
     /// The place in the query that new nodes are for.
     pub span: Span,
@@ -79,13 +80,18 @@ impl Lowering<'_> {
             Operator::AsOf(join) => self.as_of(node, join, inputs[0], inputs[1]),
             Operator::Positional => self.positional(inputs[0], inputs[1]),
             Operator::Match(recognize) => self.recognize(node, recognize, inputs[0]),
-            Operator::Join(_) => Err(Refusal::shortage(node.span, "join arrays", 1, 0, "joins")),
+            Operator::Join(join) => self.join(node, join, inputs),
         }
     }
 
     fn scan(&self, stream: usize) -> Result<Channel> {
         let source = self.sources.streams[stream].as_ref();
         let source = source.ok_or_else(|| self.refuse("the link does not carry this stream", "load the query anew"))?;
+        if source.shares_tag && !may_share_a_tag(self.plan, self.engine, stream) {
+            return Err(
+                self.refuse("only a join of many ways can tell this stream from others", "load the queries together")
+            );
+        }
         let clock = source.timing.map(|timing| {
             let clock = self.sources.clocks[timing.clock];
             Clocked { tag: clock.ordered, tick: clock.tick, time: timing.time, lag: 0 }

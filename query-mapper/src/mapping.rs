@@ -13,6 +13,7 @@ use crate::lower::lower;
 use crate::placement::Placement;
 use crate::refusal::{MapError, Refusal};
 use crate::schedule::schedule;
+use crate::work::Work;
 
 /// Plans go by their index in one list, which may grow, and outputs are numbered on from one plan to the next.
 #[derive(Clone, Debug)]
@@ -150,6 +151,10 @@ impl Mapping {
             }
             Cause::MergeDepth => Some((engine.merge_depth, "merge_depth")),
             Cause::PartialMatches => Some((engine.partial_matches, "partial_matches")),
+            Cause::JoinWindow => match &self.graph[node].work {
+                Work::Join(join) => Some((join.largest_window(), "join_window")),
+                _ => None,
+            },
             Cause::Sorter => Some((engine.sorter_depth, "sorter_depth")),
             _ => None,
         };

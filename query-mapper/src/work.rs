@@ -3,6 +3,7 @@
 use weir_bitstreams::{Block, Cause, Opcode};
 
 use crate::graph::{Mask, NodeId, TagId, ValueId};
+use crate::join::Join;
 use crate::pattern::{Advance, Recall};
 
 #[derive(Clone, Debug)]
@@ -21,6 +22,7 @@ pub enum Work {
     /// Has no spot: it only lends its place in the query to some of another node's errors.
     Site,
     Wait(Wait),
+    Join(Join),
     Port(Port),
 }
 
@@ -179,6 +181,7 @@ impl Work {
                 clocks: vec![wait.clock],
                 nodes: wait.after.clone(),
             },
+            Work::Join(join) => join.needs(),
             Work::Port(port) => Needs { values: port.columns.clone(), tags: tags(&[&port.rows]), ..none },
         }
     }
@@ -192,6 +195,7 @@ impl Work {
                 | (Work::Advance(_), Block::Advance(_))
                 | (Work::Group(_), Block::Grouper(_))
                 | (Work::Wait(_), Block::Merge(_))
+                | (Work::Join(_), Block::Join(_))
         )
     }
 
@@ -202,6 +206,7 @@ impl Work {
             Work::Recall(_) | Work::Advance(_) => Some(("pattern pipelines", "patterns")),
             Work::Group(_) => Some(("key tables", "key_tables")),
             Work::Wait(_) => Some(("merges", "merges")),
+            Work::Join(_) => Some(("join arrays", "joins")),
             Work::Operation(..) | Work::Split { .. } | Work::Site | Work::Port(_) => None,
         }
     }
