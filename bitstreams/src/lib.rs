@@ -5,6 +5,7 @@ mod engine;
 mod floorplan;
 mod image;
 mod opcode;
+pub mod register;
 pub mod settings;
 mod signal;
 pub mod word;

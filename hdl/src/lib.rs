@@ -12,6 +12,7 @@ mod pattern;
 mod ports;
 mod sorter;
 mod top;
+pub mod vivado;
 
 use weir_bitstreams::{Block, Engine};
 use weir_rtl::{Design, Error, elaborate};

@@ -9,12 +9,13 @@ use crate::join::Join;
 use crate::keys::Grouper;
 use crate::merge::Merge;
 use crate::pattern::Pattern;
-use crate::ports::{ConfigPort, Input, InputBeat, Output, OutputBeat, WordBeat};
+use crate::ports::{ConfigPort, Input, InputBeat, LitePort, LiteRequest, Output, OutputBeat, Registers, WordBeat};
 use crate::sorter::Sorter;
 
 module! {
     /// Rows come in on `s_axis` and leave on `m_axis`, and configuration words come in on `s_axis_cfg`: one of each a
     /// cycle. No output depends on an input within a cycle. After a reset it takes no row until a query is loaded.
+    /// `s_axil` has the registers.
     pub struct Top(engine: &Engine) {
         pub s_axis: InputBeat<In> = InputBeat::new(Link::new(engine)),
         pub s_axis_tready: Flag<Out>,
@@ -23,7 +24,18 @@ module! {
         pub m_axis_tready: Flag<In>,
         pub s_axis_cfg: WordBeat<In>,
         pub s_axis_cfg_tready: Flag<Out>,
+        pub s_axil: LiteRequest<In>,
+        pub s_axil_awready: Flag<Out>,
+        pub s_axil_wready: Flag<Out>,
+        pub s_axil_bvalid: Flag<Out>,
+        pub s_axil_bresp: Word<Out> = 2,
+        pub s_axil_arready: Flag<Out>,
+        pub s_axil_rvalid: Flag<Out>,
+        pub s_axil_rdata: Word<Out> = 32,
+        pub s_axil_rresp: Word<Out> = 2,
 
+        lite: LitePort,
+        registers: Registers = Registers::new(engine.fingerprint()),
         config_port: ConfigPort = ConfigPort::new(engine.fingerprint()),
         switch: Switch = Switch::new(engine),
         inlet: Input = Input::new(engine),
@@ -52,8 +64,33 @@ fn position(engine: &Engine, block: Block) -> usize {
 impl Logic for Top {
     #[hdl_gen]
     fn update(&mut self) {
-        Signals::link(self.s_axis_cfg.val(), &mut self.config_port.beat);
-        self.s_axis_cfg_tready.next = self.config_port.tready.val();
+        Signals::link(self.s_axil.val(), &mut self.lite.request);
+        self.s_axil_awready.next = self.lite.wready.val();
+        self.s_axil_wready.next = self.lite.wready.val();
+        self.s_axil_bvalid.next = self.lite.bvalid.val();
+        self.s_axil_bresp.next = self.lite.bresp.val();
+        self.s_axil_arready.next = self.lite.arready.val();
+        self.s_axil_rvalid.next = self.lite.rvalid.val();
+        self.s_axil_rdata.next = self.lite.rdata.val();
+        self.registers.writes.next = self.lite.writes.val();
+        self.registers.written.next = self.lite.written.val();
+        self.registers.data.next = self.s_axil.wdata.val();
+        self.registers.read.next = self.lite.read.val();
+        self.lite.value.next = self.registers.value.val();
+        self.registers.events.begins.next = self.config_port.begins.val();
+        self.registers.events.running.next = self.config_port.running.val();
+        self.registers.events.refuses.next = self.config_port.refuses.val();
+        self.registers.events.beat_in.next = self.s_axis.tvalid.val() & self.inlet.tready.val();
+        self.registers.events.offers.next = self.outlet.tvalid.val();
+        self.registers.events.beat_out.next = self.outlet.tvalid.val() & self.m_axis_tready.val();
+        self.registers.events.last.next = self.outlet.beat.tlast.val();
+        self.registers.events.signal.next = self.outlet.beat.tdata[0].val();
+        self.registers.events.late_rows.next = self.inlet.late_rows.val();
+
+        Signals::link(self.s_axis_cfg.val(), &mut self.registers.outer);
+        self.s_axis_cfg_tready.next = self.registers.outer_tready.val();
+        Signals::link(self.registers.inner.val(), &mut self.config_port.beat);
+        self.registers.inner_tready.next = self.config_port.tready.val();
         Signals::link(self.config_port.bus.val(), &mut self.switch.bus);
         self.switch.addressee.next = self.config_port.addressee.val();
         self.config_port.drained.next = self.outlet.drained.val();

@@ -35,6 +35,7 @@ module! {
         pub tready: Flag<Out>,
         pub bus: Bus<Out>,
         pub addressee: Word<Out> = BLOCK_BITS,
+        pub begins: Flag<Out>,
         pub running: Flag<Out>,
         pub drain: Flag<Out>,
         pub drained: Flag<In>,
@@ -128,6 +129,7 @@ impl Logic for ConfigPort {
                 self.outgoing.clear.next = true;
             }
         } else if self.ours.val() & (self.command.val() == Command::Begin) {
+            self.begins.next = true;
             self.phase.next = Phase::Loading;
             self.outgoing.clear.next = true;
         } else if self.ours.val() & (self.phase.val() == Phase::Running) {

@@ -69,7 +69,7 @@ module! {
         now: Word<Local> = engine.width(),
         started: Flag<Local>,
         late: Flag<Local>,
-        dropped: Word<Control> = engine.width(),
+        dropped: Word<Control> = Word::new(engine.width()).kept(),
         outbox: TokenOutbox = TokenOutbox::behind(engine, 2),
         _flags_end: usize = engine.link_words,
         _sign: usize = engine.word_bits - 1,

@@ -1,0 +1,135 @@
+//! The engine's registers.
+
+use weir_bitstreams::register::{IDENTITY, Register, Status};
+use weir_bitstreams::{Cause, Signal};
+use weir_rtl::prelude::*;
+
+use super::WordBeat;
+
+bundle! {
+    /// What happens on the engine's ports in one cycle.
+    pub struct Events<R>() {
+        begins: Flag<R>,
+        running: Flag<R>,
+        refuses: Flag<R>,
+        beat_in: Flag<R>,
+        offers: Flag<R>,
+        beat_out: Flag<R>,
+        /// The beat on offer is no row, and `signal` says what it is.
+        last: Flag<R>,
+        signal: Word<R> = Signal::BITS,
+        late_rows: Word<R> = 32,
+    }
+}
+
+module! {
+    /// The [`Register`]s up to `LastWordHigh`, behind a `LitePort`. It passes the configuration stream on from `outer`
+    /// to `inner` in no time, but a word from the registers goes first, a cycle after its high half is written.
+    pub struct Registers(fingerprint: u64) {
+        pub writes: Flag<In>,
+        pub written: Choice<In, Register>,
+        pub data: Word<In> = 32,
+        pub read: Choice<In, Register>,
+        pub value: Word<Out> = 32,
+        pub events: Events<In>,
+        pub outer: WordBeat<In>,
+        pub outer_tready: Flag<Out>,
+        pub inner: WordBeat<Out>,
+        pub inner_tready: Flag<In>,
+
+        low: Word<Reg> = 32,
+        high: Word<Local> = 64,
+        word: WordBeat<Control>,
+        ended: Flag<Control> = Flag::new().kept(),
+        error: Word<Control> = Word::new(Signal::BITS).kept(),
+        beats_in: Word<Control> = Word::new(32).kept(),
+        beats_out: Word<Control> = Word::new(32).kept(),
+        counting: Flag<Control> = Flag::new().kept(),
+        cycles: Word<Control> = Word::new(64).kept(),
+        cause: Word<Local> = Signal::CAUSE_BITS,
+        refusal: Choice<Fixed, Cause> = Choice::fixed(Cause::BadLoad),
+        status: Word<Local> = 32,
+        nothing: Word<Fixed> = Word::fixed(32, 0),
+        identity: Word<Fixed> = Word::fixed(32, IDENTITY.into()),
+        fingerprint: Word<Fixed> = Word::fixed(64, fingerprint),
+        _running: usize = Status::Running as usize,
+        _busy: usize = Status::Busy as usize,
+        _ended: usize = Status::Ended as usize,
+        _results: usize = Status::Results as usize,
+    }
+}
+
+impl Logic for Registers {
+    #[hdl_gen]
+    fn update(&mut self) {
+        Signals::link(self.outer.val(), &mut self.inner);
+        self.outer_tready.next = self.inner_tready.val() & !self.word.tvalid.val();
+        self.high.next = self.data.val();
+        if self.writes.val() & (self.written.val() == Register::WordLow) {
+            self.low.next = self.data.val();
+        }
+        if self.word.tvalid.val() {
+            Signals::link(self.word.val(), &mut self.inner);
+            self.word.tvalid.next = !self.inner_tready.val();
+        } else if self.writes.val()
+            & ((self.written.val() == Register::WordHigh) | (self.written.val() == Register::LastWordHigh))
+        {
+            self.word.tvalid.next = true;
+            self.word.tdata.next = (self.high.val() << 32) | self.low.val();
+            self.word.tlast.next = self.written.val() == Register::LastWordHigh;
+        }
+
+        if self.events.beat_in.val() {
+            self.beats_in.next = self.beats_in.val() + 1;
+            self.counting.next = true;
+        }
+        if self.events.beat_in.val() | self.counting.val() {
+            self.cycles.next = self.cycles.val() + 1;
+        }
+        self.cause.next = self.events.signal.val();
+        if self.events.beat_out.val() {
+            self.beats_out.next = self.beats_out.val() + 1;
+            // A refusal is noted when it is made, and a query that is running goes on.
+            if self.events.last.val() & (self.cause.val() != Cause::BadLoad) {
+                self.counting.next = false;
+                if self.cause.val() == Cause::End {
+                    self.ended.next = true;
+                } else {
+                    self.error.next = self.events.signal.val();
+                }
+            }
+        }
+        if self.events.refuses.val() {
+            self.error.next = self.refusal.val().into();
+        }
+        if self.events.begins.val() {
+            self.ended.next = false;
+            self.error.next = 0.into();
+            self.beats_in.next = 0.into();
+            self.beats_out.next = 0.into();
+            self.counting.next = false;
+            self.cycles.next = 0.into();
+        }
+
+        self.status.next = self
+            .nothing
+            .val()
+            .replace_bit(self._running, self.events.running.val())
+            .replace_bit(self._busy, !self.outer_tready.val())
+            .replace_bit(self._ended, self.ended.val())
+            .replace_bit(self._results, self.events.offers.val());
+        match self.read.val() {
+            Register::Identity => self.value.next = self.identity.val(),
+            Register::FingerprintLow => self.value.next = self.fingerprint.val(),
+            Register::FingerprintHigh => self.value.next = self.fingerprint.val() >> 32,
+            Register::Status => self.value.next = self.status.val(),
+            Register::Error => self.value.next = self.error.val(),
+            Register::BeatsIn => self.value.next = self.beats_in.val(),
+            Register::BeatsOut => self.value.next = self.beats_out.val(),
+            Register::LateRows => self.value.next = self.events.late_rows.val(),
+            Register::CyclesLow => self.value.next = self.cycles.val(),
+            Register::CyclesHigh => self.value.next = self.cycles.val() >> 32,
+            _ => self.value.next = 0.into(),
+        }
+    }
+}
