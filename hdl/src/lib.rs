@@ -14,6 +14,9 @@ mod sorter;
 mod top;
 pub mod vivado;
 
+pub use fabric::Outbox;
+pub use ports::{LitePort, LiteRequest};
+pub use top::Top;
 use weir_bitstreams::{Block, Engine};
 use weir_rtl::{Design, Error, elaborate};
 
@@ -22,7 +25,7 @@ pub const TOP: &str = "weir_engine";
 
 /// The hardware of an engine, ready to be simulated or written as Verilog.
 pub fn design(engine: &Engine) -> Result<Design, Error> {
-    elaborate(&top::Top::new(engine))
+    elaborate(&Top::new(engine))
 }
 
 /// The top module's names for the lanes, key tables and merges that are not in `chain`.
