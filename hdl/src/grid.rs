@@ -10,3 +10,6 @@ mod store;
 mod unit;
 
 pub use lane::Lane;
+
+#[cfg(test)]
+mod tests;

@@ -91,3 +91,50 @@ fn fits(engine: &Engine, work: &Work, spot: Spot) -> bool {
         _ => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+    use crate::Mapping;
+
+    const QUERY: &str = "CREATE STREAM s (t INT, a BIGINT, b BIGINT, WATERMARK FOR t AS t);
+        SELECT t, a * b + a AS x, a - b AS y FROM s WHERE a > 1";
+
+    fn complaint(spoil: impl FnOnce(&mut Placement)) -> Result<(), String> {
+        let plan = weir_sql::compile(Path::new("query.sql"), QUERY, 64).unwrap();
+        let Mapping { graph, engine, mut placement, .. } = Mapping::new(&Engine::STANDARD, &[plan], false).unwrap();
+        let live = placement.spots.keys().copied().collect();
+        spoil(&mut placement);
+        check(&graph, &engine, &placement, &live)
+    }
+
+    fn assert_refused(words: &str, spoil: impl FnOnce(&mut Placement)) {
+        let complaint = complaint(spoil).unwrap_err();
+        assert!(complaint.contains(words), "{complaint}");
+    }
+
+    #[test]
+    fn each_kind_of_wrong_placement_is_caught() {
+        assert_eq!(complaint(|_| {}), Ok(()));
+        assert_refused("is overwritten", |placement| placement.slots.values_mut().for_each(|slot| *slot = 9));
+        assert_refused("writes the time", |placement| placement.slots.values_mut().for_each(|slot| *slot = 0));
+        assert_refused("share a bit", |placement| placement.bits.values_mut().for_each(|bit| *bit = 1));
+        assert_refused("off the chain", |placement| placement.chain.clear());
+        let move_column = |from: usize, to: usize, to_unit: usize| {
+            move |placement: &mut Placement| {
+                for spot in placement.spots.values_mut() {
+                    if let Spot::Unit { column, unit, .. } = spot
+                        && *column == from
+                    {
+                        (*column, *unit) = (to, to_unit);
+                    }
+                }
+            }
+        };
+        assert_refused("cannot do", move_column(1, 1, 1));
+        assert_refused("too early", move_column(2, 1, 3));
+        assert_refused("taken twice", move_column(0, 0, 1));
+    }
+}

@@ -1,0 +1,54 @@
+//! What the blocks' contracts promise in cycles, counted on the ports.
+
+use weir_bitstreams::Engine;
+use weir_cli::backend::{Stalls, Timing, Transport};
+use weir_testbenches::harness::{Verdict, compare, simulated};
+use weir_testbenches::random::Trial;
+
+const STREAM: &str = "CREATE STREAM s (t BIGINT, k BIGINT, v BIGINT, WATERMARK FOR t AS t);";
+
+fn trial(query: &str, rows: impl Iterator<Item = (i64, i64)>) -> Trial {
+    let rows = rows.map(|(time, key)| (0, vec![Some(time), Some(key), Some(time % 97)])).collect();
+    Trial { sql: format!("{STREAM} {query}"), c: None, rows }
+}
+
+fn timing(transport: &mut dyn Transport, trial: &Trial) -> Timing {
+    assert!(matches!(compare(trial, &Engine::STANDARD, transport), Verdict::Finished(1..)), "{}", trial.sql);
+    transport.timing()
+}
+
+#[test]
+fn a_row_takes_a_cycle_and_the_latency_that_explain_states() {
+    let mut transport = simulated(&Engine::STANDARD, Stalls::default());
+    for query in [
+        "SELECT k FROM s",
+        "SELECT k FROM s WHERE v > 3",
+        "SELECT t / (v + 1) AS q FROM s",
+        "SELECT SUM(v) OVER (PARTITION BY k ORDER BY t ROWS UNBOUNDED PRECEDING) AS n FROM s",
+        "SELECT MIN(v) OVER (PARTITION BY k ORDER BY t ROWS 19 PRECEDING) AS n FROM s",
+    ] {
+        let trial = trial(query, (0..1000).map(|time| (time, 1)));
+        let latency = trial.workload(64).map(&Engine::STANDARD, false).unwrap().explain().latency.unwrap() as u64;
+        let timing = timing(&mut transport, &trial);
+        assert_eq!((timing.latency_cycles, timing.cycles), (latency, 1001 + latency), "{query}");
+    }
+}
+
+#[test]
+fn a_key_table_fills_to_the_last_key_whatever_the_stride_and_then_says_so() {
+    let (engine, mut transport) = (Engine::STANDARD, simulated(&Engine::STANDARD, Stalls::default()));
+    let query = "SELECT ROW_NUMBER() OVER (PARTITION BY k ORDER BY t) AS n FROM s";
+    let keys = |count: usize, stride: i64| trial(query, (0..count as i64).map(|key| (key, key * stride)));
+    for stride in [1, 10, 1000, 4181, 1 << 12, 1 << 20, 1 << 32, 1 << 48, 1_000_000_007] {
+        assert_eq!(compare(&keys(engine.keys, stride), &engine, &mut transport), Verdict::Finished(engine.keys), "{stride}");
+    }
+    assert_eq!(compare(&keys(engine.keys + 1, 1), &engine, &mut transport), Verdict::RanOut("keys"));
+}
+
+#[test]
+fn a_gap_costs_two_cycles_each_time_it_doubles() {
+    let mut transport = simulated(&Engine::STANDARD, Stalls::default());
+    let query = "SELECT COUNT(*) AS n FROM s [SIZE 10 ADVANCE 10 TIME]";
+    let [short, long] = [10, 40].map(|bits| timing(&mut transport, &trial(query, [(0, 0), (20 + (10 << bits), 0)].into_iter())));
+    assert_eq!(long.cycles - short.cycles, 2 * 30);
+}
