@@ -101,8 +101,13 @@ pub fn compare(trial: &Trial, engine: &Engine, transport: &mut dyn Transport) ->
     for (output, (got, wanted)) in got.iter_mut().zip(&mut wanted).enumerate() {
         if !matches!(verdict, Verdict::Finished(_)) {
             // Either may have got further with the rows that were waiting when the error came.
-            let (shorter, longer) = if got.len() <= wanted.len() || finishes { (&*got, &*wanted) } else { (&*wanted, &*got) };
-            let agree = if is_ordered { longer.starts_with(shorter) } else { !finishes || shorter.iter().all(|row| longer.contains(row)) };
+            let (shorter, longer) =
+                if got.len() <= wanted.len() || finishes { (&*got, &*wanted) } else { (&*wanted, &*got) };
+            let agree = if is_ordered {
+                longer.starts_with(shorter)
+            } else {
+                !finishes || shorter.iter().all(|row| longer.contains(row))
+            };
             assert!(agree, "output {output} is wrong before the error: {got:?}, not {wanted:?}\n{}", trial.sql);
             continue;
         }

@@ -40,7 +40,11 @@ fn a_key_table_fills_to_the_last_key_whatever_the_stride_and_then_says_so() {
     let query = "SELECT ROW_NUMBER() OVER (PARTITION BY k ORDER BY t) AS n FROM s";
     let keys = |count: usize, stride: i64| trial(query, (0..count as i64).map(|key| (key, key * stride)));
     for stride in [1, 10, 1000, 4181, 1 << 12, 1 << 20, 1 << 32, 1 << 48, 1_000_000_007] {
-        assert_eq!(compare(&keys(engine.keys, stride), &engine, &mut transport), Verdict::Finished(engine.keys), "{stride}");
+        assert_eq!(
+            compare(&keys(engine.keys, stride), &engine, &mut transport),
+            Verdict::Finished(engine.keys),
+            "{stride}"
+        );
     }
     assert_eq!(compare(&keys(engine.keys + 1, 1), &engine, &mut transport), Verdict::RanOut("keys"));
 }
@@ -49,6 +53,7 @@ fn a_key_table_fills_to_the_last_key_whatever_the_stride_and_then_says_so() {
 fn a_gap_costs_two_cycles_each_time_it_doubles() {
     let mut transport = simulated(&Engine::STANDARD, Stalls::default());
     let query = "SELECT COUNT(*) AS n FROM s [SIZE 10 ADVANCE 10 TIME]";
-    let [short, long] = [10, 40].map(|bits| timing(&mut transport, &trial(query, [(0, 0), (20 + (10 << bits), 0)].into_iter())));
+    let [short, long] =
+        [10, 40].map(|bits| timing(&mut transport, &trial(query, [(0, 0), (20 + (10 << bits), 0)].into_iter())));
     assert_eq!(long.cycles - short.cycles, 2 * 30);
 }

@@ -114,7 +114,8 @@ fn first_query() -> (Workload, Vec<u64>) {
 
 fn causes(transport: &mut dyn Transport, words: &[u64]) -> Vec<Cause> {
     let mut causes = Vec::new();
-    let receiver = &mut |beat: &Beat| causes.extend(beat.signal(Link::new(&engine())).unwrap().map(|signal| signal.cause));
+    let receiver =
+        &mut |beat: &Beat| causes.extend(beat.signal(Link::new(&engine())).unwrap().map(|signal| signal.cause));
     transport.configure(words, receiver).unwrap();
     causes
 }
@@ -124,7 +125,8 @@ fn a_damaged_cut_off_or_foreign_load_is_refused_and_the_next_one_runs() {
     let (workload, words) = first_query();
     let mut transport = simulated(&engine(), Stalls::default());
     let foreign = workload.map(&Engine::STANDARD, false).unwrap().image().load(&Engine::STANDARD);
-    let flipped = (0..words.len()).map(|at| [&words[..at], &[words[at] ^ 1 << (at * 7 % 64)], &words[at + 1..]].concat());
+    let flipped =
+        (0..words.len()).map(|at| [&words[..at], &[words[at] ^ 1 << (at * 7 % 64)], &words[at + 1..]].concat());
     for bad in flipped.chain([words[..words.len() - 1].to_vec(), foreign]) {
         assert_eq!(causes(&mut transport, &bad), [Cause::BadLoad]);
     }

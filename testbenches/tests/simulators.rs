@@ -11,7 +11,8 @@ use weir_testbenches::harness::{Verdict, compare};
 use weir_testbenches::random;
 
 /// Small enough for Icarus, with one of everything that a filter or a window can use.
-const ENGINE: &str = "lanes = 2\ncolumns = 3\ncolumn_units = 3\nrow_words = 10\nlink_words = 8\ndividers = 1\nshifters = 1
+const ENGINE: &str =
+    "lanes = 2\ncolumns = 3\ncolumn_units = 3\nrow_words = 10\nlink_words = 8\ndividers = 1\nshifters = 1
     states = 4\nkeys = 64\nstate_words = 64\nkey_tables = 1\nkey_words = 2\nmerges = 1\nmerge_depth = 128\nstreams = 2
     outputs = 3\ntags = 12\nclocks = 2\nsorters = 0\npatterns = 0\njoins = 0";
 
@@ -69,7 +70,11 @@ fn outputs_by_cycle(simulation: Simulation, wanted: usize) -> Vec<Vec<u64>> {
 
 fn assert_same_as_compiled(simulation: Simulation, wanted: usize) {
     let (theirs, ours) = (outputs_by_cycle(simulation, wanted), outputs_by_cycle(Simulation::Compiled, wanted));
-    assert_eq!(ours.iter().zip(&theirs).position(|(ours, theirs)| ours != theirs), None, "the first cycle that differs");
+    assert_eq!(
+        ours.iter().zip(&theirs).position(|(ours, theirs)| ours != theirs),
+        None,
+        "the first cycle that differs"
+    );
     assert_eq!(ours.len(), theirs.len());
 }
 

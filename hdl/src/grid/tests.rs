@@ -26,6 +26,12 @@ fn get(cell: &Cell<Out>) -> Result<Option<i32>, u64> {
     if cell.fault.val() { Err(value & 15) } else { Ok((!cell.null.val()).then_some(value as i32)) }
 }
 
+/// A cause has a code only once some signal holds one, as a token in the engine does.
+fn engine() -> Engine {
+    Choice::<In, Cause>::default();
+    Engine::SMALL
+}
+
 fn exact(value: i64) -> Result<Option<i32>, u64> {
     i32::try_from(value).map(Some).map_err(|_| Cause::Overflow as u64)
 }
@@ -80,7 +86,7 @@ fn the_multiplier_takes_a_row_a_cycle_and_sees_overflow() {
 
 #[test]
 fn the_divider_scales_at_double_width_and_rounds_half_away() {
-    let engine = Engine::SMALL;
+    let engine = engine();
     let (mut divide, pairs) = (Bench::new(Divide::new(&engine)), pairs().collect::<Vec<_>>());
     write(&mut divide.bus, Division::new(&engine).factor, 10);
     divide.opcode.set(Opcode::DivideHalfAway);
@@ -100,7 +106,7 @@ fn the_divider_scales_at_double_width_and_rounds_half_away() {
 
 #[test]
 fn a_state_unit_forwards_its_writes_and_a_sum_may_leave_the_word_and_return() {
-    let engine = Engine::SMALL;
+    let engine = engine();
     let mut store = Bench::new(Store::new(&engine, 16));
     write(&mut store.bus, Storage::new(&engine).table, 1);
     store.active.set(true);
