@@ -1,6 +1,7 @@
 //! The contract between Weir's software and its hardware. Each field, code and size is defined here once.
 
 mod beat;
+mod compiled;
 mod engine;
 mod floorplan;
 mod image;
@@ -11,6 +12,7 @@ mod signal;
 pub mod word;
 
 pub use beat::{BeatKind, Link};
+pub use compiled::{Compiled, CompiledError};
 pub use engine::{Engine, EngineError, PARAMETERS, PRESETS, Parameter};
 pub use floorplan::{Block, Column, Extra, Unit};
 pub use image::{Address, Image};

@@ -38,7 +38,7 @@ pub fn drive(
             // A failure among the rows before the bad one comes first.
             Err(error) => Err(driver.drain().err().ok_or(error)?),
         };
-        stepped.map_err(|stop| describe(stop, workload, replay))?;
+        stepped.map_err(|stop| describe(stop, workload, |row| replay.place(row)))?;
         if is_end {
             return Ok(driver.rows);
         }

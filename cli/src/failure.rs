@@ -1,7 +1,7 @@
 //! Why a run stops, in the user's terms.
 
 use anyhow::anyhow;
-use weir_files::{Place, Replay};
+use weir_files::Place;
 use weir_sql::reference::Cause;
 use weir_sql::{Fault, FaultKind, Plan};
 
@@ -13,12 +13,25 @@ use crate::backend::{Reason, Stop};
 #[error("{0}")]
 pub struct Usage(pub String);
 
+/// The engine ran out of room while rows flowed. The results before it are right.
+#[derive(Debug, thiserror::Error)]
+#[error("{diagnostic}")]
+pub struct Full {
+    /// The one to raise in an engine file.
+    pub parameter: &'static str,
+    diagnostic: weir_sql::Diagnostic,
+}
+
 /// Names the row's file and line, the place in the query, and the ways out.
-pub(crate) fn describe(Stop { reason, row }: Stop, workload: &Workload, replay: &Replay) -> anyhow::Error {
-    let place = row.and_then(|row| replay.place(row));
+pub fn describe(
+    Stop { reason, row }: Stop,
+    workload: &Workload,
+    place: impl Fn(u64) -> Option<Place>,
+) -> anyhow::Error {
+    let place = row.and_then(place);
     let error = match reason {
         Reason::Query(plan, cause) => describe_cause(cause, &workload.plans[plan], place.as_ref()),
-        Reason::Capacity(_, diagnostic) => diagnostic.into(),
+        Reason::Capacity(parameter, diagnostic) => Full { parameter, diagnostic }.into(),
         Reason::Engine(error) => error,
     };
     match (place, row) {

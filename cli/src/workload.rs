@@ -1,24 +1,26 @@
 //! The queries of one run, and the changes that are made while rows flow.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::borrow::Cow;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
+use weir_bitstreams::Engine;
 use weir_files::Texts;
 use weir_sql::{Output, Plan, Stream, Word};
 
-use crate::Usage;
+use crate::{Query, Usage};
 
-/// Reading stops here, well past the compiler's own limit.
-const MAX_TEXT_BYTES: u64 = 16 << 20;
-
+#[derive(Clone)]
 pub struct Workload {
     /// The first runs from the start, and each other from its [`Change::Add`].
     /// All have the same streams, parameters and dictionary, and so read the same rows.
     pub plans: Vec<Plan>,
-    /// For each stream, the query's file that first declares it.
+    /// For each stream, the folder of the query that first declares it.
     pub declared_in: Vec<PathBuf>,
+    /// Those that were read for it, and that no output may replace.
+    pub files: Vec<PathBuf>,
+    /// As the first query has it.
+    pub drops_late: bool,
     /// Each with the number of input rows before it, in order of that number.
     pub changes: Vec<(u64, Change)>,
     /// The plans' dictionary, which grows as the run goes on.
@@ -37,13 +39,14 @@ pub enum Change {
     Drop(usize),
 }
 
-/// Reads a query, a C file or an engine file. An endless one does not fill the memory.
-pub fn read_text(path: &Path) -> io::Result<String> {
-    io::read_to_string(File::open(path)?.take(MAX_TEXT_BYTES))
+impl<'a> From<&'a Workload> for Cow<'a, Workload> {
+    fn from(workload: &'a Workload) -> Self {
+        Cow::Borrowed(workload)
+    }
 }
 
 /// Where `name` is among `names`, or an error that lists them.
-fn find<'a>(kind: &str, name: &str, names: impl Iterator<Item = &'a String>) -> Result<usize, Usage> {
+pub(crate) fn find<'a>(kind: &str, name: &str, names: impl Iterator<Item = &'a String>) -> Result<usize, Usage> {
     let names: Vec<&str> = names.map(String::as_str).collect();
     names.iter().position(|known| known.to_lowercase() == name.to_lowercase()).ok_or_else(|| {
         let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
@@ -52,12 +55,18 @@ fn find<'a>(kind: &str, name: &str, names: impl Iterator<Item = &'a String>) -> 
 }
 
 impl Workload {
+    /// Plans that share their link, and that no file stands behind.
+    pub fn of(plans: Vec<Plan>, changes: Vec<(u64, Change)>) -> Self {
+        let texts = Texts::new(plans[0].dictionary.clone(), plans[0].word_bits);
+        let declared_in = vec![PathBuf::new(); plans[0].streams.len()];
+        Self { plans, declared_in, files: vec![], drops_late: false, changes, texts }
+    }
+
     /// Compiles `query`, and the `added` ones that each start after some input rows.
-    pub fn new(query: &Path, added: &[(&Path, u64)], word_bits: u32) -> Result<Self> {
-        let read = |path: &Path| read_text(path).with_context(|| format!("cannot read {}", path.display()));
-        let mut plans = vec![weir_sql::compile_with(query, &read(query)?, word_bits, &mut read_text)?];
-        for &(path, _) in added {
-            let plan = weir_sql::compile_added(path, &read(path)?, &plans[plans.len() - 1], &mut read_text)?;
+    pub fn compile(query: &Query, added: &[(Query, u64)], engine: &Engine) -> Result<Self> {
+        let mut plans = vec![query.plan(engine, None)?];
+        for (query, _) in added {
+            let (path, plan) = (&query.path, query.plan(engine, plans.last())?);
             let running = || plans.iter().flat_map(|plan| &plan.outputs).map(|output| &output.name);
             if let Some(Output { name, .. }) =
                 plan.outputs.iter().find(|new| find("output", &new.name, running()).is_ok())
@@ -69,11 +78,14 @@ impl Workload {
             }
             plans.push(plan);
         }
-        let mut declared_in = vec![];
-        plans.iter().for_each(|plan| declared_in.resize(plan.streams.len(), plan.sources.path(0).to_owned()));
+        let (mut declared_in, mut files) = (vec![], vec![]);
+        for (query, plan) in [query].into_iter().chain(added.iter().map(|(query, _)| query)).zip(&plans) {
+            declared_in.resize(plan.streams.len(), query.folder());
+            files.push(query.path.clone());
+            files.extend(plan.sources.files().map(|(path, _)| path.to_owned()));
+        }
         weir_sql::share_link(&mut plans);
-        let mut workload =
-            Self { declared_in, changes: vec![], texts: Texts::new(plans[0].dictionary.clone(), word_bits), plans };
+        let mut workload = Self { declared_in, files, drops_late: query.drops_late, ..Self::of(plans, vec![]) };
         added.iter().zip(1..).for_each(|(&(_, row), plan)| workload.schedule(row, Change::Add(plan)));
         Ok(workload)
     }
@@ -97,12 +109,15 @@ impl Workload {
 
     /// Sets a parameter after `row` input rows.
     pub fn set(&mut self, name: &str, value: &str, row: u64) -> Result<(), Usage> {
-        let Plan { parameters, word_bits, .. } = &self.plans[0];
+        self.schedule(row, self.setting(name, value)?);
+        Ok(())
+    }
+
+    pub(crate) fn setting(&self, name: &str, value: &str) -> Result<Change, Usage> {
+        let Plan { parameters, word_bits, .. } = &self.plans[self.plans.len() - 1];
         let parameter = find("parameter", name, parameters.iter().map(|parameter| &parameter.name))?;
         let value = parameters[parameter].parse(value, *word_bits, &mut self.texts.dictionary());
-        let value = value.map_err(|problem| Usage(problem.to_string()))?;
-        self.schedule(row, Change::Set { parameter, value });
-        Ok(())
+        Ok(Change::Set { parameter, value: value.map_err(|problem| Usage(problem.to_string()))? })
     }
 
     /// Ends an output after `row` input rows.

@@ -13,11 +13,12 @@ mod rows;
 mod texts;
 mod write;
 
+pub use cell::parse_cell;
 pub use location::Location;
 pub use replay::{Next, Place, Replay, Source};
 pub use rows::Rows;
 pub use texts::Texts;
-pub use write::{Destination, OutputFile, Results, discard_and_exit};
+pub use write::{Destination, OutputFile, Results, cell_text, discard_and_exit};
 
 /// The longest row of a text file.
 pub const MAX_LINE_BYTES: usize = 4 << 20;

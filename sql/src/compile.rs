@@ -19,13 +19,18 @@ pub fn compile_with(path: &Path, text: &str, word_bits: u32, load: Loader<'_>) -
     Binder::new(word_bits, load).compile(path, text)
 }
 
-/// Compiles a plan's [`sources`](Plan::sources) again, without the disk.
-pub fn compile_stored(sources: &Sources, word_bits: u32) -> Result<Plan, Diagnostic> {
+/// Compiles a plan's [`sources`](Plan::sources) again, without the disk. Beside a `running` plan it is like
+/// [`compile_added`].
+pub fn compile_stored(sources: &Sources, word_bits: u32, running: Option<&Plan>) -> Result<Plan, Diagnostic> {
     let (path, text) = sources.files().next().unwrap_or((Path::new(""), ""));
-    compile_with(path, text, word_bits, &mut |wanted| {
+    let load = &mut |wanted: &Path| {
         let file = sources.files().find(|&(path, _)| path == wanted);
         file.map(|(_, text)| text.to_owned()).ok_or_else(|| io::ErrorKind::NotFound.into())
-    })
+    };
+    match running {
+        None => compile_with(path, text, word_bits, load),
+        Some(running) => compile_added(path, text, running, load),
+    }
 }
 
 /// Compiles a query that is to run beside `running`. The new plan starts with that one's streams, parameters and

@@ -5,7 +5,6 @@ use std::path::Path;
 use weir_bitstreams::Engine;
 use weir_cli::backend::{Backend, Hardware, Reason, Simulated, Simulation, Stalls, Stop, Transport};
 use weir_cli::{Change, Workload};
-use weir_files::Texts;
 use weir_query_mapper::MapError;
 use weir_sql::reference::Evaluator;
 use weir_sql::{Operator, Plan, Word};
@@ -48,8 +47,7 @@ impl Trial {
 }
 
 pub fn workload(plans: Vec<Plan>, changes: Vec<(u64, Change)>) -> Workload {
-    let texts = Texts::new(plans[0].dictionary.clone(), plans[0].word_bits);
-    Workload { declared_in: vec![], changes, texts, plans }
+    Workload::of(plans, changes)
 }
 
 /// A freshly reset engine on the compiled simulator.

@@ -43,6 +43,15 @@ impl Engine {
         (parameter.set)(self, parameter.check(value)?);
         Ok(())
     }
+
+    /// Lowers each parameter that is not `kept` to the most that the others allow.
+    pub fn shrink(&mut self, kept: impl Fn(&str) -> bool) {
+        for (name, most, _) in self.ceilings().into_iter().filter(|(name, ..)| !kept(name)) {
+            for parameter in PARAMETERS.iter().filter(|parameter| parameter.name == name) {
+                (parameter.set)(self, (parameter.get)(self).min(most));
+            }
+        }
+    }
 }
 
 impl Parameter {
@@ -94,12 +103,7 @@ impl FromStr for Engine {
             set.map_err(|error| at(entry, error.0))?;
         }
         // What the file leaves to its base shrinks to suit what it names.
-        for (name, most, _) in engine.ceilings() {
-            let parameter = parameter(name)?;
-            if !entries.contains_key(name) && (parameter.get)(&engine) > most {
-                (parameter.set)(&mut engine, most);
-            }
-        }
+        engine.shrink(|name| entries.contains_key(name));
         engine.check().map(|()| engine)
     }
 }

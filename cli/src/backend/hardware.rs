@@ -1,5 +1,7 @@
 //! The host driver: runs a workload on an engine, through any transport.
 
+use std::borrow::Cow;
+
 use weir_bitstreams::{Engine, Link};
 use weir_files::Rows;
 use weir_query_mapper::Mapping;
@@ -12,7 +14,7 @@ use crate::{Beat, Change, Workload};
 const ASSUMED_MHZ: f64 = 156.0;
 
 pub struct Hardware<'a> {
-    workload: &'a Workload,
+    workload: Cow<'a, Workload>,
     transport: &'a mut dyn Transport,
     mapping: Mapping,
     decoder: Decoder,
@@ -42,13 +44,17 @@ impl Workload {
 
 impl<'a> Hardware<'a> {
     /// Loads the mapping, in place of whatever the engine ran before.
-    pub fn load(workload: &'a Workload, mapping: Mapping, transport: &'a mut dyn Transport) -> anyhow::Result<Self> {
+    pub fn load(
+        workload: impl Into<Cow<'a, Workload>>,
+        mapping: Mapping,
+        transport: &'a mut dyn Transport,
+    ) -> anyhow::Result<Self> {
         let words = mapping.image().load(mapping.engine());
         // Whatever comes out now is left over from before.
         transport.configure(&words, &mut |_| {})?;
         let (decoder, units_used) = (Decoder::new(&mapping), mapping.units_used());
         Ok(Hardware {
-            workload,
+            workload: workload.into(),
             transport,
             mapping,
             decoder,
@@ -57,6 +63,15 @@ impl<'a> Hardware<'a> {
             rows: 0,
             late_rows: 0,
         })
+    }
+
+    pub(crate) fn workload(&self) -> &Workload {
+        &self.workload
+    }
+
+    /// For a plan that was not known at the load.
+    pub(crate) fn workload_mut(&mut self) -> &mut Workload {
+        self.workload.to_mut()
     }
 
     /// Takes rows of the workload's streams.

@@ -34,6 +34,18 @@ impl<'a> Reference<'a> {
         Self { runners, is_dropped: vec![false; outputs.end], rows: 0 }
     }
 
+    /// Takes rows of the workload's streams.
+    pub fn send<'r>(
+        &mut self,
+        mut rows: impl Iterator<Item = (usize, &'r [Word])>,
+        sink: &mut Sink,
+    ) -> Result<(), Stop> {
+        rows.try_for_each(|row| {
+            self.rows += 1;
+            self.step(Some(row), sink)
+        })
+    }
+
     /// Gives a row, or with `None` the end of the input, to each plan that has started and still has an output.
     fn step(&mut self, row: Option<(usize, &[Word])>, sink: &mut Sink) -> Result<(), Stop> {
         for (plan, Runner { evaluator, outputs, start }) in self.runners.iter_mut().enumerate() {
@@ -59,8 +71,7 @@ impl<'a> Reference<'a> {
 
 impl Backend for Reference<'_> {
     fn push(&mut self, rows: &Rows, sink: &mut Sink) -> Result<(), Stop> {
-        self.rows += rows.len() as u64;
-        rows.iter().try_for_each(|row| self.step(Some(row), sink))
+        self.send(rows.iter(), sink)
     }
 
     fn change(&mut self, change: Change, _: &mut Sink) -> Result<(), Stop> {

@@ -6,7 +6,7 @@ use anyhow::Context;
 use clap::{Args, ValueEnum};
 use weir_bitstreams::Engine;
 use weir_cli::backend::Simulation;
-use weir_cli::{Usage, read_text};
+use weir_cli::{Query, Usage, read_text};
 use weir_files::Location;
 
 #[derive(Args)]
@@ -53,8 +53,34 @@ impl BackendName {
     }
 }
 
+#[derive(Args)]
+pub struct InputFlags {
+    /// Where a stream's rows come from
+    #[arg(long, value_name = "NAME=PATH", value_parser = route, help_heading = "Files")]
+    pub input: Vec<Route>,
+    /// Sort each stream by time first, in memory; equal times keep their order
+    #[arg(long, help_heading = "Files")]
+    pub sort: bool,
+}
+
+#[derive(Args)]
+pub struct LateFlag {
+    /// What to do with rows that are later than their watermark allows [default: stop, or as a .weir file has it]
+    #[arg(long, value_enum)]
+    late: Option<Late>,
+}
+
+impl LateFlag {
+    pub fn apply(&self, query: Query) -> Query {
+        match self.late {
+            Some(late) => query.drop_late_rows(late == Late::Drop),
+            None => query,
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Late {
+enum Late {
     /// Stop the run, and name the row
     Stop,
     /// Drop and count them

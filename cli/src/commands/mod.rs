@@ -1,15 +1,24 @@
 //! The commands, a file each, and the flags that several share.
 
+mod compile;
 mod completions;
+mod decode;
+mod dictionary;
+mod encode;
+mod explain;
+mod fit;
 mod flags;
 mod routing;
 mod run;
+mod verify;
 
 use clap::{Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
   weir run large.sql --input trades=trades.csv
+  weir explain large.sql
+  weir verify large.sql
   weir help run
 
 Exit status: 0 done, 1 failed, 2 wrong usage.";
@@ -25,6 +34,12 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     Run(Box<run::Run>),
+    Compile(compile::Compile),
+    Explain(explain::Explain),
+    Verify(verify::Verify),
+    Encode(encode::Encode),
+    Decode(decode::Decode),
+    Fit(fit::Fit),
     Completions(completions::Completions),
 }
 
@@ -32,6 +47,12 @@ impl Command {
     pub fn execute(self) -> anyhow::Result<()> {
         match self {
             Self::Run(command) => command.execute(),
+            Self::Compile(command) => command.execute(),
+            Self::Explain(command) => command.execute(),
+            Self::Verify(command) => command.execute(),
+            Self::Encode(command) => command.execute(),
+            Self::Decode(command) => command.execute(),
+            Self::Fit(command) => command.execute(),
             Self::Completions(command) => command.execute(),
         }
     }

@@ -1,11 +1,13 @@
 //! Which file each stream and output has.
 
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use weir_cli::{Usage, Workload};
-use weir_files::{Destination, Location, Source};
+use weir_files::{Destination, Location, OutputFile, Source};
 
+use super::ReaderLeft;
 use super::flags::Route;
 use crate::terminal::say;
 
@@ -29,7 +31,7 @@ pub fn sources(workload: &Workload, inputs: &[Route]) -> Result<Vec<Source>, Usa
     let mut locations = assign(inputs, workload.streams().len(), |name| workload.stream(name))?;
     for (index, (stream, location)) in workload.streams().iter().zip(&mut locations).enumerate() {
         if let Some(path) = stream.options.get("path") {
-            let directory = workload.declared_in[index].parent().unwrap_or(Path::new(""));
+            let directory = &workload.declared_in[index];
             location.get_or_insert_with(|| Location::new(path).relative_to(directory));
         }
     }
@@ -70,7 +72,7 @@ pub fn refuse_clashes<'a>(
     sources: &[Source],
     written: impl Iterator<Item = &'a Location>,
 ) -> Result<()> {
-    let queries = workload.plans.iter().map(|plan| Location::Path(plan.sources.path(0).into()));
+    let queries = workload.files.iter().cloned().map(Location::Path);
     let mut read: Vec<PathBuf> = queries.filter_map(|query| query.file()).collect();
     for location in sources.iter().filter_map(|source| source.location.as_ref()) {
         read.extend(location.expand()?.iter().filter_map(Location::file));
@@ -85,4 +87,22 @@ pub fn refuse_clashes<'a>(
         taken.push(file);
     }
     Ok(())
+}
+
+/// A file that holds `bytes`, and has yet to be committed.
+pub fn written(location: &Location, bytes: &[u8]) -> Result<OutputFile> {
+    let mut file = OutputFile::create(location)?;
+    match file.write_all(bytes).map_err(|error| file.failure(error)) {
+        Err(weir_files::Error::Closed(_)) if *location == Location::Standard => Err(ReaderLeft.into()),
+        outcome => Ok(outcome.map(|()| file)?),
+    }
+}
+
+/// Writes a whole file, or leaves an older one as it was.
+pub fn save(location: &Location, bytes: &[u8]) -> Result<()> {
+    Ok(OutputFile::commit(vec![written(location, bytes)?])?)
+}
+
+pub fn print(text: &str) -> Result<()> {
+    save(&Location::Standard, text.as_bytes())
 }

@@ -2,19 +2,19 @@
 
 use std::fs::File;
 use std::io::{BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 use serde::Serialize;
 use weir_cli::backend::{Backend, Hardware, Reference, Simulated, Simulation, Stalls, Statistics, Transport, traced};
-use weir_cli::{Usage, Workload, drive};
+use weir_cli::{Query, Usage, Workload, drive};
 use weir_files::{Destination, Location, OutputFile, Replay, Results};
 use weir_query_mapper::Mapping;
 use weir_sim::Builds;
 
-use super::flags::{self, At, BackendName, EngineFlag, Late, Route, Setting};
+use super::flags::{self, At, BackendName, EngineFlag, InputFlags, LateFlag, Route, Setting};
 use super::{ReaderLeft, routing};
 use crate::terminal::{Progress, announce_build, count_rows, say, summary};
 
@@ -33,19 +33,15 @@ tcp://HOST:PORT, or - for standard input or output. An input may be a glob.";
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Run {
-    /// The query's file
+    /// The query's .sql or .weir file
     #[arg(value_hint = ValueHint::FilePath)]
     query: PathBuf,
 
-    /// Where a stream's rows come from
-    #[arg(long, value_name = "NAME=PATH", value_parser = flags::route, help_heading = "Files")]
-    input: Vec<Route>,
+    #[command(flatten)]
+    inputs: InputFlags,
     /// Where an output goes; `result` goes to standard output otherwise
     #[arg(long, value_name = "NAME=PATH", value_parser = flags::route, help_heading = "Files")]
     output: Vec<Route>,
-    /// Sort each stream by time first, in memory; equal times keep their order
-    #[arg(long, help_heading = "Files")]
-    sort: bool,
     /// Write the run's figures as JSON
     #[arg(long, value_name = "FILE", help_heading = "Files")]
     stats: Option<PathBuf>,
@@ -58,9 +54,8 @@ pub struct Run {
     /// Run on a board, through this device
     #[arg(long, conflicts_with_all = ["backend", "vcd", "stall"])]
     device: Option<PathBuf>,
-    /// What to do with rows that are later than their watermark allows
-    #[arg(long, value_enum, default_value_t = Late::Stop)]
-    late: Late,
+    #[command(flatten)]
+    late: LateFlag,
 
     /// Write the simulation's waveform
     #[arg(long, value_name = "FILE", help_heading = "Simulation")]
@@ -104,8 +99,9 @@ impl Run {
     }
 
     fn workload(&self) -> Result<Workload> {
-        let added: Vec<_> = self.add.iter().map(|At { what, row }| (Path::new(what), *row)).collect();
-        let mut workload = Workload::new(&self.query, &added, self.engine.load()?.width())?;
+        let added = self.add.iter().map(|At { what, row }| Ok((Query::open(what)?, *row)));
+        let (query, added) = (self.late.apply(Query::open(&self.query)?), added.collect::<Result<Vec<_>>>()?);
+        let mut workload = Workload::compile(&query, &added, &self.engine.load()?)?;
         self.set.iter().try_for_each(|Setting { name, value, row }| workload.set(name, value, *row))?;
         self.drop.iter().try_for_each(|At { what, row }| workload.drop_output(what, *row))?;
         Ok(workload)
@@ -131,7 +127,7 @@ impl Run {
 
     fn run(&self, workload: &Workload, destinations: &[Destination]) -> Result<()> {
         let started = Instant::now();
-        let sources = routing::sources(workload, &self.input)?;
+        let sources = routing::sources(workload, &self.inputs.input)?;
         let (stats, vcd) = (self.stats.as_ref().map(Location::new), self.vcd.as_ref().map(Location::new));
         let locations = || destinations.iter().map(|destination| &destination.location);
         routing::refuse_clashes(workload, &sources, locations().chain(&stats).chain(&vcd))?;
@@ -140,14 +136,14 @@ impl Run {
         }
         let mut transport;
         let mut backend: Box<dyn Backend> = match self.backend.simulation() {
-            None => Box::new(Reference::new(workload, self.late == Late::Drop)),
+            None => Box::new(Reference::new(workload, workload.drops_late)),
             Some(simulation) => {
-                let mapping = workload.map(&self.engine.load()?, self.late == Late::Drop)?;
+                let mapping = workload.map(&self.engine.load()?, workload.drops_late)?;
                 transport = self.transport(simulation, &mapping)?;
                 Box::new(Hardware::load(workload, mapping, transport.as_mut())?)
             }
         };
-        let mut replay = Replay::start(&sources, &workload.texts, self.sort)?;
+        let mut replay = Replay::start(&sources, &workload.texts, self.inputs.sort)?;
         let mut results = Results::create(destinations, &workload.texts)?;
         let mut stats = stats.as_ref().map(OutputFile::create).transpose()?;
 

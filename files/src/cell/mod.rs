@@ -8,10 +8,10 @@ use std::ops::RangeInclusive;
 pub(crate) use number::Mark;
 use number::{BadNumber, rescale};
 pub(crate) use time::{SECONDS_A_DAY, TimeFormat};
-use weir_sql::{Type, Word};
+use weir_sql::{Column, Type, Word};
 
-use crate::Texts;
 use crate::options::Options;
+use crate::{Error, Texts};
 
 /// Turns the cells of one column of one file into words. An error is the end of a sentence about the column.
 pub(crate) struct Decoder {
@@ -210,6 +210,12 @@ impl Decoder {
             format!("must be within the range of {ty}, and {shown} is not; declare a type that holds it")
         }
     }
+}
+
+/// A value that is spelt as in a CSV file, but never quoted: empty text is text, and not NULL.
+pub fn parse_cell(column: &Column, cell: &str, texts: &Texts) -> Result<Word, Error> {
+    let word = Decoder::new(column.ty, &Options::default(), Mark::Point, texts).string(cell.as_bytes());
+    word.map_err(|problem| Error::Input(format!("column {} {problem}", column.name)))
 }
 
 fn boolean(cell: &[u8]) -> Option<i64> {

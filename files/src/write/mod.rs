@@ -16,6 +16,7 @@ use self::parquet::ParquetWriter;
 use crate::format::{Format, is_gzip};
 use crate::{Error, Location, Rows, Texts};
 use text::TextWriter;
+pub use text::cell_text;
 
 /// How many batches the writing thread may be behind.
 const WRITE_BEHIND: usize = 4;

@@ -105,6 +105,18 @@ impl Writer for TextWriter {
     }
 }
 
+/// A value as a CSV file shows it, but never quoted. `None` if the word is no value of the column's type.
+pub fn cell_text(column: &Column, word: i64, texts: &Texts) -> Option<String> {
+    let mut text = vec![];
+    if column.ty.is_text() {
+        texts.decode(word, |bytes| text.extend_from_slice(bytes))?;
+    } else {
+        let mut field = Field { column: column.clone(), lead: vec![], day: None, date: String::new() };
+        field.put(&mut text, word, Some(b','), texts)?;
+    }
+    String::from_utf8(text).ok()
+}
+
 impl Field {
     /// `None` if the word is no value of the column's type.
     #[inline]

@@ -44,7 +44,7 @@ fn a_stored_query_needs_no_disk() {
         Ok("int f(int x) { return x; }".to_owned())
     });
     let sources = plan.unwrap().sources;
-    assert_eq!(compile_stored(&sources, 32).unwrap().sources, sources);
+    assert_eq!(compile_stored(&sources, 32, None).unwrap().sources, sources);
 }
 
 #[test]

@@ -1,0 +1,96 @@
+//! `weir compile`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::{Args, ValueEnum, ValueHint};
+use weir_cli::{Query, Workload};
+use weir_files::Location;
+
+use super::flags::{EngineFlag, LateFlag};
+use super::routing;
+use crate::terminal::say;
+
+const EXAMPLES: &str = "\
+Examples:
+  weir compile large.sql -o large.weir
+  weir compile large.sql --engine small --format hex -o large.hex
+  weir compile large.weir --engine small --retarget -o small.weir";
+
+/// Compile a query to configuration words
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Compile {
+    /// The query's .sql or .weir file
+    #[arg(value_hint = ValueHint::FilePath)]
+    query: PathBuf,
+    /// The file to write, or - for standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    engine: EngineFlag,
+    /// What the file holds
+    #[arg(long, value_enum, default_value_t = Format::Weir)]
+    format: Format,
+    #[command(flatten)]
+    late: LateFlag,
+    /// Accept a .weir file that was compiled for another engine
+    #[arg(long)]
+    retarget: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// The words and the query, for weir's other commands
+    Weir,
+    /// A word a line, for $readmemh
+    Hex,
+    /// The contents of a Xilinx block memory
+    Coe,
+    /// An array in C, named after the file
+    C,
+}
+
+impl Compile {
+    pub fn execute(self) -> Result<()> {
+        let (engine, query) = (self.engine.load()?, self.late.apply(Query::open(&self.query)?));
+        let query = if self.retarget { query.for_any_engine() } else { query };
+        let workload = Workload::compile(&query, &[], &engine)?;
+        let location = Location::new(&self.output);
+        routing::refuse_clashes(&workload, &[], [&location].into_iter())?;
+        let mapping = workload.map(&engine, workload.drops_late)?;
+        let words = mapping.image().load(&engine);
+        let (count, fingerprint) = (words.len(), engine.fingerprint());
+        let listed = |lead: &str, between: &str| {
+            words.iter().map(|word| format!("{lead}{word:016x}")).collect::<Vec<_>>().join(between)
+        };
+        let about = format!("{count} configuration words for the Weir engine {fingerprint:011x}");
+        let bytes = match self.format {
+            Format::Weir => {
+                query.stored(&workload.plans[0], &engine, words, &self.output.with_file_name("")).to_bytes()
+            }
+            Format::Hex => format!("{}\n", listed("", "\n")).into_bytes(),
+            Format::Coe => format!(
+                "; {about}\nmemory_initialization_radix=16;\nmemory_initialization_vector=\n{};\n",
+                listed("", ",\n")
+            )
+            .into_bytes(),
+            Format::C => format!(
+                "/* {about}. Send the last with tlast. */\n#include <stdint.h>\n\n\
+                 static const uint64_t {}[{count}] = {{\n{}u\n}};\n",
+                array_name(if location == Location::Standard { &self.query } else { &self.output }),
+                listed("    0x", "u,\n")
+            )
+            .into_bytes(),
+        };
+        routing::save(&location, &bytes)?;
+        say(format_args!("{about}, using {} of its {} operation units", mapping.units_used(), engine.units()));
+        Ok(())
+    }
+}
+
+/// A C identifier, whatever the file is called.
+fn array_name(file: &Path) -> String {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    format!("weir_{}_words", stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+}

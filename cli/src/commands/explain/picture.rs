@@ -1,0 +1,182 @@
+//! The grid with a query drawn on it, as SVG. Rows run down the chain, and through a lane from left to right.
+
+use weir_bitstreams::{Block, Column, Engine, Extra};
+use weir_query_mapper::{Explanation, Mapping, Step, Task};
+use weir_sql::Plan;
+
+use super::{lane, latency, one_line, plan::inlets, sql};
+
+const MARGIN: usize = 20;
+const PADDING: usize = 10;
+const LINE: usize = 18;
+/// Between blocks, and between the columns of a lane.
+const GAP: usize = 22;
+const UNIT_WIDTH: usize = 196;
+const UNIT_HEIGHT: usize = 44;
+/// The side of a unit in a lane that is not in use.
+const DOT: usize = 12;
+/// No character of the two sizes of text is wider, in a common monospaced font.
+const CHARACTER: f32 = 7.3;
+const SMALL_CHARACTER: f32 = 6.1;
+
+const STYLE: &str = "text{font:12px monospace;font-family:Menlo,'DejaVu Sans Mono',monospace;fill:#1f2328}\
+.name{font-weight:bold}.note{font-size:10px;fill:#57606a}.page{fill:#fff}.block{fill:#f6f8fa;stroke:#8c959f}\
+.free{fill:#fff;stroke:#d0d7de}.plain{fill:#ddf4ff;stroke:#0969da}.wide{fill:#fff1c2;stroke:#9a6700}\
+.state{fill:#dafbe1;stroke:#1a7f37}path{fill:#57606a}";
+
+struct Picture<'a> {
+    plan: &'a Plan,
+    engine: &'a Engine,
+    shapes: String,
+    /// Of a block.
+    width: usize,
+    /// Of the next block.
+    top: usize,
+}
+
+pub fn draw(plan: &Plan, mapping: &Mapping, explanation: &Explanation) -> String {
+    let engine = mapping.engine();
+    let columns = explanation.steps.iter().filter_map(lane).map(|lane| engine.lane(lane).len()).fold(4, usize::max);
+    let width = columns * (UNIT_WIDTH + GAP) - GAP + 2 * PADDING;
+    let mut picture = Picture { plan, engine, shapes: String::new(), width, top: MARGIN };
+    picture.heading(mapping, explanation);
+    picture.list("input", "a row a beat", inlets(plan, mapping).into_iter().map(|line| ("sql", line)).collect());
+    for step in &explanation.steps {
+        picture.arrow_down();
+        match lane(step) {
+            Some(lane) => picture.lane(step, &engine.lane(lane)),
+            None => picture.block(step),
+        }
+    }
+    picture.unused(mapping.chain());
+    let (width, height) = (width + 2 * MARGIN, picture.top + MARGIN);
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" width=\"{width}\" \
+         height=\"{height}\">\n<style>{STYLE}</style>\n\
+         <rect class=\"page\" width=\"{width}\" height=\"{height}\"/>\n{}</svg>\n",
+        picture.shapes
+    )
+}
+
+impl Picture<'_> {
+    fn rectangle(&mut self, class: &str, (x, y): (usize, usize), (width, height): (usize, usize)) {
+        self.shapes +=
+            &format!("<rect class=\"{class}\" x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" rx=\"3\"/>\n");
+    }
+
+    /// What does not fit the `room` is cut, and shows in full under the pointer.
+    fn text(&mut self, class: &str, (x, y): (usize, usize), room: usize, text: &str) {
+        const LONGEST_TIP: usize = 400;
+        let character = if class == "note" { SMALL_CHARACTER } else { CHARACTER };
+        let [shown, full] = [(room as f32 / character) as usize, LONGEST_TIP]
+            .map(|width| one_line(text, width).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"));
+        let tip = if shown == full { String::new() } else { format!("<title>{full}</title>") };
+        self.shapes += &format!("<text class=\"{class}\" x=\"{x}\" y=\"{y}\">{tip}{shown}</text>\n");
+    }
+
+    fn heading(&mut self, mapping: &Mapping, explanation: &Explanation) {
+        let file = self.plan.sources.path(0).file_name().unwrap_or_default().to_string_lossy();
+        let title = format!("{file}: {} of {} operation units", mapping.units_used(), self.engine.units());
+        self.text("name", (MARGIN, self.top + 8), self.width, &title);
+        self.text("note", (MARGIN, self.top + 8 + LINE), self.width / 2, &latency(explanation));
+        let legend = [("plain", "computes"), ("wide", "× or ÷"), ("state", "has state"), ("free", "free")];
+        for (index, (class, meaning)) in legend.into_iter().enumerate() {
+            let x = MARGIN + self.width - (legend.len() - index) * 90;
+            self.rectangle(class, (x, self.top + LINE - 2), (DOT, DOT));
+            self.text("note", (x + DOT + 5, self.top + 8 + LINE), 70, meaning);
+        }
+        self.top += 2 * LINE + 4;
+    }
+
+    fn arrow_down(&mut self) {
+        self.shapes += &format!("<path d=\"M{} {}h4v8h5l-7 8l-7-8h5z\"/>\n", MARGIN + 40, self.top + 3);
+        self.top += GAP;
+    }
+
+    /// Draws a block's outline and name, and returns the top of the room within.
+    fn frame(&mut self, name: &str, rate: &str, height: usize) -> usize {
+        const NAME_WIDTH: usize = 150;
+        let (top, height) = (self.top, height + LINE + 2 * PADDING);
+        self.rectangle("block", (MARGIN, top), (self.width, height));
+        self.text("name", (MARGIN + PADDING, top + LINE), NAME_WIDTH, name);
+        self.text("note", (MARGIN + PADDING + NAME_WIDTH, top + LINE), self.width - NAME_WIDTH - 2 * PADDING, rate);
+        self.top += height;
+        top + LINE + PADDING
+    }
+
+    fn list(&mut self, name: &str, rate: &str, lines: Vec<(&str, String)>) {
+        let top = self.frame(name, rate, lines.len() * LINE);
+        for (index, (class, line)) in lines.iter().enumerate() {
+            self.text(class, (MARGIN + PADDING, top + 13 + index * LINE), self.width - 2 * PADDING, line);
+        }
+    }
+
+    fn block(&mut self, step: &Step) {
+        let lines = |task: &Task| [("sql", sql(self.plan, task.span, usize::MAX)), ("note", task.text.clone())];
+        self.list(&step.block.to_string(), &step.rate, step.tasks.iter().flat_map(lines).collect());
+    }
+
+    fn lane(&mut self, step: &Step, columns: &[Column]) {
+        const PITCH: usize = UNIT_HEIGHT + 6;
+        let at_entry = step.tasks.iter().filter(|task| task.unit.is_none()).map(|task| task.text.as_str());
+        let rate = [step.rate.as_str()].into_iter().chain(at_entry).collect::<Vec<_>>().join("; ");
+        let height = self.engine.column_units * PITCH - 6;
+        let top = self.frame(&step.block.to_string(), &rate, height);
+        for (column, Column { units, .. }) in columns.iter().enumerate() {
+            let x = MARGIN + PADDING + column * (UNIT_WIDTH + GAP);
+            if column > 0 {
+                self.shapes += &format!("<path d=\"M{} {}l9 7l-9 7z\"/>\n", x - GAP + 7, top + height / 2 - 7);
+            }
+            for (index, unit) in units.iter().enumerate() {
+                let task = step.tasks.iter().find(|task| task.unit == Some((column, index)));
+                self.unit((x, top + index * PITCH), unit.extra, task);
+            }
+        }
+    }
+
+    fn unit(&mut self, (x, y): (usize, usize), extra: Extra, task: Option<&Task>) {
+        let (class, kind) = match extra {
+            Extra::Nothing => ("plain", String::new()),
+            Extra::Multiplier => ("wide", "multiplier".to_owned()),
+            Extra::Divider => ("wide", "divider".to_owned()),
+            Extra::State { words } => ("state", format!("{words} words of state")),
+        };
+        self.rectangle(if task.is_some() { class } else { "free" }, (x, y), (UNIT_WIDTH, UNIT_HEIGHT));
+        if let Some(task) = task {
+            self.text("sql", (x + 6, y + 18), UNIT_WIDTH - 12, self.plan.sources.text(task.span));
+        }
+        let note = task.map_or(&kind, |task| &task.text);
+        if !note.is_empty() {
+            self.text("note", (x + 6, y + 35), UNIT_WIDTH - 12, note);
+        }
+    }
+
+    /// The blocks that are left for other queries, with the lanes in miniature.
+    fn unused(&mut self, chain: &[Block]) {
+        const PITCH: usize = DOT + 3;
+        let (mut lanes, mut others) = (vec![], vec![]);
+        for block in self.engine.blocks().into_iter().filter(|block| !chain.contains(block)) {
+            match block {
+                Block::Input | Block::Output => {}
+                Block::Lane(lane) => lanes.push(lane),
+                _ => others.push(block.to_string()),
+            }
+        }
+        if lanes.is_empty() && others.is_empty() {
+            return;
+        }
+        let (width, height) = ((self.engine.columns + 3) * PITCH, self.engine.column_units * PITCH + LINE);
+        let in_a_row = (self.width - 2 * PADDING) / width;
+        self.top += GAP;
+        let top = self.frame("left free", &others.join(", "), lanes.len().div_ceil(in_a_row) * height);
+        for (index, &lane) in lanes.iter().enumerate() {
+            let (x, y) = (MARGIN + PADDING + index % in_a_row * width, top + index / in_a_row * height);
+            self.text("note", (x, y + 11), width, &Block::Lane(lane).to_string());
+            for (column, Column { units, .. }) in self.engine.lane(lane).iter().enumerate() {
+                for unit in 0..units.len() {
+                    self.rectangle("free", (x + column * PITCH, y + LINE + unit * PITCH), (DOT, DOT));
+                }
+            }
+        }
+    }
+}

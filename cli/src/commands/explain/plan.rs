@@ -1,0 +1,78 @@
+//! A plan's operators and input beats, a line each.
+
+use weir_query_mapper::{LinkWord, Mapping};
+use weir_sql::{Column, JoinWindow, Node, Operator, Plan, RowExtent};
+
+use super::{SQL_WIDTH, aligned, one_line, sql};
+
+pub fn operators(plan: &Plan) -> Vec<String> {
+    let row = |(index, node): (usize, &Node)| {
+        let inputs: Vec<String> = node.inputs.iter().map(|input| format!("#{}", input + 1)).collect();
+        vec![format!("#{}", index + 1), inputs.join(" "), describe(plan, node)]
+    };
+    let outputs = plan.outputs.iter().map(|output| {
+        let text = format!("output {} ({})", one_line(&output.name, SQL_WIDTH), names(output.columns.iter()));
+        vec![String::new(), format!("#{}", output.node + 1), text]
+    });
+    aligned(plan.nodes.iter().enumerate().map(row).chain(outputs).collect())
+}
+
+fn describe(plan: &Plan, node: &Node) -> String {
+    let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let keyed = |keys: usize| if keys == 0 { String::new() } else { format!(", by {}", count(keys, "key column")) };
+    match &node.operator {
+        Operator::Scan(stream) => {
+            format!("scan {} ({})", one_line(&plan.streams[*stream].name, SQL_WIDTH), names(node.columns.iter()))
+        }
+        Operator::Filter(condition) => format!("filter {}", sql(plan, condition.span(), SQL_WIDTH)),
+        Operator::Project(expressions) => format!("project {}", count(expressions.len(), "column")),
+        Operator::Union => "union".to_owned(),
+        Operator::TimeWindow(window) => format!(
+            "windows of {} ticks every {}{}: {}",
+            window.size,
+            window.slide,
+            keyed(window.keys.len()),
+            count(window.aggregates.len(), "aggregate")
+        ),
+        Operator::RowWindow(window) => {
+            let extent = match &window.extent {
+                RowExtent::Tuples { size, advance } => format!("of {} every {advance}", count(*size, "row")),
+                RowExtent::Until(condition) => format!("until {}", sql(plan, condition.span(), SQL_WIDTH)),
+            };
+            format!("windows {extent}{}: {}", keyed(window.keys.len()), count(window.aggregates.len(), "aggregate"))
+        }
+        Operator::Over(over) => {
+            format!("a frame for each row{}: {}", keyed(over.keys.len()), count(over.functions.len(), "function"))
+        }
+        Operator::Match(found) => {
+            format!("pattern of {}{}", count(found.variables.len(), "variable"), keyed(found.keys.len()))
+        }
+        Operator::Join(join) => {
+            let window = match &join.window {
+                JoinWindow::Interval { low, high } => format!("from {low} to {high} ticks apart"),
+                JoinWindow::Rows(rows) => format!("among the latest {rows:?} rows"),
+            };
+            format!("join {window}{}", keyed(join.keys.first().map_or(0, Vec::len)))
+        }
+        Operator::AsOf(join) => format!("as-of join{}", keyed(join.keys[0].len())),
+        Operator::Positional => "positional join".to_owned(),
+    }
+}
+
+/// For each stream that is read, its `tid` and the column in each word.
+pub fn inlets(plan: &Plan, mapping: &Mapping) -> Vec<String> {
+    let line = |(stream, inlet): (&weir_sql::Stream, Option<weir_query_mapper::Inlet>)| {
+        let inlet = inlet?;
+        let word = |(index, &LinkWord { column, factor }): (usize, &LinkWord)| {
+            let scaled = if factor == 1 { String::new() } else { format!(" × {factor}") };
+            format!("w{index} {}{scaled}", stream.columns[stream.used[column]].name)
+        };
+        let words: Vec<String> = inlet.words.iter().enumerate().map(word).collect();
+        Some(one_line(&format!("{} (tid {}): {}", stream.name, inlet.tid, words.join(", ")), usize::MAX))
+    };
+    plan.streams.iter().zip(mapping.inlets()).filter_map(line).collect()
+}
+
+fn names<'a>(columns: impl Iterator<Item = &'a Column>) -> String {
+    columns.map(|column| one_line(&column.name, SQL_WIDTH)).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,105 @@
+//! `weir verify`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueHint};
+use weir_cli::backend::{Hardware, Simulated, Stalls};
+use weir_cli::verify::{Agreement, Ending, Sample, Verifier};
+use weir_cli::{Query, Usage, Workload};
+use weir_files::Replay;
+use weir_sim::Builds;
+
+use super::flags::{self, BackendName, EngineFlag, InputFlags, LateFlag};
+use super::routing;
+use crate::terminal::{Progress, announce_build, count_rows, say};
+
+const EXAMPLES: &str = "\
+Examples:
+  weir verify candles.sql
+  weir verify candles.sql --seed 7 --rows 100000
+  weir verify candles.sql --input trades=trades.csv --backend verilator
+
+If no stream has a file, the rows are made up to suit the query. The exit status is 0 if the
+two agree, even where both stop with an error or the engine runs out of room after right rows.";
+
+/// Compare the hardware, under random stalls, with the reference evaluator
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Verify {
+    /// The query's .sql or .weir file
+    #[arg(value_hint = ValueHint::FilePath)]
+    query: PathBuf,
+    #[command(flatten)]
+    inputs: InputFlags,
+    #[command(flatten)]
+    engine: EngineFlag,
+    /// What simulates the hardware
+    #[arg(long, value_enum, default_value_t = BackendName::Sim)]
+    backend: BackendName,
+    #[command(flatten)]
+    late: LateFlag,
+    /// Idle the source and block the sink, each in this random share of the cycles
+    #[arg(long, value_name = "P", default_value_t = 0.3, value_parser = flags::share)]
+    stall: f64,
+    /// Seed the stalls and the made-up rows
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Make up this many rows of each kind, even if the query names files [default: 2000]
+    #[arg(long, value_name = "N", conflicts_with = "input", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    rows: Option<u32>,
+}
+
+impl Verify {
+    const ROWS: u32 = 2000;
+
+    pub fn execute(self) -> Result<()> {
+        let simulation = self.backend.simulation();
+        let simulation = simulation.ok_or_else(|| Usage("--backend must be sim, verilator or icarus".to_owned()))?;
+        let engine = self.engine.load()?;
+        let workload = Workload::compile(&self.late.apply(Query::open(&self.query)?), &[], &engine)?;
+        let names_files = workload.streams().iter().any(|stream| stream.read && stream.options.contains_key("path"));
+        let has_files = !self.inputs.input.is_empty() || names_files && self.rows.is_none();
+        let sources = has_files.then(|| routing::sources(&workload, &self.inputs.input)).transpose()?;
+        let mapping = workload.map(&engine, workload.drops_late)?;
+        let circuit = simulation.circuit(&engine, &Builds { on_build: &announce_build, ..Builds::default() })?;
+        let mut transport = Simulated::new(&engine, circuit, Stalls { share: self.stall, seed: self.seed })?;
+
+        let mut compare = |how: &mut dyn FnMut(Verifier) -> Result<Agreement>| {
+            let hardware = Hardware::load(&workload, mapping.clone(), &mut transport)?;
+            how(Verifier::new(&workload, hardware, workload.drops_late))
+        };
+        let mut rows_out = 0;
+        if let Some(sources) = sources {
+            let mut replay = Replay::start(&sources, &workload.texts, self.inputs.sort)?;
+            let progress = Progress::new(replay.progress().1, true);
+            let watch = |replay: &Replay, rows| progress.show(replay.progress().0, rows);
+            let agreement = compare(&mut |verifier| verifier.on_replay(&mut replay, watch));
+            drop(progress);
+            rows_out += report("files", agreement?)?;
+        } else {
+            for sample in Sample::ALL {
+                let rows = sample.rows(&workload, self.rows.unwrap_or(Self::ROWS) as usize, self.seed);
+                let agreement = compare(&mut |verifier| verifier.on_rows(&rows))
+                    .with_context(|| format!("on the made-up rows \"{}\" of --seed {}", sample.name, self.seed))?;
+                rows_out += report(sample.name, agreement)?;
+            }
+        }
+        if rows_out == 0 {
+            say("warning: these rows gave no result, so little was compared; try others with --input or --rows");
+        }
+        routing::print("the hardware and the reference evaluator agree\n")
+    }
+}
+
+/// Returns the results that were compared.
+fn report(data: &str, Agreement { rows_in, rows_out, ending }: Agreement) -> Result<u64> {
+    let indented = |error: anyhow::Error| format!("{error:#}").replace('\n', "\n  ");
+    let ending = match ending {
+        Ending::Complete => String::new(),
+        Ending::Capacity(error) => format!(", until the engine is full:\n  {}", indented(error)),
+        Ending::Failure(error) => format!(", until both stop:\n  {}", indented(error)),
+    };
+    routing::print(&format!("{data}: {} in, the same {} out{ending}\n", count_rows(rows_in), count_rows(rows_out)))?;
+    Ok(rows_out)
+}

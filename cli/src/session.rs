@@ -1,0 +1,170 @@
+//! The library front: queries on one engine, with rows and results as text.
+
+use std::borrow::Cow;
+
+use anyhow::{Result, bail, ensure};
+use weir_bitstreams::Engine;
+use weir_files::{cell_text, parse_cell};
+use weir_sim::Builds;
+use weir_sql::{Column, Plan, Stream, Word};
+
+use crate::backend::{Backend, Hardware, Reason, Simulated, Simulation, Sink, Stalls, Stop, Transport};
+use crate::failure::describe;
+use crate::workload::find;
+use crate::{Change, Query, Workload};
+
+/// The compiled cycle-accurate simulator of an engine, for [`Session::load`].
+pub fn simulator(engine: &Engine) -> Result<impl Transport + use<>> {
+    engine.check()?;
+    Simulated::new(engine, Simulation::Compiled.circuit(engine, &Builds::default())?, Stalls::default())
+}
+
+/// One result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Row {
+    pub output: String,
+    /// Spelt as in a CSV file, but never quoted. `None` is NULL.
+    pub cells: Vec<Option<String>>,
+}
+
+/// The queries that an engine runs, from a load to the end of the input.
+///
+/// A row, a value or a query that is refused leaves all as it was. An error from the engine itself, such as an
+/// overflow or a late row, ends the session: the results before it can still be taken, and other calls repeat it.
+pub struct Session<'a> {
+    hardware: Hardware<'a>,
+    engine: Engine,
+    /// For each output so far, whether it still runs.
+    is_running: Vec<bool>,
+    results: Vec<(usize, Vec<Word>)>,
+    /// Why no more rows are taken.
+    ending: Option<String>,
+}
+
+impl<'a> Session<'a> {
+    /// Compiles a query, and loads it in place of whatever the engine behind `transport` ran before.
+    ///
+    /// The input link carries every column that the query declares, so that those added later can use any of them.
+    pub fn load(query: &Query, engine: &Engine, transport: &'a mut dyn Transport) -> Result<Self> {
+        engine.check()?;
+        let mut workload = Workload::compile(query, &[], engine)?;
+        let first = workload.plans.remove(0);
+        let whole = |s: &Stream| Stream { read: true, used: (0..s.columns.len()).collect(), ..s.clone() };
+        let streams = first.streams.iter().map(whole).collect();
+        workload.plans.push(widened(first, streams));
+        let (mapping, is_running) =
+            (workload.map(engine, workload.drops_late)?, vec![true; workload.outputs().count()]);
+        let hardware = Hardware::load(Cow::Owned(workload), mapping, transport)?;
+        Ok(Session { hardware, engine: engine.clone(), is_running, results: vec![], ending: None })
+    }
+
+    /// Sends a row: a cell for each declared column, spelt as in a CSV file but never quoted. `None` is NULL.
+    pub fn push<'c, C: Into<Option<&'c str>>>(
+        &mut self,
+        stream: &str,
+        cells: impl IntoIterator<Item = C>,
+    ) -> Result<()> {
+        let workload = self.hardware.workload();
+        let (index, cells) = (workload.stream(stream)?, cells.into_iter().map(Into::into).collect::<Vec<_>>());
+        let columns = &workload.streams()[index].columns;
+        ensure!(
+            cells.len() == columns.len(),
+            "a row of {stream} must have {} cells, not {}",
+            columns.len(),
+            cells.len()
+        );
+        let word =
+            |(column, cell): (_, Option<_>)| cell.map_or(Ok(None), |cell| parse_cell(column, cell, &workload.texts));
+        let row: Vec<Word> = columns.iter().zip(cells).map(word).collect::<Result<_, _>>()?;
+        self.step(|hardware, sink| hardware.send([(index, &row[..])].into_iter(), sink))
+    }
+
+    /// Waits for every result that the rows so far have made certain.
+    pub fn flush(&mut self) -> Result<()> {
+        self.step(Hardware::drain)
+    }
+
+    /// Ends the input, which closes open windows and matches, and waits for their results.
+    pub fn finish(&mut self) -> Result<()> {
+        self.step(Hardware::finish)?;
+        self.ending = Some("the input has ended; load a query to start again".to_owned());
+        Ok(())
+    }
+
+    /// Takes the results that have come out. Rows take some cycles, so [`flush`](Self::flush) first to have them all.
+    pub fn take(&mut self) -> Vec<Row> {
+        let workload = self.hardware.workload();
+        let outputs: Vec<_> = workload.outputs().collect();
+        // Only a time beyond the calendar has no spelling.
+        let cell = |(column, word): (&Column, Word)| {
+            word.map(|word| cell_text(column, word, &workload.texts).unwrap_or_else(|| word.to_string()))
+        };
+        let row = |(output, words): (usize, Vec<Word>)| Row {
+            output: outputs[output].name.clone(),
+            cells: outputs[output].columns.iter().zip(words).map(cell).collect(),
+        };
+        self.results.drain(..).map(row).collect()
+    }
+
+    /// Sets a parameter from the next row on. The value is spelt as for `weir run --set`.
+    pub fn set(&mut self, parameter: &str, value: &str) -> Result<()> {
+        let change = self.hardware.workload().setting(parameter, value)?;
+        self.step(|hardware, sink| hardware.change(change, sink))
+    }
+
+    /// Starts another query, from the next row on, in what the others leave free. It reads the first one's streams.
+    pub fn add(&mut self, query: &Query) -> Result<()> {
+        let workload = self.hardware.workload();
+        let (index, dictionary) = (workload.plans.len(), workload.texts.dictionary().clone());
+        let running = Plan { dictionary, ..workload.plans[index - 1].clone() };
+        let plan = query.plan(&self.engine, Some(&running))?;
+        let times = |plan: &Plan| plan.streams.iter().map(|stream| stream.time).collect::<Vec<_>>();
+        ensure!(times(&plan) == times(&running), "the first query must declare every stream, and each time column");
+        if let Some(taken) = plan.outputs.iter().find(|output| self.running(&output.name).is_ok()) {
+            bail!("the output name {} is taken; give it another with INSERT INTO", taken.name);
+        }
+        let (dictionary, outputs) = (plan.dictionary.clone(), plan.outputs.len());
+        self.hardware.workload_mut().plans.push(widened(plan, running.streams));
+        let added = self.step(|hardware, sink| hardware.change(Change::Add(index), sink));
+        added.inspect_err(|_| self.hardware.workload_mut().plans.truncate(index))?;
+        *self.hardware.workload().texts.dictionary() = dictionary;
+        self.is_running.extend(vec![true; outputs]);
+        Ok(())
+    }
+
+    /// Ends an output after the rows so far, and frees all that served it alone. Its open windows are lost.
+    pub fn drop_output(&mut self, name: &str) -> Result<()> {
+        let output = self.running(name)?;
+        self.step(|hardware, sink| hardware.change(Change::Drop(output), sink))?;
+        self.is_running[output] = false;
+        Ok(())
+    }
+
+    fn running(&self, name: &str) -> Result<usize> {
+        let outputs = || self.hardware.workload().outputs().enumerate().filter(|(index, _)| self.is_running[*index]);
+        let rank = find("output", name, outputs().map(|(_, output)| &output.name))?;
+        Ok(outputs().map(|(index, _)| index).collect::<Vec<_>>()[rank])
+    }
+
+    fn step(&mut self, step: impl FnOnce(&mut Hardware<'a>, &mut Sink) -> Result<(), Stop>) -> Result<()> {
+        if let Some(ending) = &self.ending {
+            bail!("{ending}");
+        }
+        let outcome = step(&mut self.hardware, &mut |output, row| self.results.push((output, row.to_vec())));
+        outcome.map_err(|stop| {
+            let is_from_engine = matches!(stop.reason, Reason::Query(..) | Reason::Capacity(..));
+            let error = describe(stop, self.hardware.workload(), |_| None);
+            self.ending = is_from_engine.then(|| format!("{error:#}"));
+            error
+        })
+    }
+}
+
+/// The plan, reading all the columns that `streams` use.
+fn widened(plan: Plan, streams: Vec<Stream>) -> Plan {
+    let link = Plan { streams, nodes: vec![], outputs: vec![], ..plan.clone() };
+    let mut plans = [link, plan];
+    weir_sql::share_link(&mut plans);
+    let [_, plan] = plans;
+    plan
+}

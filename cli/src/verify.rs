@@ -1,0 +1,180 @@
+//! Runs the hardware beside the reference evaluator, and finds the first difference.
+
+mod hints;
+mod ledger;
+mod sample;
+
+use std::mem::discriminant;
+
+use anyhow::{Result, anyhow, bail};
+pub use sample::Sample;
+use weir_files::{Place, Replay, Results, Rows};
+use weir_sql::Word;
+
+use crate::backend::{Backend, Hardware, Reason, Reference, Sink, Statistics, Stop};
+use crate::failure::describe;
+use crate::{Change, Workload, drive};
+use ledger::Ledger;
+
+/// The two gave the same rows, as far as both went.
+#[derive(Debug)]
+pub struct Agreement {
+    pub rows_in: u64,
+    /// Those that both gave.
+    pub rows_out: u64,
+    pub ending: Ending,
+}
+
+#[derive(Debug)]
+pub enum Ending {
+    Complete,
+    /// The engine ran out of room, which the reference evaluator never does.
+    Capacity(anyhow::Error),
+    /// The query fails on these rows, and both say so.
+    Failure(anyhow::Error),
+}
+
+/// Takes one side's rows and the other's, and stops with the first difference. It gives no results itself.
+pub struct Verifier<'a> {
+    workload: &'a Workload,
+    hardware: Side<Hardware<'a>>,
+    reference: Side<Reference<'a>>,
+    ledger: Ledger<'a>,
+    rows: u64,
+}
+
+struct Side<B> {
+    backend: B,
+    stop: Option<Stop>,
+}
+
+impl<B> Side<B> {
+    fn step(&mut self, step: impl FnOnce(&mut B) -> Result<(), Stop>) {
+        if self.stop.is_none() {
+            self.stop = step(&mut self.backend).err();
+        }
+    }
+}
+
+impl<'a> Verifier<'a> {
+    pub fn new(workload: &'a Workload, hardware: Hardware<'a>, drops_late: bool) -> Self {
+        Verifier {
+            workload,
+            hardware: Side { backend: hardware, stop: None },
+            reference: Side { backend: Reference::new(workload, drops_late), stop: None },
+            ledger: Ledger::new(workload),
+            rows: 0,
+        }
+    }
+
+    /// Compares the two on files. An error is the first difference, or says why there is no verdict.
+    pub fn on_replay(mut self, replay: &mut Replay, watch: impl FnMut(&Replay, u64)) -> Result<Agreement> {
+        let workload = self.workload;
+        drive(workload, replay, &mut self, &mut Results::create(&[], &workload.texts)?, watch)?;
+        self.verdict(|row| replay.place(row))
+    }
+
+    /// Likewise on rows in memory: each is a stream, and its used columns.
+    pub fn on_rows(mut self, rows: &[(usize, Vec<Word>)]) -> Result<Agreement> {
+        self.feed(rows).map_err(|stop| describe(stop, self.workload, |_| None))?;
+        self.verdict(|_| None)
+    }
+
+    fn feed(&mut self, rows: &[(usize, Vec<Word>)]) -> Result<(), Stop> {
+        let part = |range: std::ops::Range<usize>| rows[range].iter().map(|(stream, row)| (*stream, &row[..]));
+        for &(row, change) in self.workload.changes.iter().take_while(|(row, _)| *row <= rows.len() as u64) {
+            self.send(|from| part(from..row as usize))?;
+            self.change(change, &mut |_, _| {})?;
+        }
+        self.send(|from| part(from..rows.len()))?;
+        self.finish(&mut |_, _| {})
+    }
+
+    /// Gives both the same `rows`, which are told how many came before them.
+    fn send<'r, I: Iterator<Item = (usize, &'r [Word])>>(&mut self, rows: impl Fn(usize) -> I) -> Result<(), Stop> {
+        let before = self.rows as usize;
+        for row in rows(before) {
+            self.rows += 1;
+            self.step_reference(|reference, sink| reference.send([row].into_iter(), sink));
+        }
+        self.step_hardware(|hardware, sink| hardware.send(rows(before), sink))
+    }
+
+    fn step_reference(&mut self, step: impl FnOnce(&mut Reference, &mut Sink) -> Result<(), Stop>) {
+        // An engine that is full has given all that it will, so later rows would only fill the memory.
+        let is_full = matches!(self.hardware.stop, Some(Stop { reason: Reason::Capacity(..), .. }));
+        if !is_full || self.ledger.has_surplus() {
+            let (ledger, cause) = (&mut self.ledger, self.rows.checked_sub(1));
+            self.reference.step(|backend| step(backend, &mut |output, row| ledger.expect(output, row, cause)));
+        }
+    }
+
+    fn step_hardware(&mut self, step: impl FnOnce(&mut Hardware, &mut Sink) -> Result<(), Stop>) -> Result<(), Stop> {
+        self.hardware.step(|backend| step(backend, &mut |output, row| self.ledger.receive(output, row)));
+        let breakdown = || self.hardware.stop.take_if(|stop| matches!(stop.reason, Reason::Engine(_)));
+        self.ledger.take_mismatch().or_else(breakdown).map_or(Ok(()), Err)
+    }
+
+    fn verdict(self, place: impl Fn(u64) -> Option<Place>) -> Result<Agreement> {
+        let Verifier { workload, hardware, reference, ledger, rows } = self;
+        let describe = |stop| describe(stop, workload, &place);
+        let refuse = |difference: Option<Stop>| difference.map_or(Ok(()), |stop| Err(describe(stop)));
+        let late_rows = [hardware.backend.statistics().late_rows, reference.backend.statistics().late_rows];
+        let ending = match (hardware.stop, reference.stop) {
+            (None, None) => {
+                refuse(ledger.missing().or_else(|| ledger.surplus()))?;
+                if let [got, expected] = late_rows
+                    && got != expected
+                {
+                    bail!("the hardware dropped {got} late rows, and the reference evaluator {expected}");
+                }
+                Ending::Complete
+            }
+            (Some(full @ Stop { reason: Reason::Capacity(..), .. }), _) => {
+                refuse(ledger.surplus())?;
+                Ending::Capacity(describe(full))
+            }
+            // Within the row that fails, either may have got further. A result that waits may fail at either row.
+            (Some(got), Some(expected))
+                if are_alike(&got, &expected)
+                    && (got.row == expected.row || ledger.missing().is_none() && !ledger.has_surplus()) =>
+            {
+                Ending::Failure(describe(expected))
+            }
+            (got, expected) => {
+                let [got, expected] = [got, expected]
+                    .map(|stop| stop.map_or("no error".to_owned(), |stop| format!("{:#}", describe(stop))));
+                return Err(anyhow!("the two end differently\nhardware:  {got}\nreference: {expected}"));
+            }
+        };
+        Ok(Agreement { rows_in: rows, rows_out: ledger.matched(), ending })
+    }
+}
+
+fn are_alike(one: &Stop, other: &Stop) -> bool {
+    matches!((&one.reason, &other.reason), (Reason::Query(_, a), Reason::Query(_, b)) if discriminant(a) == discriminant(b))
+}
+
+impl Backend for Verifier<'_> {
+    fn push(&mut self, rows: &Rows, _: &mut Sink) -> Result<(), Stop> {
+        self.send(|_| rows.iter())
+    }
+
+    fn change(&mut self, change: Change, _: &mut Sink) -> Result<(), Stop> {
+        self.step_reference(|reference, sink| reference.change(change, sink));
+        self.step_hardware(|hardware, sink| hardware.change(change, sink))
+    }
+
+    fn drain(&mut self, _: &mut Sink) -> Result<(), Stop> {
+        self.step_hardware(|hardware, sink| hardware.drain(sink))
+    }
+
+    fn finish(&mut self, _: &mut Sink) -> Result<(), Stop> {
+        self.step_reference(|reference, sink| reference.finish(sink));
+        self.step_hardware(|hardware, sink| hardware.finish(sink))
+    }
+
+    fn statistics(&self) -> Statistics {
+        self.hardware.backend.statistics()
+    }
+}
