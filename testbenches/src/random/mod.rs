@@ -3,6 +3,7 @@
 //! Every query compiles for 64-bit words and is small. A few are meant to stop on a fault, a late row or a bad SKIP.
 //! None feeds an operator that depends on order with rows whose order the language leaves open.
 
+mod array;
 mod dataflow;
 mod dice;
 mod expression;
@@ -14,6 +15,7 @@ mod rows;
 mod tests;
 mod window;
 
+pub use array::{ARRAY_ROWS, band_join, equi_join, multiway_join};
 pub use dataflow::dataflow;
 pub use filter::filter;
 pub use join::join;

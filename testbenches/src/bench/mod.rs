@@ -1,0 +1,3 @@
+//! Benchmarks.
+
+pub mod joins;

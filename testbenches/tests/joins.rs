@@ -1,0 +1,126 @@
+//! The join array against the reference evaluator, and its rates and limits.
+
+use weir_bitstreams::Engine;
+use weir_cli::backend::{Stalls, Transport};
+use weir_sql::Word;
+use weir_testbenches::bench::joins::{comparisons_a_cycle, multiway, state_bytes};
+use weir_testbenches::harness::{Verdict, compare, compare_family, share_with_rows, simulated};
+use weir_testbenches::random::{self, ARRAY_ROWS, Trial};
+
+const STREAMS: &str = "CREATE STREAM a (t BIGINT, k BIGINT, v BIGINT, WATERMARK FOR t AS t);
+                       CREATE STREAM b (t BIGINT, k BIGINT, v BIGINT, WATERMARK FOR t AS t);";
+
+/// Its windows fill and its tables collide within a few hundred rows.
+fn engine(sizes: &str) -> Engine {
+    format!("lanes = 3\nstates = 0\nkey_tables = 0\njoin_window = {ARRAY_ROWS}\n{sizes}").parse().unwrap()
+}
+
+fn agrees(family: fn(u64) -> Trial, sizes: &str, stall: f64) {
+    let verdicts = compare_family(family, 24, &engine(sizes), stall);
+    assert!(share_with_rows(&verdicts) > 0.5, "{verdicts:?}");
+}
+
+fn trial(query: &str, rows: impl IntoIterator<Item = (usize, [i64; 3])>) -> Trial {
+    let rows = rows.into_iter().map(|(stream, row)| (stream, row.map(Word::Some).to_vec())).collect();
+    Trial { sql: format!("{STREAMS}{query};"), c: None, rows }
+}
+
+fn run(trial: &Trial, engine: &Engine) -> (Verdict, u64) {
+    let mut transport = simulated(engine, Stalls::default());
+    (compare(trial, engine, &mut transport), transport.timing().cycles)
+}
+
+#[test]
+fn band_joins_agree() {
+    agrees(random::band_join, "compare_lanes = 8", 0.0);
+}
+
+#[test]
+fn band_joins_agree_on_many_lanes_under_stalls() {
+    agrees(random::band_join, "compare_lanes = 64\njoin_bands = 1", 0.6);
+}
+
+#[test]
+fn equi_joins_agree() {
+    agrees(random::equi_join, "compare_lanes = 2", 0.1);
+}
+
+#[test]
+fn multiway_joins_agree() {
+    agrees(random::multiway_join, "compare_lanes = 2", 0.0);
+}
+
+#[test]
+fn multiway_joins_agree_when_streams_share_a_tag() {
+    agrees(random::multiway_join, "compare_lanes = 2\ntags = 6", 0.6);
+}
+
+#[test]
+fn every_form_agrees_on_the_standard_engine() {
+    assert!(share_with_rows(&compare_family(random::join, 24, &Engine::STANDARD, 0.3)) > 0.6);
+}
+
+#[test]
+fn a_timed_window_holds_exactly_its_half_of_the_store() {
+    let engine = engine("compare_lanes = 8");
+    for condition in ["a.k = b.k", "ABS(a.k - b.k) < 1"] {
+        let burst = |count: usize| {
+            let rows = (0..count).map(|index| (0, [5, 1, index as i64])).chain([(1, [6, 1, 0])]);
+            run(
+                &trial(&format!("SELECT a.v FROM a JOIN b ON b.t BETWEEN a.t AND a.t + 1 AND {condition}"), rows),
+                &engine,
+            )
+            .0
+        };
+        assert_eq!(burst(ARRAY_ROWS / 2), Verdict::Finished(ARRAY_ROWS / 2));
+        assert_eq!(burst(ARRAY_ROWS / 2 + 1), Verdict::RanOut("join_window"));
+    }
+}
+
+#[test]
+fn deadlines_hold_at_the_ends_of_time() {
+    let rows = [(0, i64::MIN), (1, i64::MIN + 3), (0, i64::MAX - 2), (1, i64::MAX), (0, i64::MAX)];
+    let query = "SELECT a.t, b.t AS u FROM a JOIN b ON a.k = b.k AND b.t - a.t BETWEEN -5 AND 5";
+    let trial = trial(query, rows.map(|(stream, time)| (stream, [time, 1, 0])));
+    assert_eq!(run(&trial, &engine("")).0, Verdict::Finished(3));
+}
+
+#[test]
+fn keys_that_leave_free_their_places_and_cost_no_scan() {
+    const ROWS: usize = 4000;
+    let rows = (0..ROWS).map(|index| (index % 2, [index as i64, (index as i64 / 2) << 20, 0]));
+    let (verdict, cycles) = run(&trial("SELECT a.t FROM a [ROWS 64] JOIN b [ROWS 64] ON a.k = b.k", rows), &engine(""));
+    assert_eq!(verdict, Verdict::Finished(ROWS / 2));
+    assert!(cycles < 3 * ROWS as u64, "{cycles}");
+}
+
+#[test]
+fn what_does_not_fit_is_refused_by_name() {
+    let counted = "SELECT a.t, a.v FROM a [ROWS 100] JOIN b [ROWS 28] ON a.k = b.k";
+    for (sizes, query, parameter) in [
+        ("joins = 0", counted, "`joins`"),
+        ("join_words = 1", counted, "`join_words`"),
+        ("", &counted.replace("28", "29"), "`join_window`"),
+        ("join_ways = 2", &format!("{counted} JOIN a c [ROWS 1] ON c.k = a.k"), "`join_ways`"),
+    ] {
+        let refusal = trial(query, []).workload(64).map(&engine(sizes), false).unwrap_err().to_string();
+        assert!(refusal.contains(parameter), "{refusal}");
+    }
+}
+
+#[test]
+fn comparisons_grow_in_step_with_the_lanes() {
+    for lanes in [16, 128] {
+        let rate = comparisons_a_cycle(lanes).unwrap();
+        assert!(rate > 0.9 * lanes as f64, "{rate} on {lanes} lanes");
+    }
+}
+
+#[test]
+fn more_streams_than_tags_join_in_few_cycles_and_bytes() {
+    let run = multiway(64).unwrap();
+    assert_eq!(run.rows_out, 96);
+    assert!(run.cycles < 3 * run.rows_in as u64, "{run:?}");
+    let (_, bytes_a_row) = state_bytes(64).unwrap();
+    assert!(bytes_a_row < 52.0, "{bytes_a_row}");
+}
