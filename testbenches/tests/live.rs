@@ -139,3 +139,31 @@ fn a_damaged_cut_off_or_foreign_load_is_refused_and_the_next_one_runs() {
     hardware.finish(&mut sink).unwrap();
     assert_eq!(got, [[1, 10].map(Some), [2, 15].map(Some)]);
 }
+
+#[test]
+fn a_load_in_mid_stream_lets_out_no_wrong_row_and_forgets_an_error() {
+    let compile = |query: &str| {
+        let text = format!("CREATE STREAM s (v INT); {query}");
+        workload(vec![weir_sql::compile(Path::new("query.sql"), &text, 64).unwrap()], vec![])
+    };
+    let (failing, plain) = (compile("SELECT 100 / v AS n FROM s"), compile("SELECT v FROM s"));
+    let plain_words = plain.map(&engine(), false).unwrap().image().load(&engine());
+    let mut transport = simulated(&engine(), Stalls::default());
+    for zero_at in [50, 300] {
+        let mut hardware = Hardware::load(&failing, failing.map(&engine(), false).unwrap(), &mut transport).unwrap();
+        let rows: Vec<[Word; 1]> = (0..200).map(|at| [Some(if at == zero_at { 0 } else { 4 })]).collect();
+        let sent = hardware.send(rows.iter().map(|row| (0, &row[..])), &mut |_, row| assert_eq!(row, [Some(25)]));
+        assert_eq!(sent.is_ok(), zero_at > rows.len());
+        transport.configure(&plain_words, &mut |beat| assert!(beat.tlast || beat.tdata[0] == 25)).unwrap();
+
+        let mut got = Vec::new();
+        let (mut one_row, mut end) = (true, Some(Beat::end(Link::new(&engine()))));
+        let mut next = |beat: &mut Beat| {
+            beat.tdata[0] = 9;
+            std::mem::take(&mut one_row) || end.take().map(|end| *beat = end).is_some()
+        };
+        transport.send(&mut next, &mut |beat| got.push(beat.tdata[0])).unwrap();
+        transport.finish(&mut |beat| got.push(beat.tdata[0])).unwrap();
+        assert_eq!(got, [9, Cause::End as u64]);
+    }
+}

@@ -118,7 +118,8 @@ impl Logic for Output {
         }
 
         self.refusal_owed.next = self.refused.val() | (self.refusal_owed.val() & !self.outbox.has_room.val());
-        self.outbox.reserve.next = self.outbox.has_room.val() & (self.owes_one.val() | self.refusal_owed.val());
+        self.outbox.reserve.next =
+            self.outbox.has_room.val() & ((self.owes_one.val() & self.feed.enabled.val()) | self.refusal_owed.val());
         self.projected.next = self.outbox.reserve.val();
         if self.outbox.reserve.val() {
             self.cause.next = self.staged.cause.val();
@@ -170,7 +171,7 @@ impl Logic for Output {
         self.outbox.forgo.next =
             self.drained.val() | (self.projected.val() & self.silenced.val() & (self.cause.val() != Cause::BadLoad));
         self.outbox.push.next = self.projected.val() & !self.outbox.forgo.val();
-        if !self.feed.enabled.val() & !self.projected.val() {
+        if !self.feed.enabled.val() {
             self.silenced.next = false;
         } else if self.outbox.push.val() & self.is_signal.val() & (self.cause.val() != Cause::BadLoad) {
             self.silenced.next = true;
