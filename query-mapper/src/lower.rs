@@ -94,7 +94,7 @@ impl Lowering<'_> {
         }
         let clock = source.timing.map(|timing| {
             let clock = self.sources.clocks[timing.clock];
-            Clocked { tag: clock.ordered, tick: clock.tick, time: timing.time, lag: 0 }
+            Clocked { tag: clock.ordered, tick: clock.tick, lag: 0 }
         });
         let columns = source.columns.iter().map(|&value| crate::work::Operand::Value(value)).collect();
         Ok(Channel::of(source.ordered, source.families.clone(), columns, clock))

@@ -9,7 +9,7 @@ use weir_sql::{self as sql, Binary, Comparison, Expr, JoinWindow, Op, Operator, 
 use super::crowd::bare_stream;
 use super::{Interval, Join, Method, Side, Word, bands};
 use crate::graph::{Home, ValueId};
-use crate::lower::{Channel, Clocked, Lowering};
+use crate::lower::{Channel, Lowering};
 use crate::refusal::{Refusal, Result};
 use crate::work::{Operand, Work};
 
@@ -71,7 +71,11 @@ impl Lowering<'_> {
         let (families, joined) = (self.graph.family(), self.new_tag());
         let values: Vec<ValueId> =
             (1..=words.len()).map(|slot| self.made_by_block(&families, Home::Slot(slot))).collect();
-        let clock = timing.map(|(clock, _)| Clocked { time: self.made_by_block(&families, Home::Time), ..clock });
+        let clock = timing.map(|(clock, _)| clock);
+        if clock.is_some() {
+            // Keeps word 0 for the time.
+            self.made_by_block(&families, Home::Time);
+        }
         let interval = timing.map(|(clock, lifetimes)| Interval { clock: clock.tag, lifetimes });
         self.add(Work::Join(Join { method, interval, sides, joined, words }));
 

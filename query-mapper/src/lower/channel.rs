@@ -21,13 +21,12 @@ pub struct Channel {
     pub clock: Option<Clocked>,
 }
 
-/// The time column, in ticks of the clock, is `time - lag`.
+/// The time column, in ticks of the clock, is word 0 less `lag`.
 #[derive(Clone, Copy, Debug)]
 pub struct Clocked {
     pub tag: TagId,
     /// The nanoseconds in a tick.
     pub tick: i64,
-    pub time: ValueId,
     pub lag: i64,
 }
 
@@ -172,7 +171,7 @@ impl Lowering<'_> {
         let carries = channel.columns.iter().filter_map(|column| column.value()).collect();
         let rows = channel.rows.clone();
         let merge = self.add(Work::Wait(Wait { rows, carries, clock: clock.tag, wait, released, after }));
-        let mut copies = Channel::of(released, channel.families.clone(), vec![], Some(Clocked { time, lag, ..clock }));
+        let mut copies = Channel::of(released, channel.families.clone(), vec![], Some(Clocked { lag, ..clock }));
         for &column in &channel.columns {
             // The merge has moved the time on.
             let is_moved = wait != 0 && column.value().is_some_and(|value| self.graph[value].home == Home::Time);

@@ -56,10 +56,7 @@ impl Lowering<'_> {
         }
         let families: Families = branches.iter().flat_map(|branch| branch.families.clone()).collect();
         let is_timed = |first: &Clocked| branches.iter().all(|b| b.clock.is_some_and(|clock| clock.lag == first.lag));
-        let clock = branches[0].clock.filter(is_timed).map(|first| {
-            let time = Value { producer: None, families: families.clone(), home: Home::Time, may_fault: false };
-            Clocked { time: self.graph.value(time), ..first }
-        });
+        let clock = branches[0].clock.filter(is_timed);
         let rows = branches.iter().flat_map(|branch| branch.rows.clone()).collect();
         let scope = branches.iter().flat_map(|branch| branch.scope.clone()).collect();
         (branches, Channel { rows, scope, families, columns: vec![], clock })

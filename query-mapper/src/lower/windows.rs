@@ -37,7 +37,7 @@ impl Lowering<'_> {
         storage.table = Some(self.add(Work::Group(group)));
 
         let lag = self.duration(i128::from(clock.lag) + if node.time == Some(0) { size.into() } else { 0 })?;
-        let mut closed = Channel::of(result, families, vec![], Some(Clocked { time, lag, ..clock }));
+        let mut closed = Channel::of(result, families, vec![], Some(Clocked { lag, ..clock }));
         let mut end = Operand::Value(time);
         if clock.lag != 0 {
             end = self.compute(&closed, Opcode::Subtract, end, Operand::Constant(clock.lag));
