@@ -71,7 +71,8 @@ fn steps(plan: &Plan, explanation: &Explanation) -> Vec<String> {
         lines.push(format!("{}: {}", step.block, step.rate));
         let row = |task: &Task| {
             let unit = task.unit.map(|(column, unit)| format!("column {column} unit {unit}"));
-            vec![unit.unwrap_or_default(), task.text.clone(), format!("-- {}", sql(plan, task.span, SQL_WIDTH))]
+            let source = (task.span != Span::default()).then(|| format!("-- {}", sql(plan, task.span, SQL_WIDTH)));
+            vec![unit.unwrap_or_default(), task.text.clone(), source.unwrap_or_default()]
         };
         lines.extend(aligned(step.tasks.iter().map(row).collect()).into_iter().map(|line| format!("  {line}")));
     }

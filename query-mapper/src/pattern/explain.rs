@@ -1,6 +1,7 @@
 //! The pattern pipeline as a person reads it. In its text `s2` is a state, and `r1` a register of a partial match.
 
 use weir_bitstreams::settings::{Update, Way};
+use weir_sql::Span;
 
 use super::{Advance, Recall};
 use crate::graph::NodeId;
@@ -54,7 +55,7 @@ impl Mapping {
         let registers = advance.registers.iter().enumerate();
         let registers =
             registers.map(|(number, register)| task(register.site, self.describe_register(advance, number)));
-        lines.into_iter().map(|line| task(node, line)).chain(registers).collect()
+        lines.into_iter().map(|line| Task { span: Span::default(), ..task(node, line) }).chain(registers).collect()
     }
 
     fn describe_loop(&self, node: NodeId, advance: &Advance) -> String {

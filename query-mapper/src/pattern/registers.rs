@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use weir_bitstreams::settings::Update;
-use weir_sql::{Aggregate, AggregateKind, Binary, Comparison, Expr, Match, Navigation, Op, Program, Span, Term, Unary};
+use weir_sql::{
+    Aggregate, AggregateKind, Binary, Comparison, Expr, Match, Navigation, Op, Program, Span, Term, Unary, word_range,
+};
 
 use super::automaton::Automaton;
 
@@ -228,15 +230,20 @@ impl<'a> Registers<'a> {
         let binary = |op, a: &Expr, b: &Expr| self.build(Op::Binary(op, a.clone(), b.clone()), span);
         let is_null = |value: &Expr| self.build(Op::Unary(Unary::IsNull, value.clone()), span);
         let either = binary(Binary::Coalesce, &before, &operand);
-        let both = |op| binary(Binary::Coalesce, &binary(op, &before, &operand), &either);
+        // A neutral value for a NULL operand is found before the loop, which leaves two steps within it.
+        let both = |op, neutral: i64| {
+            let known = binary(Binary::Coalesce, &operand, &Expr::constant(Some(neutral), span));
+            binary(Binary::Coalesce, &binary(op, &before, &known), &operand)
+        };
+        let words = word_range(self.word_bits);
         match (update, label) {
             (_, Some(label)) => self.build(Op::If(is_null(&label), operand, before), span),
             (Update::Count, _) => {
                 binary(Binary::Add, &before, &self.build(Op::Unary(Unary::Not, is_null(&operand)), span))
             }
-            (Update::Sum, _) => both(Binary::Add),
-            (Update::Least, _) => both(Binary::Min),
-            (Update::Greatest, _) => both(Binary::Max),
+            (Update::Sum, _) => both(Binary::Add, 0),
+            (Update::Least, _) => both(Binary::Min, *words.end()),
+            (Update::Greatest, _) => both(Binary::Max, *words.start()),
             // The tests for NULL bring out a fault in the side that is not taken.
             (Update::First, _) => self.build(Op::If(is_null(&operand), before, either), span),
             _ => {
