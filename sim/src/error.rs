@@ -20,6 +20,8 @@ pub enum Error {
     ToolFailed { program: &'static str, reason: String },
     #[error("output `{port}` is undefined (X or Z) after {cycles} cycles")]
     Undefined { port: String, cycles: u64 },
+    #[error("module `{module}` must have no latch, but synthesis found one")]
+    Latch { module: String },
     #[error("cannot compile the circuit for this machine: {0}")]
     Codegen(String),
     #[error("cannot {action}: {cause}")]

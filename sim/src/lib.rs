@@ -17,6 +17,6 @@ mod waveform;
 pub use circuit::{Circuit, Port, Ports};
 pub use compile::Statistics;
 pub use error::{Error, Result};
-pub use outside::{Builds, Icarus, Source, Verilator, lint};
+pub use outside::{Area, Builds, Icarus, ModuleArea, Source, Step, Synthesis, Timing, Verilator, lint};
 pub use simulator::Simulator;
 pub use tool::Tool;

@@ -1,8 +1,9 @@
-//! Outside simulators, which run the emitted Verilog.
+//! Outside tools, which run or synthesise the emitted Verilog.
 
 mod cache;
 mod icarus;
 mod verilator;
+mod yosys;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 pub use icarus::Icarus;
 use tempfile::TempDir;
 pub use verilator::{Verilator, lint};
+pub use yosys::{Area, ModuleArea, Step, Synthesis, Timing};
 
 use crate::circuit::CLOCK_PORT;
 use crate::{Error, Port, Ports, Result, Tool};

@@ -11,6 +11,7 @@ mod flags;
 mod routing;
 mod run;
 mod verify;
+mod synth;
 
 use clap::{Parser, Subcommand};
 
@@ -40,6 +41,7 @@ pub enum Command {
     Encode(encode::Encode),
     Decode(decode::Decode),
     Fit(fit::Fit),
+    Synth(synth::Synth),
     Completions(completions::Completions),
 }
 
@@ -53,6 +55,7 @@ impl Command {
             Self::Encode(command) => command.execute(),
             Self::Decode(command) => command.execute(),
             Self::Fit(command) => command.execute(),
+            Self::Synth(command) => command.execute(),
             Self::Completions(command) => command.execute(),
         }
     }

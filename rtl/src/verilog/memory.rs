@@ -116,6 +116,8 @@ impl Array {
         if listed < depth {
             let [first, row, block] =
                 ["first", "index", "clear"].map(|part| body.names.claim(&format!("{name}_{part}")));
+            // An FPGA's RAM starts at zero by itself, and these loops would take most of synthesis's time.
+            emit!(body.text, "`ifndef SYNTHESIS");
             emit!(body.text, "genvar {first};");
             emit!(
                 body.text,
@@ -127,6 +129,7 @@ impl Array {
                 "    initial for ({row} = {first}; {row} < {first} + {step}; {row} = {row} + 1) {name}[{row}] = {zero};"
             );
             emit!(body.text, "end endgenerate");
+            emit!(body.text, "`endif");
         }
     }
 
