@@ -1,6 +1,7 @@
 //! The grid: lanes of switchboxes and operation units.
 
 mod alu;
+mod blend;
 mod column;
 mod combine;
 mod divide;

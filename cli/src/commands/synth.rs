@@ -80,7 +80,8 @@ fn area_table(synthesis: &Synthesis) -> Result<String, std::fmt::Error> {
         writeln!(text, "{name:<20}{copies:>7}{}", cells.map(|cell| format!("{cell:>11}")).concat())
     };
     let counts = |area| {
-        figures(area).map(|count| format!("{}{}", HumanCount(count as u64), if count.fract() > 0.0 { ".5" } else { "" }))
+        figures(area)
+            .map(|count| format!("{}{}", HumanCount(count as u64), if count.fract() > 0.0 { ".5" } else { "" }))
     };
     line("Module", "Copies", FIGURES.map(|(_, heading)| heading.to_owned()))?;
     for module in &synthesis.modules {
@@ -114,7 +115,8 @@ fn report(synthesis: &Synthesis, timing: &Timing) -> Value {
     let mut report = keyed(figures(synthesis.total()));
     report["version"] = json!(REPORT_VERSION);
     report["method"] = json!(format!("an estimate without routing, from {}", synthesis.version));
-    report["percent_of"] = PARTS.into_iter().map(|(name, part)| (name, keyed(percentages(synthesis.total(), part)))).collect();
+    report["percent_of"] =
+        PARTS.into_iter().map(|(name, part)| (name, keyed(percentages(synthesis.total(), part)))).collect();
     report["modules"] = modules.collect();
     report["logic_delay_ns"] = json!(timing.nanoseconds);
     report["path"] = path.collect();

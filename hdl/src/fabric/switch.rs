@@ -8,10 +8,10 @@
 
 use weir_bitstreams::settings::Route;
 use weir_bitstreams::word::BLOCK_BITS;
-use weir_bitstreams::{Engine, bits_for};
+use weir_bitstreams::{Block, Engine, bits_for};
 use weir_rtl::prelude::*;
 
-use super::{Bus, Token, settings};
+use super::{Bus, Crosspoint, Token, settings};
 
 bundle! {
     /// All that goes to a block.
@@ -50,8 +50,12 @@ module! {
         pub feeds: Vec<Feed<Out>> = many(engine.blocks().len(), |_| Feed::new(engine)),
         pub offers: Vec<Offer<In>> = many(engine.blocks().len(), |_| Offer::new(engine)),
         routes: Vec<RouteSettings> = many(engine.blocks().len(), |_| RouteSettings::new(&Route::new(engine))),
-        /// The input has no entry and the output no exit, so each has one multiplexer or way fewer.
-        sources: Vec<Token<Local>> = many(engine.blocks().len() - 1, |_| Token::new(engine)),
+        /// One for each block but the input. Its ways are the other blocks but the output.
+        crosspoints: Vec<Crosspoint<Token<In>, Token<Local>, Token<Out>>> = many(engine.blocks().len() - 1, |i| {
+            let others = engine.blocks().len() - if engine.blocks()[i + 1] == Block::Output { 1 } else { 2 };
+            Crosspoint::new(others, Token::new(engine), Token::new(engine), Token::new(engine))
+        }),
+        ways: Vec<Word<Reg>> = many(engine.blocks().len() - 1, |_| Word::new(bits_for(engine.blocks().len() - 2))),
         positions: Vec<Word<Reg>> = many(engine.blocks().len(), |_| Word::new(bits_for(engine.blocks().len() - 2))),
         enabled: Vec<Flag<Control>> = many(engine.blocks().len(), |_| Flag::default()),
         buses: Vec<Bus<Control>> = many(engine.blocks().len(), |_| Bus::new()),
@@ -76,14 +80,25 @@ impl Logic for Switch {
             self.buses[i].clear.next = self.bus.clear.val();
             Signals::link(self.buses[i].val(), &mut self.feeds[i].bus);
         }
-        for i in 0..self.sources.len() {
-            Signals::link(self.offers[i].token.val(), &mut self.sources[i]);
+        for i in 0..self.crosspoints.len() {
+            self.ways[i].next = self.routes[i + 1].source.val() - 1;
+            if self.routes[i + 1].source.val() > (i + 1) {
+                self.ways[i].next = self.routes[i + 1].source.val() - 2;
+            }
+            self.crosspoints[i].way.next = self.ways[i].val();
+            for way in 0..self.crosspoints[i].ways.len() {
+                if way <= i {
+                    Signals::link(self.offers[way].token.val(), &mut self.crosspoints[i].ways[way]);
+                } else {
+                    Signals::link(self.offers[way + 1].token.val(), &mut self.crosspoints[i].ways[way]);
+                }
+            }
+            Signals::link(self.crosspoints[i].picked.val(), &mut self.feeds[i + 1].token);
         }
         for sink in 1..self.feeds.len() {
-            Signals::link(self.sources[self.positions[sink].val().index()].val(), &mut self.feeds[sink].token);
             self.feeds[sink].valid.next =
                 self.enabled[sink].val() & self.offers[self.positions[sink].val().index()].valid.val();
-            for source in 0..self.sources.len() {
+            for source in 0..self.crosspoints.len() {
                 if self.enabled[sink].val() & (self.positions[sink].val() == source) & self.offers[sink].ready.val() {
                     self.feeds[source].taken.next = true;
                 }

@@ -4,21 +4,14 @@ use strum::VariantArray;
 use weir_bitstreams::{Cause, Opcode, Signal};
 use weir_rtl::prelude::*;
 
+use super::blend::Blend;
 use crate::fabric::Cell;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
-enum Source {
-    A,
-    B,
-    Sum,
-    Bits,
-}
 
 module! {
     /// `result` is the [`Opcode`] on `a`, `b` and `c`, within the cycle. For an operation of another kind of unit only
     /// its NULL and its fault count. `opcode` must have been steady for a cycle.
     ///
-    /// Costs one adder, which also compares, and about three LUTs a bit; `shifts` adds the barrel shifters.
+    /// Costs one adder, which also compares, and a [`Blend`]; `shifts` adds the barrel shifters.
     pub struct Alu(bits: u32, shifts: bool) {
         pub opcode: Choice<In, Opcode>,
         /// The unit's [`Signal`], without a cause.
@@ -29,7 +22,10 @@ module! {
         pub picks_a: Flag<In>,
         pub result: Cell<Out> = Cell::new(bits),
 
+        opcode_code: Word<Local> = address_bits(Opcode::VARIANTS.len()),
         subtracts: Flag<Reg>,
+        /// The result is a bitwise operation, `truth` or `shifted`.
+        bitwise: Flag<Reg>,
         addend: Word<Local> = bits,
         sum: Word<Local> = bits,
         overflows: Flag<Local>,
@@ -41,14 +37,16 @@ module! {
         /// The value that decides an AND or an OR alone.
         decisive: Flag<Local>,
 
-        source: Choice<Local, Source>,
+        blend: Blend = Blend::new(bits),
         /// The result is one operand as it is, whatever the other.
         passes: Flag<Local>,
-        bitwise: Word<Local> = bits,
+        passes_b: Flag<Local>,
+        shifted: Word<Local> = bits,
         truth: Flag<Local>,
         fails: Flag<Local>,
         cause: Choice<Local, Cause>,
         chosen: Word<Local> = bits,
+        inherits_fault: Flag<Local>,
         code: Word<Local> = Signal::BITS,
         count: Word<Local> = address_bits(bits as usize),
         _shifts: bool = shifts,
@@ -60,7 +58,12 @@ module! {
 impl Logic for Alu {
     #[hdl_gen]
     fn update(&mut self) {
+        self.opcode_code.next = self.opcode.val().into();
         self.subtracts.next = (self.opcode.val() != Opcode::Add) & (self.opcode.val() != Opcode::WrappingAdd);
+        self.bitwise.next = ((self.opcode_code.val() >= Opcode::Equal)
+            & (self.opcode_code.val() <= Opcode::BelowOrEqual))
+            | ((self.opcode_code.val() >= Opcode::BitAnd) & (self.opcode_code.val() <= Opcode::IsNull))
+            | ((self.opcode_code.val() >= Opcode::ShiftLeft) & (self.opcode_code.val() <= Opcode::WrappingMultiply));
         self.addend.next = self.b.value.val();
         if self.subtracts.val() {
             self.addend.next = !self.b.value.val();
@@ -76,25 +79,42 @@ impl Logic for Alu {
         self.decisive.next = self.opcode.val() == Opcode::Or;
         self.count.next = self.b.value.val();
 
-        self.source.next = Source::Bits;
+        self.blend.bitwise.next = self.bitwise.val();
+        self.blend.a.next = self.a.value.val();
+        self.blend.b.next = self.b.value.val();
+        self.blend.sum.next = self.sum.val();
         self.cause.next = Cause::Overflow;
         match self.opcode.val() {
             Opcode::Add => {
-                self.source.next = Source::Sum;
+                self.blend.third.next = true;
                 self.fails.next = self.overflows.val();
             }
             Opcode::Subtract => {
-                self.source.next = Source::Sum;
+                self.blend.third.next = true;
                 self.fails.next = self.overflows.val();
             }
-            Opcode::WrappingAdd => self.source.next = Source::Sum,
-            Opcode::WrappingSubtract => self.source.next = Source::Sum,
+            Opcode::WrappingAdd => self.blend.third.next = true,
+            Opcode::WrappingSubtract => self.blend.third.next = true,
             Opcode::Abs => {
-                self.source.next = Source::B;
-                if self.b.value.val().get_bit(self._sign) {
-                    self.source.next = Source::Sum;
-                    self.fails.next = self.overflows.val();
-                }
+                self.blend.second.next = true;
+                self.blend.third.next = self.b.value.val().get_bit(self._sign);
+                self.fails.next = self.b.value.val().get_bit(self._sign) & self.overflows.val();
+            }
+            Opcode::Min => self.blend.second.next = !self.less.val(),
+            Opcode::Max => self.blend.second.next = self.less.val(),
+            Opcode::AtMost => {
+                self.fails.next = !self.less.val() & !self.equal.val();
+                self.cause.next = Cause::OutOfRange;
+            }
+            Opcode::AtLeast => {
+                self.fails.next = self.less.val();
+                self.cause.next = Cause::OutOfRange;
+            }
+            Opcode::BitAnd => self.blend.second.next = true,
+            Opcode::BitXor => self.blend.third.next = true,
+            Opcode::BitOr => {
+                self.blend.second.next = true;
+                self.blend.third.next = true;
             }
             Opcode::Equal => self.truth.next = self.equal.val(),
             Opcode::NotEqual => self.truth.next = !self.equal.val(),
@@ -102,95 +122,53 @@ impl Logic for Alu {
             Opcode::LessOrEqual => self.truth.next = self.less.val() | self.equal.val(),
             Opcode::Below => self.truth.next = self.below.val(),
             Opcode::BelowOrEqual => self.truth.next = self.below.val() | self.equal.val(),
-            Opcode::Min => {
-                self.source.next = Source::B;
-                if self.less.val() {
-                    self.source.next = Source::A;
-                }
-            }
-            Opcode::Max => {
-                self.source.next = Source::A;
-                if self.less.val() {
-                    self.source.next = Source::B;
-                }
-            }
-            Opcode::AtMost => {
-                self.source.next = Source::A;
-                self.fails.next = !self.less.val() & !self.equal.val();
-                self.cause.next = Cause::OutOfRange;
-            }
-            Opcode::AtLeast => {
-                self.source.next = Source::A;
-                self.fails.next = self.less.val();
-                self.cause.next = Cause::OutOfRange;
-            }
-            Opcode::IfPositive => self.source.next = Source::A,
             Opcode::IsNull => self.truth.next = self.a.null.val(),
-            Opcode::BitAnd => self.bitwise.next = self.a.value.val() & self.b.value.val(),
-            Opcode::BitOr => self.bitwise.next = self.a.value.val() | self.b.value.val(),
-            Opcode::BitXor => self.bitwise.next = self.a.value.val() ^ self.b.value.val(),
+            Opcode::IfPositive => {}
             Opcode::Multiply => {}
             Opcode::WrappingMultiply => {}
             Opcode::ShiftLeft => {
                 if self._shifts {
-                    self.bitwise.next = self.a.value.val() << self.count.val();
+                    self.shifted.next = self.a.value.val() << self.count.val();
                 }
             }
             Opcode::ShiftRight => {
                 if self._shifts {
-                    self.bitwise.next = self.a.value.val().to_signed_bits() >> self.count.val();
+                    self.shifted.next = self.a.value.val().to_signed_bits() >> self.count.val();
                 }
             }
             Opcode::ShiftRightLogical => {
                 if self._shifts {
-                    self.bitwise.next = self.a.value.val() >> self.count.val();
+                    self.shifted.next = self.a.value.val() >> self.count.val();
                 }
             }
             _ => self.passes.next = true,
         }
 
-        if self.passes.val() {
-            self.source.next = Source::A;
-            if ((self.opcode.val() == Opcode::Coalesce) & self.a.null.val() & !self.a.fault.val())
-                | ((self.opcode.val() == Opcode::Select) & (self.c.null.val() | !self.c.value.val().get_bit(0)))
-                | ((self.opcode.val() == Opcode::Pick) & !self.picks_a.val())
-            {
-                self.source.next = Source::B;
+        self.passes_b.next = ((self.opcode.val() == Opcode::Coalesce) & self.a.null.val() & !self.a.fault.val())
+            | ((self.opcode.val() == Opcode::Select) & (self.c.null.val() | !self.c.value.val().get_bit(0)))
+            | ((self.opcode.val() == Opcode::Pick) & !self.picks_a.val());
+        // A decisive side wins, then a fault, then a NULL.
+        if (self.opcode.val() == Opcode::And) | self.decisive.val() {
+            if self.a_known.val() {
+                self.passes_b.next = self.a.value.val().get_bit(0) != self.decisive.val();
+            } else {
+                self.passes_b.next = (self.b_known.val() & (self.b.value.val().get_bit(0) == self.decisive.val()))
+                    | (self.b.fault.val() & !self.a.fault.val());
             }
-            // A decisive side wins, then a fault, then a NULL.
-            if (self.opcode.val() == Opcode::And) | self.decisive.val() {
-                if self.a_known.val() {
-                    if self.a.value.val().get_bit(0) != self.decisive.val() {
-                        self.source.next = Source::B;
-                    }
-                } else if (self.b_known.val() & (self.b.value.val().get_bit(0) == self.decisive.val()))
-                    | (self.b.fault.val() & !self.a.fault.val())
-                {
-                    self.source.next = Source::B;
-                }
-            }
+        }
+        if !self.passes.val() {
+            self.result.null.next = self.a.null.val() | self.b.null.val();
+            self.inherits_fault.next = self.a.fault.val() | self.b.fault.val();
+            self.result.fault.next = self.inherits_fault.val();
+        } else if self.passes_b.val() {
+            self.blend.second.next = true;
+            self.result.null.next = self.b.null.val();
+            self.result.fault.next = self.b.fault.val();
+        } else {
             self.result.null.next = self.a.null.val();
             self.result.fault.next = self.a.fault.val();
-            if self.source.val() == Source::B {
-                self.result.null.next = self.b.null.val();
-                self.result.fault.next = self.b.fault.val();
-            }
-        } else {
-            self.result.null.next = self.a.null.val() | self.b.null.val();
-            self.result.fault.next = self.a.fault.val() | self.b.fault.val();
-            if self.a.fault.val() {
-                self.source.next = Source::A;
-            } else if self.b.fault.val() {
-                self.source.next = Source::B;
-            }
         }
-
-        match self.source.val() {
-            Source::A => self.chosen.next = self.a.value.val(),
-            Source::B => self.chosen.next = self.b.value.val(),
-            Source::Sum => self.chosen.next = self.sum.val(),
-            Source::Bits => self.chosen.next = self.bitwise.val() | self.truth.val(),
-        }
+        self.chosen.next = self.blend.blended.val() | self.shifted.val() | self.truth.val();
         self.result.value.next = self.chosen.val();
 
         match self.opcode.val() {
@@ -210,8 +188,13 @@ impl Logic for Alu {
         self.code.next = self.site_code.val() | self.cause.val();
         if self.opcode.val() == Opcode::Select {
             self.code.next = self.c.value.val();
+        } else if self.a.fault.val() {
+            self.code.next = self.a.value.val();
+        } else if self.b.fault.val() {
+            self.code.next = self.b.value.val();
         }
-        if (self.fails.val() & self.a_known.val() & self.b_known.val())
+        if self.inherits_fault.val()
+            | (self.fails.val() & self.a_known.val() & self.b_known.val())
             | ((self.opcode.val() == Opcode::Select) & self.c.fault.val())
         {
             self.result.fault.next = true;

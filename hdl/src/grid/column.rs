@@ -5,7 +5,7 @@ use weir_bitstreams::{self as bitstreams, Cause, Engine, Signal};
 use weir_rtl::prelude::*;
 
 use super::unit::Unit;
-use crate::fabric::{Bus, Token, TokenDelay};
+use crate::fabric::{Bus, Cell, Multiplexer, Token, TokenDelay};
 
 module! {
     /// `exit` is `entry` with every unit's effect on it, [`bitstreams::Column::latency`] later. Its units' settings
@@ -26,8 +26,15 @@ module! {
         bypassed: Flag<Local>,
         /// The token's tags after each unit in turn.
         tags: Vec<Word<Local>> = many(plan.units.len() + 1, |_| Word::new(engine.tag_bits())),
+        /// For each word: way 0 is the word as it came, and way `n` the result of unit `n - 1`.
+        words: Vec<Multiplexer<Cell<In>, Cell<Local>, Cell<Out>>> = many(engine.row_words, |_| {
+            let bits = engine.width();
+            Multiplexer::new(plan.units.len() + 1, Cell::new(bits), Cell::new(bits), Cell::new(bits))
+        }),
+        ways: Vec<Word<Fixed>> = many(plan.units.len(), |i| Word::fixed(PART_BITS, i as u64 + 1)),
         left_valid: Flag<Control>,
         left: Token<Reg> = Token::new(engine),
+        _choice_bits: usize = count_bits(plan.units.len()) as usize,
         _divides: bool = plan.divides(),
         _cause_bits: usize = Signal::CAUSE_BITS as usize,
     }
@@ -51,9 +58,12 @@ impl Logic for Column {
             Signals::link(self.entry.val(), &mut self.units[i].entry);
             self.units[i].leaving_tags.next = self.beside.exit.tags.val();
 
-            for slot in 0..self.left.cells.len() {
+            for slot in 0..self.words.len() {
+                Signals::link(self.units[i].effect.result.val(), &mut self.words[slot].ways[i + 1]);
                 if self.units[i].effect.writes.val() & (self.units[i].effect.target.val() == slot) {
-                    Signals::link(self.units[i].effect.result.val(), &mut self.left.cells[slot]);
+                    for bit in 0..self._choice_bits {
+                        self.words[slot].choice[bit].next = self.ways[i].val().get_bit(bit);
+                    }
                 }
             }
             self.tags[i + 1].next = self.tags[i].val() | self.units[i].effect.tags.val();
@@ -62,6 +72,10 @@ impl Logic for Column {
                 self.left.cause.next = self.units[i].effect.code.val().into();
                 self.left.site.next = self.units[i].effect.code.val() >> self._cause_bits;
             }
+        }
+        for slot in 0..self.words.len() {
+            Signals::link(self.beside.exit.cells[slot].val(), &mut self.words[slot].ways[0]);
+            Signals::link(self.words[slot].picked.val(), &mut self.left.cells[slot]);
         }
         if self.bypassed.val() {
             self.left_valid.next = self.entry_valid.val() & !self.clear.val();

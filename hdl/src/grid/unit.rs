@@ -9,7 +9,7 @@ use super::alu::Alu;
 use super::divide::Divide;
 use super::multiply::Multiply;
 use super::store::Store;
-use crate::fabric::{Bus, Cell, Token, settings};
+use crate::fabric::{Bus, Cell, CellCrosspoint, Token, settings};
 
 settings! {
     OperationSettings(Operation) {
@@ -51,6 +51,9 @@ module! {
         holds_state: Flag<Reg>,
 
         meets_when: Flag<Local>,
+        /// For `a` and `b`: the words of the row, and last the constant.
+        operands: Vec<CellCrosspoint> = many(2, |_| CellCrosspoint::of_cells(engine.row_words + 1, engine.width())),
+        condition: CellCrosspoint = CellCrosspoint::of_cells(engine.row_words, Signal::BITS),
         a: Cell<Reg> = Cell::new(engine.width()),
         b: Cell<Reg> = Cell::new(engine.width()),
         c: Cell<Reg> = Cell::new(Signal::BITS),
@@ -69,6 +72,7 @@ module! {
         /// The result, or for a state unit its operand: what may raise a fault or give a tag.
         judged: Cell<Local> = Cell::new(engine.width()),
         judges: Flag<Local>,
+        _constant: usize = engine.row_words,
         _cause_bits: usize = Signal::CAUSE_BITS as usize,
     }
 }
@@ -87,19 +91,29 @@ impl Logic for Unit {
 
         self.meets_when.next = (self.entry.tags.val() & self.settings.when.val()).any();
         self.picks_a.next = self.meets_when.val();
-        Signals::link(self.entry.cells[self.settings.a.val().index()].val(), &mut self.a);
+        self.operands[0].way.next = self.settings.a.val();
         if self.settings.a_constant.val() {
-            self.a.value.next = self.settings.constant.val();
-            self.a.null.next = self.settings.a_null.val();
-            self.a.fault.next = false;
+            self.operands[0].way.next = self._constant.into();
         }
-        Signals::link(self.entry.cells[self.settings.b.val().index()].val(), &mut self.b);
+        self.operands[1].way.next = self.settings.b.val();
         if self.settings.b_constant.val() {
-            self.b.value.next = self.settings.constant.val();
-            self.b.null.next = self.settings.b_null.val();
-            self.b.fault.next = false;
+            self.operands[1].way.next = self._constant.into();
         }
-        Signals::link(self.entry.cells[self.settings.c.val().index()].val(), &mut self.c);
+        for i in 0..2 {
+            for slot in 0..self.entry.cells.len() {
+                Signals::link(self.entry.cells[slot].val(), &mut self.operands[i].ways[slot]);
+            }
+            self.operands[i].ways[self._constant].value.next = self.settings.constant.val();
+        }
+        self.operands[0].ways[self._constant].null.next = self.settings.a_null.val();
+        self.operands[1].ways[self._constant].null.next = self.settings.b_null.val();
+        Signals::link(self.operands[0].picked.val(), &mut self.a);
+        Signals::link(self.operands[1].picked.val(), &mut self.b);
+        for slot in 0..self.entry.cells.len() {
+            Signals::link(self.entry.cells[slot].val(), &mut self.condition.ways[slot]);
+        }
+        self.condition.way.next = self.settings.c.val();
+        Signals::link(self.condition.picked.val(), &mut self.c);
 
         for i in 0..self.alu.len() {
             self.alu[i].opcode.next = self.opcode.val();

@@ -4,7 +4,7 @@ use weir_bitstreams::settings::Port;
 use weir_bitstreams::{Cause, Engine, Link, Signal};
 use weir_rtl::prelude::*;
 
-use crate::fabric::{Cell, Feed, Offer, Outbox, Token, settings};
+use crate::fabric::{Cell, CellCrosspoint, Feed, Offer, Outbox, Token, settings};
 
 settings! {
     PortSettings(Port) {
@@ -59,6 +59,8 @@ module! {
         refusal_owed: Flag<Control>,
         sends: Flag<Local>,
         projection: Projection<Local> = Projection::new(engine),
+        crosspoints: Vec<CellCrosspoint> =
+            many(engine.link_words, |_| CellCrosspoint::of_cells(engine.row_words, engine.width())),
 
         projected: Flag<Control>,
         cause: Choice<Reg, Cause>,
@@ -121,13 +123,19 @@ impl Logic for Output {
         self.outbox.reserve.next =
             self.outbox.has_room.val() & ((self.owes_one.val() & self.feed.enabled.val()) | self.refusal_owed.val());
         self.projected.next = self.outbox.reserve.val();
+        for i in 0..self.crosspoints.len() {
+            for slot in 0..self.staged.cells.len() {
+                Signals::link(self.staged.cells[slot].val(), &mut self.crosspoints[i].ways[slot]);
+            }
+            self.crosspoints[i].way.next = self.projection.slots[i].val();
+        }
         if self.outbox.reserve.val() {
             self.cause.next = self.staged.cause.val();
             self.site.next = self.staged.site.val();
             self.sequence.next = self.staged.sequence.val();
             self.destination.next = self.projection.destination.val();
             for i in 0..self.words.len() {
-                Signals::link(self.staged.cells[self.projection.slots[i].val().index()].val(), &mut self.words[i]);
+                Signals::link(self.crosspoints[i].picked.val(), &mut self.words[i]);
                 if !self.projection.used.val().get_bit(i) {
                     self.words[i].value.next = 0.into();
                     self.words[i].null.next = false;

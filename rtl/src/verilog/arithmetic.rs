@@ -7,6 +7,11 @@ use crate::netlist::{Divider, Multiplier, Op};
 /// The bits of each operand that a DSP48 multiplies, beside a sign.
 const DSP_BITS: [u32; 2] = [24, 17];
 
+/// Synthesis makes a shift-register LUT of three stages or more. A short line stays in flip-flops, which are quicker,
+/// and of which a part has twice as many.
+const FEWEST_IN_A_LUT: usize = 3;
+const MOST_IN_REGISTERS: usize = 8;
+
 /// The names of the pipelines' outputs, which are declared before the logic that feeds them.
 pub struct Pipelines {
     delays: Vec<String>,
@@ -70,6 +75,9 @@ impl Body<'_> {
             return value;
         }
         let total = width * cycles as u32;
+        if (FEWEST_IN_A_LUT..=MOST_IN_REGISTERS).contains(&cycles) {
+            emit!(self.text, "(* keep = \"true\" *)");
+        }
         let line = self.register(name, total, &constant(0, total));
         let older = (cycles > 1).then(|| slice(&line, total, 0, total - width));
         self.load(&line, &pack([value].into_iter().chain(older)));
@@ -120,30 +128,37 @@ impl Body<'_> {
         (0..count).map(piece).collect()
     }
 
-    /// Restoring division, a bit a stage. Quotient bits enter `low` as the dividend's leave it.
+    /// Non-restoring division, a bit a stage, which costs one LUT for each bit of a stage. The signed `high` is the
+    /// remainder so far, less the divisor if it is negative. Quotient bits enter `low` as the dividend's leave it.
     fn divider(&mut self, name: &str, unit: &Divider) -> [String; 2] {
         let width = self.netlist.width(unit.divisor);
-        let [mut high, mut low, mut divisor] =
+        let [high, mut low, mut divisor] =
             [unit.dividend_high, unit.dividend_low, unit.divisor].map(|node| self.identifier(node));
         let fits = self.delay(&format!("{name}_fits"), format!("{high} < {divisor}"), 1, width as usize - 1);
+        let mut high = self.wire(&format!("{name}_high"), width + 1, &format!("{{1'd0, {high}}}"));
         for stage in 0..width {
-            let top = format!("{{{high}, {}}}", slice(&low, width, width - 1, 1));
-            let top = self.wire(&format!("{name}_top{stage}"), width + 1, &top);
-            // `top` is less than twice the divisor, so the difference's top bit is its sign.
-            let less = self.wire(&format!("{name}_less{stage}"), width + 1, &format!("{top} - {{1'd0, {divisor}}}"));
-            let [kept, reduced] = [&top, &less].map(|word| slice(word, width + 1, 0, width));
+            let adds = format!("{high}[{width}]");
+            let top = format!("{}, {}", slice(&high, width + 1, 0, width), slice(&low, width, width - 1, 1));
+            // One subtractor does both: taking off the complement and a borrow adds.
+            let less = format!("{{{top}, 1'd0}} - ({{1'd0, {divisor}, 1'd0}} ^ {{{}{{{adds}}}}})", width + 2);
+            let less = self.wire(&format!("{name}_less{stage}"), width + 2, &less);
+            let negative = format!("{less}[{}]", width + 1);
             let rest = (width > 1).then(|| slice(&low, width, 0, width - 1));
-            let mut next = [
-                format!("{less}[{width}] ? {kept} : {reduced}"),
-                pack([format!("~{less}[{width}]")].into_iter().chain(rest)),
-            ];
+            let next_low = pack([format!("~{negative}")].into_iter().chain(rest));
             if stage + 1 == width {
-                next = next.map(|value| format!("({fits}) ? ({value}) : {}", constant(0, width)));
+                let restored = format!("{{{top}}} + ({adds} ? {{{divisor}, 1'd0}} : {})", constant(0, width + 1));
+                let restored = self.wire(&format!("{name}_restored"), width + 1, &restored);
+                let [restored, reduced] = [slice(&restored, width + 1, 0, width), slice(&less, width + 2, 1, width)];
+                let results = [(next_low, "low"), (format!("{negative} ? {restored} : {reduced}"), "high")];
+                [low, high] = results.map(|(value, part)| {
+                    let value = format!("({fits}) ? ({value}) : {}", constant(0, width));
+                    self.stage(&format!("{name}_{part}{stage}"), width, &value)
+                });
             } else {
+                high = self.stage(&format!("{name}_high{stage}"), width + 1, &slice(&less, width + 2, 1, width + 1));
+                low = self.stage(&format!("{name}_low{stage}"), width, &next_low);
                 divisor = self.stage(&format!("{name}_divisor{stage}"), width, &divisor);
             }
-            high = self.stage(&format!("{name}_high{stage}"), width, &next[0]);
-            low = self.stage(&format!("{name}_low{stage}"), width, &next[1]);
         }
         [low, high]
     }

@@ -58,7 +58,9 @@ impl<'a> Synthesis<'a> {
                 progress(done.len(), units.len());
             }
         };
-        thread::scope(|scope| (0..thread::available_parallelism().map_or(1, NonZero::get)).for_each(|_| drop(scope.spawn(work))));
+        thread::scope(|scope| {
+            (0..thread::available_parallelism().map_or(1, NonZero::get)).for_each(|_| drop(scope.spawn(work)))
+        });
         let mut done = done.into_inner().expect("no worker panics");
         done.sort_by_key(|(index, _)| *index);
 
@@ -67,7 +69,9 @@ impl<'a> Synthesis<'a> {
             let mapped = mapped?;
             let area = Area::of(&mapped).ok_or_else(|| Error::Latch { module: unit.name.to_owned() })? * unit.instances;
             match modules.iter_mut().find(|module| module.name == unit.kind) {
-                Some(module) => (module.instances, module.area) = (module.instances + unit.instances, module.area + area),
+                Some(module) => {
+                    (module.instances, module.area) = (module.instances + unit.instances, module.area + area)
+                }
                 None => modules.push(ModuleArea { name: unit.kind.to_owned(), instances: unit.instances, area }),
             }
             netlist += &mapped;
@@ -83,16 +87,18 @@ impl<'a> Synthesis<'a> {
     /// The longest path through the logic of the whole design, without routing.
     pub fn timing(&self) -> Result<Timing> {
         let script = format!(
-            "read_verilog -lib -specify +/xilinx/cells_sim.v\nhierarchy -top {}\nflatten -noscopeinfo\ntee -o product sta",
+            "read_verilog -lib -specify +/xilinx/cells_sim.v\nhierarchy -top {}\nflatten -noscopeinfo\ntee -q -o product sta",
             self.top
         );
         Ok(Timing::of(&run(self.builds.cache.as_deref(), &self.version, ("design.il", &self.netlist), &script)?))
     }
 }
 
-fn mapping_script(Unit { name, .. }: &Unit) -> String {
+fn mapping_script(Unit { name, is_gate, .. }: &Unit) -> String {
+    // Yosys uses a slice's own multiplexers only when asked. It is slow to find them, and wasteful with fewer ways.
+    let wide = if *is_gate { " -widemux 13" } else { "" };
     format!(
-        "synth_xilinx -family xc7 -top {name} -flatten -abc9 -noiopad -noclkbuf\nselect {name}\n\
+        "synth_xilinx -family xc7 -top {name} -flatten -abc9 -noiopad -noclkbuf{wide}\nselect {name}\n\
          setattr -unset src -unset hdlname\nopt_clean -purge\nwrite_rtlil -selected product"
     )
 }

@@ -6,4 +6,5 @@ mod lockstep;
 mod outside;
 mod random;
 mod sketch;
+mod synthesis;
 mod waveform;

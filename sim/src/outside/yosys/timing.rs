@@ -28,7 +28,8 @@ impl Timing {
                 Some((picoseconds, rest)) => {
                     let (name, cell) = rest.trim().rsplit_once('(').unwrap_or_default();
                     let place = driven.take().unwrap_or(name).trim().trim_start_matches("$flatten");
-                    let place = place.split('$').next().unwrap_or_default().trim_end_matches('.').replace(['\\', ' '], "");
+                    let place =
+                        place.split('$').next().unwrap_or_default().trim_end_matches('.').replace(['\\', ' '], "");
                     let cell = cell.trim_matches(['<', '>', ')']).to_owned();
                     path.push(Step { nanoseconds: picoseconds / 1000.0, cell, place });
                 }

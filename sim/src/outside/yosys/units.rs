@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 /// A shorter module is mapped with its parent, wherever it is used.
 const FEWEST_LINES: usize = 60;
 
-/// The top, a child of the top or a module that is named in several places, with all else that lies below it.
+/// The top, a child of the top, a large module that is named in several places, or a gate, which is repeated and logic alone,
+/// with all else that lies below it.
 pub struct Unit<'a> {
     pub name: &'a str,
     /// The name without the top's before it, or a variant's number after it.
     pub kind: &'a str,
     pub instances: u64,
+    pub is_gate: bool,
     /// Other units are black boxes here.
     pub verilog: String,
 }
@@ -24,18 +26,19 @@ pub fn split<'a>(verilog: &'a str, top: &'a str) -> Vec<Unit<'a>> {
     };
     let children: BTreeMap<&str, Vec<&str>> = texts.keys().map(|&name| (name, children(name))).collect();
     if children.get(top).is_none_or(Vec::is_empty) || texts.len() != verilog.matches("endmodule").count() {
-        return vec![Unit { name: top, kind: top, instances: 1, verilog: verilog.to_owned() }];
+        return vec![Unit { name: top, kind: top, instances: 1, is_gate: false, verilog: verilog.to_owned() }];
     }
-    let is_shared = |name| children.values().flatten().filter(|&&child| child == name).count() > 1;
-    let is_unit = |name| {
-        name == top || children[top].contains(&name) || (is_shared(name) && texts[name].lines().count() > FEWEST_LINES)
-    };
-
     let (mut instances, mut pending) = (BTreeMap::<&str, u64>::new(), vec![top]);
     while let Some(name) = pending.pop() {
         *instances.entry(name).or_default() += 1;
         pending.extend(&children[name]);
     }
+    let is_shared = |name| children.values().flatten().filter(|&&child| child == name).count() > 1;
+    let is_gate = |name: &str| instances[name] > 1 && children[name].is_empty() && !texts[name].contains("always");
+    let is_unit = |name: &'a str| {
+        let is_large = is_shared(name) && texts[name].lines().count() > FEWEST_LINES;
+        name == top || children[top].contains(&name) || is_large || is_gate(name)
+    };
     let unit = |(name, instances): (&'a str, u64)| {
         let (mut verilog, mut seen, mut pending) = (String::new(), BTreeSet::new(), vec![name]);
         while let Some(next) = pending.pop() {
@@ -51,9 +54,10 @@ pub fn split<'a>(verilog: &'a str, top: &'a str) -> Vec<Unit<'a>> {
             }
         }
         let kind = name.strip_prefix(top).and_then(|rest| rest.split('_').nth(1)).unwrap_or(name);
-        Unit { name, kind, instances, verilog }
+        Unit { name, kind, instances, is_gate: is_gate(name), verilog }
     };
-    let mut units: Vec<Unit> = instances.into_iter().filter(|(name, _)| is_unit(name)).map(unit).collect();
+    let mut units: Vec<Unit> =
+        instances.iter().map(|(&name, &count)| (name, count)).filter(|(name, _)| is_unit(name)).map(unit).collect();
     units.sort_by_key(|unit| std::cmp::Reverse(unit.verilog.len()));
     units
 }
