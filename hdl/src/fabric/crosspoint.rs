@@ -58,16 +58,20 @@ impl<I: Bundle, L: Bundle<Value = I::Value>, O: Bundle<Value = I::Value>> Logic 
     #[hdl_gen]
     fn update(&mut self) {
         for i in 0..self.groups.len() {
-            for j in 0..self.groups[i].ways.len() {
-                Signals::link(self.ways[i * self._size + j].val(), &mut self.groups[i].ways[j]);
+            for j in 0..self._size {
+                if (i * self._size + j) < self._grouped {
+                    Signals::link(self.ways[i * self._size + j].val(), &mut self.groups[i].ways[j]);
+                }
             }
-            for bit in 0..self.groups[i].choice.len() {
+            for bit in 0..self._size_bits {
                 self.groups[i].choice[bit].next = self.way.val().get_bit(bit);
             }
             Signals::link(self.groups[i].picked.val(), &mut self.last.ways[i]);
         }
-        for i in self._grouped..self.ways.len() {
-            Signals::link(self.ways[i].val(), &mut self.last.ways[i - self._saved]);
+        for i in 0..self.ways.len() {
+            if i >= self._grouped {
+                Signals::link(self.ways[i].val(), &mut self.last.ways[i - self._saved]);
+            }
         }
         self.last_way.next = self.way.val() - self._saved;
         if self.way.val() < self._grouped {

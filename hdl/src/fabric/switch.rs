@@ -59,6 +59,7 @@ module! {
         positions: Vec<Word<Reg>> = many(engine.blocks().len(), |_| Word::new(bits_for(engine.blocks().len() - 2))),
         enabled: Vec<Flag<Control>> = many(engine.blocks().len(), |_| Flag::default()),
         buses: Vec<Bus<Control>> = many(engine.blocks().len(), |_| Bus::new()),
+        _exits: usize = engine.blocks().len() - 1,
     }
 }
 
@@ -86,10 +87,10 @@ impl Logic for Switch {
                 self.ways[i].next = self.routes[i + 1].source.val() - 2;
             }
             self.crosspoints[i].way.next = self.ways[i].val();
-            for way in 0..self.crosspoints[i].ways.len() {
+            for way in 0..self.crosspoints.len() {
                 if way <= i {
                     Signals::link(self.offers[way].token.val(), &mut self.crosspoints[i].ways[way]);
-                } else {
+                } else if (way + 1) < self._exits {
                     Signals::link(self.offers[way + 1].token.val(), &mut self.crosspoints[i].ways[way]);
                 }
             }
