@@ -7,7 +7,7 @@ pub use file::{EngineError, PRESETS};
 use crate::{mask, word::PAYLOAD_BITS};
 
 /// Rises whenever the same description gives different hardware, or its configuration words change meaning.
-const HARDWARE_REVISION: u32 = 1;
+const HARDWARE_REVISION: u32 = 2;
 
 /// One key of an engine file.
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +58,7 @@ parameters! {
     /// Bits in a word.
     word_bits: 32..=64 power_of_two = 64, 32, 32;
     /// Words in a row inside the engine.
-    row_words: 3..=30 = 16, 12, 6;
+    row_words: 3..=30 = 16, 9, 6;
     /// Words in a beat on either link.
     link_words: 3..=30 = 16, 8, 4;
     /// Marks on a row: about one for each stream, condition and stateful operator.
@@ -74,25 +74,25 @@ parameters! {
     /// Outputs, counting each branch of a final UNION ALL.
     outputs: 1..=64 = 16, 4, 4;
     /// Lanes of the grid.
-    lanes: 1..=24 = 6, 3, 5;
+    lanes: 1..=24 = 5, 3, 5;
     /// Columns in a lane.
-    columns: 1..=12 = 4, 4, 5;
+    columns: 1..=12 = 4, 3, 5;
     /// Operation units in a column.
-    column_units: 1..=8 = 4, 3, 4;
+    column_units: 1..=8 = 3, 3, 4;
     /// Units that also multiply.
-    multipliers: 0..=240 = 12, 4, 10;
+    multipliers: 0..=240 = 10, 3, 10;
     /// Units that also shift.
-    shifters: 0..=240 = 6, 2, 2;
+    shifters: 0..=240 = 5, 2, 2;
     /// Further units that divide, at most one a lane.
     dividers: 0..=24 = 3, 1, 0;
     /// Units that also hold state.
-    states: 0..=480 = 24, 12, 10;
+    states: 0..=480 = 20, 6, 10;
     /// State units that have a word for each of `keys`.
-    deep_states: 0..=480 = 8, 12, 10;
+    deep_states: 0..=480 = 5, 6, 10;
     /// Words in each of the other state units.
     state_words: 16..=1048576 power_of_two = 4096, 1024, 1024;
     /// Key tables: one for each PARTITION BY, time window or ASOF join.
-    key_tables: 0..=8 = 3, 1, 1;
+    key_tables: 0..=8 = 2, 1, 1;
     /// Keys in the first key table.
     keys: 16..=1048576 power_of_two = 16384, 1024, 1024;
     /// Keys in each of the other key tables.
