@@ -10,8 +10,8 @@ mod fit;
 mod flags;
 mod routing;
 mod run;
-mod verify;
 mod synth;
+mod verify;
 
 use clap::{Parser, Subcommand};
 
