@@ -39,6 +39,7 @@ pub mod backend;
 mod beat;
 mod drive;
 mod failure;
+mod freeze;
 mod hex;
 mod query;
 mod session;
@@ -46,7 +47,7 @@ mod session;
 pub mod verify;
 mod workload;
 
-pub use backend::Transport;
+pub use backend::{Device, Transport};
 pub use failure::Full;
 pub use query::Query;
 pub use session::{Row, Session, simulator};
@@ -57,6 +58,7 @@ pub use {
     beat::Beat,
     drive::drive,
     failure::{Usage, describe},
+    freeze::freeze,
     hex::HexLayout,
     query::read_text,
     workload::{Change, Workload},

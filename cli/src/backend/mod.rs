@@ -1,6 +1,7 @@
 //! What runs a workload.
 
 mod circuits;
+mod device;
 mod hardware;
 mod reference;
 mod results;
@@ -8,6 +9,7 @@ mod simulated;
 mod transport;
 
 pub use circuits::{Simulation, traced};
+pub use device::Device;
 pub use hardware::Hardware;
 pub use reference::Reference;
 pub use results::Decoder;

@@ -10,11 +10,12 @@ use weir_sim::{Circuit, Ports};
 
 use super::transport::{Receiver, Timing, Transport};
 use crate::Beat;
+use crate::freeze::is_row_link;
 
 /// An engine that moves no beat for this long has hung. No window or join that an engine can hold takes as long.
 const PATIENCE: u64 = 1 << 24;
 /// An engine that gives no beat for this long is taken to be quiet.
-const QUIET: u64 = 1 << 13;
+pub(super) const QUIET: u64 = 1 << 13;
 /// The last word's way to its register, and through the registers that decode it.
 const SETTLING_CYCLES: usize = 4;
 /// Input rows whose cycles are remembered: far more than can be in flight without a window or a join.
@@ -66,7 +67,6 @@ impl Simulated {
         let reset = ports.input("aresetn")?.start;
         circuit.step()?;
         circuit.inputs()[reset] = 1;
-        let is_row_link = |name: &str| name.starts_with("s_axis_t") || name.starts_with("m_axis_t");
         Ok(Simulated {
             rows_in: pins("s_axis", &["tuser", "tid"], &ports, Ports::input, Ports::output)?,
             rows_out: pins("m_axis", &["tuser", "tdest"], &ports, Ports::output, Ports::input)?,

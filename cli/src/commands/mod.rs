@@ -8,10 +8,12 @@ mod encode;
 mod explain;
 mod fit;
 mod flags;
+mod load;
 mod routing;
 mod run;
 mod synth;
 mod verify;
+mod verilog;
 
 use clap::{Parser, Subcommand};
 
@@ -42,6 +44,8 @@ pub enum Command {
     Decode(decode::Decode),
     Fit(fit::Fit),
     Synth(synth::Synth),
+    Verilog(verilog::Verilog),
+    Load(load::Load),
     Completions(completions::Completions),
 }
 
@@ -56,6 +60,8 @@ impl Command {
             Self::Decode(command) => command.execute(),
             Self::Fit(command) => command.execute(),
             Self::Synth(command) => command.execute(),
+            Self::Verilog(command) => command.execute(),
+            Self::Load(command) => command.execute(),
             Self::Completions(command) => command.execute(),
         }
     }

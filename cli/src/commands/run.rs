@@ -8,7 +8,9 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 use serde::Serialize;
-use weir_cli::backend::{Backend, Hardware, Reference, Simulated, Simulation, Stalls, Statistics, Transport, traced};
+use weir_cli::backend::{
+    Backend, Device, Hardware, Reference, Simulated, Simulation, Stalls, Statistics, Transport, traced,
+};
 use weir_cli::{Query, Usage, Workload, drive};
 use weir_files::{Destination, Location, OutputFile, Replay, Results};
 use weir_query_mapper::Mapping;
@@ -109,6 +111,9 @@ impl Run {
 
     /// The way to the engine. A waveform shows the blocks that the query starts with, or all if more may join.
     fn transport(&self, simulation: Simulation, mapping: &Mapping) -> Result<Box<dyn Transport>> {
+        if let Some(path) = &self.device {
+            return Ok(Box::new(Device::open(path, mapping.engine())?));
+        }
         let circuit = match &self.vcd {
             Some(path) => {
                 let file = File::create(path).with_context(|| format!("cannot write {}", path.display()))?;

@@ -1,0 +1,97 @@
+//! Registers behind `weir_uart`.
+
+use std::fs::File;
+use std::io::ErrorKind;
+use std::os::fd::AsFd;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serial2::SerialPort;
+use weir_bitstreams::register::Register;
+
+use super::{Bus, claim};
+use crate::frame::{self, ALTERNATES_OFFSET, COUNT_OFFSET, FIRST_BYTE, MOST_WORDS, REFUSED, WORD_BYTES, WRITES_OFFSET};
+
+pub const BAUD: u32 = 921_600;
+/// How often a request is sent, if it keeps arriving damaged.
+const ATTEMPTS: usize = 4;
+/// Longer than the longest reply, which an earlier host may have left on its way.
+const STALE_REPLY: Duration = Duration::from_millis(100);
+
+pub struct Serial {
+    port: SerialPort,
+    patience: Duration,
+}
+
+impl Serial {
+    pub fn open(path: &Path, patience: Duration) -> Result<Self> {
+        let mut port = SerialPort::open(path, BAUD).context("it must be a serial port or a UIO device")?;
+        claim(&File::from(port.as_fd().try_clone_to_owned()?))?;
+        port.set_read_timeout(patience)?;
+        port.set_write_timeout(patience)?;
+        std::thread::sleep(STALE_REPLY);
+        port.discard_buffers()?;
+        Ok(Serial { port, patience })
+    }
+
+    fn explain(&self, error: std::io::Error) -> anyhow::Error {
+        match error.kind() {
+            ErrorKind::TimedOut => {
+                anyhow!("timed out: it was silent for {:?}; is the board programmed?", self.patience)
+            }
+            _ => error.into(),
+        }
+    }
+
+    fn receive(&self, words: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; words * WORD_BYTES];
+        self.port.read_exact(&mut bytes).map_err(|error| self.explain(error))?;
+        Ok(bytes)
+    }
+
+    /// Sends a request, and returns the `count` words of its reply.
+    fn exchange(&self, head: u32, data: &[u32], count: usize) -> Result<Vec<u32>> {
+        let request = frame::bytes(&[&[head], data].concat());
+        for _ in 0..ATTEMPTS {
+            self.port.write_all(&request).map_err(|error| self.explain(error))?;
+            let mut bytes = self.receive(1)?;
+            let answer = frame::word(&bytes);
+            ensure!(bytes[0] & FIRST_BYTE != 0 && [head, REFUSED].contains(&answer), "its reply is not Weir's");
+            bytes.extend(self.receive(if answer == REFUSED { 1 } else { count + 1 })?);
+            let mut words: Vec<u32> = bytes.chunks(WORD_BYTES).map(frame::word).collect();
+            // Reading takes words out of the mailbox, so it cannot be done again.
+            ensure!(words.pop() == Some(frame::checksum(&words)), "a reply was damaged on the line");
+            if answer != REFUSED {
+                return Ok(words.split_off(1));
+            }
+        }
+        bail!("a request was damaged on the line {ATTEMPTS} times running")
+    }
+
+    fn send(&self, head: u32, values: &[u32]) -> Result<()> {
+        values.chunks(MOST_WORDS).try_for_each(|data| {
+            self.exchange(head | 1 << WRITES_OFFSET | (data.len() as u32) << COUNT_OFFSET, data, 0).map(drop)
+        })
+    }
+}
+
+impl Bus for Serial {
+    fn read(&mut self, register: Register, count: usize) -> Result<Vec<u32>> {
+        let mut values = Vec::with_capacity(count);
+        while values.len() < count {
+            let count = MOST_WORDS.min(count - values.len());
+            values.extend(self.exchange(register as u32 | (count as u32) << COUNT_OFFSET, &[], count)?);
+        }
+        Ok(values)
+    }
+
+    fn write(&mut self, register: Register, values: &[u32]) -> Result<()> {
+        self.send(register as u32, values)
+    }
+
+    fn write_words(&mut self, words: &[u64]) -> Result<()> {
+        let halves: Vec<u32> = words.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]).collect();
+        self.send(Register::WordLow as u32 | 1 << ALTERNATES_OFFSET, &halves)
+    }
+}

@@ -1,0 +1,104 @@
+//! Records become input beats.
+
+use weir_bitstreams::{Link, mask};
+use weir_rtl::prelude::*;
+
+use super::Piece;
+use crate::record::{MARKER, MARKER_OFFSET, ROUTE_OFFSET, TUSER_WORDS, most_words};
+
+module! {
+    /// Takes a word a cycle, and offers a beat the cycle after its last word. A word that should be a head and is
+    /// not, a record that its packet cuts short, a partial word and a `tid` too wide for the engine each give a beat
+    /// of no kind, which the engine answers with an error. Words with no byte kept are skipped.
+    pub struct Unpacker(link: Link) {
+        pub clear: Flag<In>,
+        pub piece: Piece<In>,
+        pub valid: Flag<In>,
+        pub ready: Flag<Out>,
+        pub tdata: Vec<Word<Out>> = many(link.words, |_| Word::new(link.word_bits)),
+        pub tuser: Word<Out> = link.input_tuser_bits(),
+        pub tid: Word<Out> = link.tid_bits,
+        pub tvalid: Flag<Out>,
+        pub tready: Flag<In>,
+
+        words: Vec<Word<Reg>> = many(most_words(link), |_| Word::new(32)),
+        high: Vec<Word<Local>> = many(link.words, |_| Word::new(64)),
+        route: Word<Reg> = 8,
+        position: Word<Reg> = 8,
+        remaining: Word<Control> = 8,
+        count: Word<Local> = 8,
+        takes: Flag<Local>,
+        breaks: Flag<Local>,
+        whole: Flag<Control>,
+        bad: Flag<Reg>,
+        no_kind: Word<Fixed> = Word::fixed(link.input_tuser_bits(), mask(Link::KIND_BITS) << link.flags_end()),
+        _wide: bool = link.word_bits > 32,
+        _most: usize = most_words(link),
+        _data: usize = TUSER_WORDS,
+        _marker: usize = MARKER as usize,
+        _marker_offset: usize = MARKER_OFFSET as usize,
+        _route_offset: usize = ROUTE_OFFSET as usize,
+        _tid_bits: usize = link.tid_bits as usize,
+    }
+}
+
+impl Logic for Unpacker {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.ready.next = !self.whole.val() | self.tready.val();
+        self.takes.next = self.valid.val() & self.ready.val() & self.piece.tkeep.val().any();
+        self.count.next = self.piece.tdata.val();
+        if self.tready.val() {
+            self.whole.next = false;
+        }
+        if self.takes.val() & self.remaining.val().any() {
+            for i in 0..self.words.len() {
+                if self.position.val() == i {
+                    self.words[i].next = self.piece.tdata.val();
+                }
+            }
+            self.position.next = self.position.val() + 1;
+            self.remaining.next = self.remaining.val() - 1;
+            self.whole.next = self.remaining.val() == 1;
+        } else if self.takes.val() & self.piece.tdata.val().any() {
+            for i in 0..self.words.len() {
+                self.words[i].next = 0.into();
+            }
+            self.route.next = self.piece.tdata.val() >> self._route_offset;
+            self.position.next = 0.into();
+            self.bad.next = false;
+            self.remaining.next = self.count.val();
+            self.whole.next = !self.count.val().any();
+            self.breaks.next = ((self.piece.tdata.val() >> self._marker_offset) != self._marker)
+                | (self.count.val() > self._most)
+                | (self.piece.tlast.val() & self.count.val().any());
+        }
+        if self.valid.val() & self.ready.val() & self.piece.tlast.val() & (self.remaining.val() > self.takes.val()) {
+            self.breaks.next = true;
+        }
+        if self.breaks.val() | (self.takes.val() & !self.piece.tkeep.val().all()) {
+            self.bad.next = true;
+            self.remaining.next = 0.into();
+            self.whole.next = true;
+        }
+        if self.clear.val() {
+            self.remaining.next = 0.into();
+            self.whole.next = false;
+        }
+
+        for i in 0..self.tdata.len() {
+            if self._wide {
+                self.high[i].next = self.words[self._data + 2 * i + 1].val();
+                self.tdata[i].next = (self.high[i].val() << 32) | self.words[self._data + 2 * i].val();
+            } else {
+                self.tdata[i].next = self.words[self._data + i].val();
+            }
+        }
+        self.tuser.next = self.words[0].val();
+        if self.bad.val() | (self.route.val() >> self._tid_bits).any() {
+            self.tuser.next = self.no_kind.val();
+        }
+        self.tid.next = self.route.val();
+        self.tvalid.next = self.whole.val();
+    }
+}

@@ -1,0 +1,2 @@
+CREATE STREAM s (t INT, k INT, n INT, WATERMARK FOR t AS t);
+SELECT t, n FROM s WHERE n > 40;

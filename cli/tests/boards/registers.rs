@@ -1,0 +1,146 @@
+//! The driver against the simulated AXI4-Lite port, and against mapped memory.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use strum::{EnumMessage, VariantArray};
+use weir_bitstreams::register::{IDENTITY, Register, Status};
+use weir_boards::bus::Bus;
+use weir_cli::Change;
+use weir_cli::backend::{Backend, Device, Hardware};
+use weir_rtl::Design;
+use weir_sim::{Circuit, Simulator};
+
+use crate::{Desk, beside};
+
+/// A manager on a circuit's `s_axil`.
+struct Lite(Simulator);
+
+impl Lite {
+    fn boxed(design: Design) -> Box<Self> {
+        let mut lite = Lite(Simulator::new(Arc::new(design.into_netlist())).unwrap());
+        lite.0.step().unwrap();
+        lite.set(&[
+            ("aresetn", 1),
+            ("s_axil_bready", 1),
+            ("s_axil_rready", 1),
+            ("s_axil_wstrb", 15),
+            ("m_axis_tready", 1),
+        ]);
+        Box::new(lite)
+    }
+
+    fn set(&mut self, inputs: &[(&str, u32)]) {
+        for &(name, value) in inputs {
+            let slot = self.0.ports().input(name).unwrap().start;
+            self.0.inputs()[slot] = value.into();
+        }
+    }
+
+    fn get(&self, name: &str) -> u32 {
+        self.0.outputs()[self.0.ports().output(name).unwrap().start] as u32
+    }
+
+    /// Steps through the first cycle in which `flag` is set, and returns its `rdata`.
+    fn pass(&mut self, flag: &str) -> u32 {
+        let mut cycles = std::iter::repeat_with(|| {
+            let data = (self.get(flag) == 1).then(|| self.get("s_axil_rdata"));
+            self.0.step().unwrap();
+            data
+        });
+        cycles.by_ref().take(4).flatten().next().expect(flag)
+    }
+}
+
+impl Bus for Lite {
+    fn read(&mut self, register: Register, count: usize) -> Result<Vec<u32>> {
+        let read = |_| {
+            self.set(&[("s_axil_araddr", register.address()), ("s_axil_arvalid", 1)]);
+            self.pass("s_axil_arready");
+            self.set(&[("s_axil_arvalid", 0)]);
+            self.pass("s_axil_rvalid")
+        };
+        Ok((0..count).map(read).collect())
+    }
+
+    fn write(&mut self, register: Register, values: &[u32]) -> Result<()> {
+        for &value in values {
+            self.set(&[("s_axil_awaddr", register.address()), ("s_axil_wdata", value)]);
+            self.set(&[("s_axil_awvalid", 1), ("s_axil_wvalid", 1)]);
+            self.pass("s_axil_wready");
+            self.set(&[("s_axil_awvalid", 0), ("s_axil_wvalid", 0)]);
+            self.pass("s_axil_bvalid");
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn rows_and_a_live_change_go_through_the_mailbox_at_either_word_size() {
+    let desk = Desk::new(0);
+    for bits in [32, 64] {
+        let mut engine = desk.engine("plain.toml");
+        engine.set("word_bits", bits).unwrap();
+        let workload = desk.workload("limit.sql", &engine);
+        let bus = Lite::boxed(weir_boards::dma_design(&engine).unwrap());
+        let mut device = Device::new("board", bus, &engine).unwrap();
+        let mut hardware = Hardware::load(&workload, workload.map(&engine, false).unwrap(), &mut device).unwrap();
+        let rows: Vec<_> = (0..800).map(|t| [Some(t), Some(t % 100 - 90)]).collect();
+        let mut results = vec![];
+        let mut sink = |_, row: &[Option<i64>]| results.push(row.to_vec());
+        hardware.send(rows[..700].iter().map(|row| (0, &row[..])), &mut sink).unwrap();
+        hardware.change(Change::Set { parameter: 0, value: Some(0) }, &mut sink).unwrap();
+        hardware.send(rows[700..].iter().map(|row| (0, &row[..])), &mut sink).unwrap();
+        hardware.drain(&mut sink).unwrap();
+        hardware.finish(&mut sink).unwrap();
+        let expected = rows.iter().filter(|[t, n]| *n > Some(if *t < Some(700) { -80 } else { 0 }));
+        assert_eq!(results, expected.map(|row| row.to_vec()).collect::<Vec<_>>());
+        assert!(hardware.statistics().hardware.unwrap().cycles > 800);
+    }
+}
+
+#[test]
+fn a_cut_off_or_damaged_load_leaves_the_engine_idle() {
+    let desk = Desk::new(0);
+    let engine = desk.engine("plain.toml");
+    let workload = desk.workload("filter.sql", &engine);
+    let mapping = workload.map(&engine, false).unwrap();
+    let words = mapping.image().load(&engine);
+    let mut device = Device::new("board", Lite::boxed(weir_hdl::design(&engine).unwrap()), &engine).unwrap();
+    let mut damaged = words.clone();
+    damaged[2] ^= 1;
+    for bad in [&damaged[..], &words[..words.len() - 1]] {
+        device.load(&words).unwrap();
+        assert!(format!("{:#}", device.load(bad).unwrap_err()).contains("the engine is idle"));
+    }
+    let refusal = Hardware::load(&workload, mapping, &mut device).err().unwrap();
+    assert!(format!("{refusal:#}").contains("no mailbox"));
+}
+
+#[test]
+fn a_mapped_device_of_another_engine_is_not_written() {
+    let desk = Desk::new(0);
+    let mut page = [IDENTITY, 0x1234].map(u32::to_le_bytes).concat();
+    page.resize(4096, 0);
+    std::fs::write(desk.path("uio0"), &page).unwrap();
+    desk.refuses("weir load filter.sql --device uio0", &["uio0", "not 00000001234"]);
+    assert_eq!(std::fs::read(desk.path("uio0")).unwrap(), page);
+}
+
+#[test]
+fn the_manual_has_every_register_and_status_bit() {
+    let manual = std::fs::read_to_string(beside("../../../docs/ports.md")).unwrap();
+    let row =
+        |place: String, name: &str, meaning: Option<&str>| format!("| {place} | `{name}` | {} |", meaning.unwrap());
+    let registers =
+        Register::VARIANTS.iter().map(|r| row(format!("{:#04x}", r.address()), r.into(), r.get_documentation()));
+    let bits = Status::VARIANTS.iter().map(|bit| row((*bit as u32).to_string(), bit.into(), bit.get_documentation()));
+    registers.chain(bits).for_each(|row| assert!(manual.contains(&row), "{row}"));
+    for (name, engine) in weir_bitstreams::PRESETS {
+        let link = weir_bitstreams::Link::new(&engine);
+        let widths =
+            [link.tdata_bits(), link.input_tuser_bits(), link.tid_bits, link.output_tuser_bits(), link.tdest_bits];
+        let row = format!("| `{name}` | {} |", widths.map(|bits| bits.to_string()).join(" | "));
+        assert!(manual.contains(&row), "{row}");
+    }
+}

@@ -1,0 +1,137 @@
+//! `weir run --device` and `weir load` on boards that are simulated behind a pseudo-terminal.
+
+use std::collections::VecDeque;
+use std::os::fd::AsRawFd;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use serial2::SerialPort;
+use weir_boards::uart_design;
+use weir_sim::{Builds, Circuit, Ports, Simulator, Source, Verilator};
+
+use crate::Desk;
+
+const BIT_CYCLES: u64 = 4;
+/// The cycles that a board goes on for after its line has fallen silent, before it waits for the host.
+const LINGER: u64 = 400;
+
+/// The board's end of a pseudo-terminal, the host's end, which must stay open, and its path.
+fn terminal() -> (SerialPort, SerialPort, String) {
+    let (board, host) = SerialPort::pair().unwrap();
+    let path = std::fs::read_link(format!("/proc/self/fd/{}", host.as_raw_fd())).unwrap();
+    (board, host, path.display().to_string())
+}
+
+/// Steps a circuit with the ports of `weir_uart` until `stops`. `line` may change each byte on its way in.
+fn serve(mut circuit: Box<dyn Circuit>, mut port: SerialPort, stops: &AtomicBool, line: fn(usize, u8) -> u8) {
+    let ports = circuit.ports().clone();
+    let [reset, bit_cycles, rx] = ["aresetn", "bit_cycles", "rx"].map(|name| ports.input(name).unwrap().start);
+    let tx = ports.output("tx").unwrap().start;
+    circuit.step().unwrap();
+    for (slot, value) in [(reset, 1), (bit_cycles, BIT_CYCLES), (rx, 1)] {
+        circuit.inputs()[slot] = value;
+    }
+    port.set_read_timeout(Duration::from_millis(20)).unwrap();
+    let (mut levels, mut samples, mut silence, mut count) = (VecDeque::new(), vec![], 0, 0);
+    while !stops.load(Ordering::Relaxed) {
+        if silence > LINGER {
+            silence = 0;
+            let mut bytes = [0; 4096];
+            let length = port.read(&mut bytes).unwrap_or(0);
+            for &byte in &bytes[..length] {
+                let bits = u64::from(line(count, byte)) << 1 | 1 << 9;
+                levels.extend((0..10 * BIT_CYCLES).map(|cycle| bits >> (cycle / BIT_CYCLES) & 1));
+                count += 1;
+            }
+        }
+        silence = if levels.is_empty() && samples.is_empty() { silence + 1 } else { 0 };
+        circuit.inputs()[rx] = levels.pop_front().unwrap_or(1);
+        circuit.step().unwrap();
+        if !samples.is_empty() || circuit.outputs()[tx] == 0 {
+            samples.push(circuit.outputs()[tx] as u8);
+        }
+        if samples.len() as u64 == 10 * BIT_CYCLES {
+            let bits: Vec<u8> = samples.drain(..).step_by(BIT_CYCLES as usize).collect();
+            assert_eq!(bits[9], 1, "a byte must end in a stop bit");
+            port.write_all(&[(0..8).map(|bit| bits[bit + 1] << bit).sum()]).unwrap();
+        }
+    }
+}
+
+/// Calls `host` with the path of a running board.
+fn with_board(
+    circuit: impl FnOnce() -> Box<dyn Circuit> + Send + 'static,
+    line: fn(usize, u8) -> u8,
+    host: impl FnOnce(&str),
+) {
+    let ((port, _open, path), stops, (built, is_built)) =
+        (terminal(), Arc::new(AtomicBool::new(false)), mpsc::channel());
+    let board = std::thread::spawn({
+        let stops = stops.clone();
+        move || {
+            let circuit = circuit();
+            built.send(()).unwrap();
+            serve(circuit, port, &stops, line);
+        }
+    });
+    is_built.recv().unwrap();
+    host(&path);
+    stops.store(true, Ordering::Relaxed);
+    board.join().unwrap();
+}
+
+fn with_simulated(desk: &Desk, engine: &str, line: fn(usize, u8) -> u8, host: impl FnOnce(&str)) {
+    let engine = desk.engine(engine);
+    with_board(
+        move || Box::new(Simulator::new(Arc::new(uart_design(&engine).unwrap().into_netlist())).unwrap()),
+        line,
+        host,
+    );
+}
+
+#[test]
+fn the_artys_top_runs_a_filter_a_window_and_a_pattern_with_no_reset() {
+    let desk = Desk::new(80);
+    desk.run("weir verilog -o arty --board arty --engine tiny.toml");
+    let verilog = ["arty/weir_uart.v", "arty/weir_clock.v", "arty/weir_top.v", "xilinx.v", "arty.v"];
+    let verilog = verilog.map(|name| desk.get(name)).concat();
+    let ports = Ports::of(uart_design(&desk.engine("plain.toml")).unwrap().netlist());
+    let build = move || -> Box<dyn Circuit> {
+        Box::new(Verilator::new(&Source { verilog: &verilog, top: "arty", ports: &ports }, &Builds::default()).unwrap())
+    };
+    with_board(
+        build,
+        |_, byte| byte,
+        |device| {
+            for query in ["filter", "window", "pattern"] {
+                let flags = format!("{query}.sql --engine tiny.toml");
+                assert_eq!(
+                    desk.run(&format!("weir run {flags} --input s=s.csv --device {device}")),
+                    desk.expected(&flags)
+                );
+            }
+        },
+    );
+}
+
+#[test]
+fn a_wrong_engine_is_refused_and_a_damaged_request_is_sent_again() {
+    let desk = Desk::new(30);
+    let noisy = |count: usize, byte: u8| if count == 86 || count == 146 { byte ^ 1 } else { byte };
+    with_simulated(&desk, "plain.toml", noisy, |device| {
+        desk.refuses(&format!("weir load filter.sql --engine small --device {device}"), &[device, "fingerprint"]);
+        desk.run(&format!("weir load filter.sql --engine plain.toml --device {device}"));
+    });
+    let broken = |count: usize, byte: u8| if count % 10 == 6 { byte ^ 1 } else { byte };
+    with_simulated(&desk, "plain.toml", broken, |device| {
+        desk.refuses(&format!("weir load filter.sql --engine plain.toml --device {device}"), &[device, "damaged"]);
+    });
+}
+
+#[test]
+fn a_silent_device_is_a_time_out_that_names_it() {
+    let (desk, (_board, _host, device)) = (Desk::new(1), terminal());
+    desk.refuses(&format!("weir run filter.sql --input s=s.csv --device {device}"), &[&device, "timed out"]);
+    desk.refuses("weir load filter.sql --device s.csv", &["s.csv", "serial port"]);
+}

@@ -1,0 +1,158 @@
+"""cocotbext-axi drives weir_engine and weir_dma under Icarus, with idling, back-pressure and a reset in mid-stream."""
+
+import os
+import random
+import re
+import subprocess
+from pathlib import Path
+
+import cocotb
+import pytest
+from cocotb.clock import Clock
+from cocotb.triggers import ClockCycles
+from cocotb_tools.runner import get_runner
+from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp
+from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStreamSource
+
+ROOT = Path(__file__).resolve().parents[2]
+DESK = ROOT / "cli/tests/boards/desk"
+ROWS = [(t, t * 37 % 100) for t in range(1, 61)]
+WANTED = [(t, n) for t, n in ROWS if n > 40]
+
+
+@pytest.mark.parametrize("top", ["weir_engine", "weir_dma"])
+def test_axi(top, tmp_path):
+    weir = os.environ.get("WEIR", ROOT / "target/debug/weir")
+    for arguments in (["verilog", "-o", "."], ["compile", DESK / "filter.sql", "--format", "hex", "-o", "words.hex"]):
+        subprocess.run([weir, *arguments, "--engine", DESK / "plain.toml"], cwd=tmp_path, check=True)
+    runner = get_runner("icarus")
+    runner.build(sources=[tmp_path / f"{top}.v"], hdl_toplevel=top, build_dir=tmp_path)
+    runner.test(test_module="test_axi", hdl_toplevel=top, build_dir=tmp_path, test_filter=top)
+
+
+def pauses(seed):
+    dice = random.Random(seed)
+    while True:
+        yield dice.random() < 0.4
+
+
+class Bench:
+    """A top's ports, and the constants of its C header."""
+
+    def __init__(self, dut, **lanes):
+        self.dut = dut
+        header = re.findall(r"#define WEIR_(\w+) (0x[0-9a-f]+)u", Path("weir_engine.h").read_text())
+        self.c = {name: int(value, 16) for name, value in header}
+        self.end = self.c["KIND_END"] << self.c["IN_KIND_OFFSET"]
+        self.words = [int(line, 16) for line in Path("words.hex").read_text().split()]
+        self.timing = dict(clock=dut.aclk, reset=dut.aresetn, reset_active_level=False)
+        dut.aresetn.value = 0
+        cocotb.start_soon(Clock(dut.aclk, 10, "ns").start(start_high=False))
+        self.source = AxiStreamSource(AxiStreamBus.from_prefix(dut, "s_axis"), **self.timing, **lanes)
+        self.sink = AxiStreamSink(AxiStreamBus.from_prefix(dut, "m_axis"), **self.timing, **lanes)
+        self.lite = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axil"), **self.timing)
+        write, read = self.lite.write_if, self.lite.read_if
+        channels = [write.aw_channel, write.w_channel, write.b_channel, read.ar_channel, read.r_channel]
+        for seed, channel in enumerate([self.source, self.sink, *channels]):
+            channel.set_pause_generator(pauses(seed))
+
+    async def reset(self):
+        self.dut.aresetn.value = 0
+        await ClockCycles(self.dut.aclk, 2)
+        self.source.clear()
+        self.sink.clear()
+        self.dut.aresetn.value = 1
+        await ClockCycles(self.dut.aclk, 2)
+
+    async def read(self, name):
+        return await self.lite.read_dword(self.c[f"REG_{name}"])
+
+    async def write(self, name, value):
+        await self.lite.write_dword(self.c[f"REG_{name}"], value)
+
+    async def load(self):
+        for left, word in zip(reversed(range(len(self.words))), self.words):
+            await self.write("WORD_LOW", word & 0xFFFFFFFF)
+            await self.write("WORD_HIGH" if left else "LAST_WORD_HIGH", word >> 32)
+
+    async def reset_in_mid_stream(self, frame):
+        await self.source.send(frame)
+        while await self.read("BEATS_OUT") < 3:
+            pass
+        assert await self.read("BEATS_IN") < len(ROWS)
+        await self.reset()
+        assert await self.read("STATUS") == 0
+        assert not self.dut.m_axis_tvalid.value
+
+
+@cocotb.test(timeout_time=100, timeout_unit="us")
+async def weir_engine_rows(dut):
+    bench = Bench(dut, byte_lanes=1)
+    config = AxiStreamSource(AxiStreamBus.from_prefix(dut, "s_axis_cfg"), **bench.timing, byte_lanes=1)
+    config.set_pause_generator(pauses(9))
+    beats = AxiStreamFrame([t | n << 32 for t, n in ROWS] + [0], tuser=[0] * len(ROWS) + [bench.end])
+    await bench.reset()
+    assert await bench.read("FINGERPRINT_HIGH") << 32 | await bench.read("FINGERPRINT_LOW") == bench.c["FINGERPRINT"]
+    assert (await bench.lite.write(bench.c["REG_WORD_HIGH"], b"\1")).resp == AxiResp.SLVERR
+    assert await bench.lite.read_dword(0x800) == 0
+
+    await bench.load()
+    await bench.reset_in_mid_stream(beats)
+    await config.send(bench.words)
+    await bench.source.send(beats)
+    assert list((await bench.sink.recv()).tdata) == [t | n << 32 for t, n in WANTED] + [bench.c["CAUSE_END"]]
+    assert await bench.read("STATUS") == bench.c["STATUS_RUNNING"] | bench.c["STATUS_ENDED"]
+    assert [await bench.read(name) for name in ("BEATS_IN", "BEATS_OUT")] == [len(ROWS) + 1, len(WANTED) + 1]
+
+    await config.send(bench.words[:-1])
+    await bench.sink.recv()
+    assert [await bench.read(name) for name in ("STATUS", "ERROR")] == [0, bench.c["CAUSE_BAD_LOAD"]]
+
+
+def packet(bench, records):
+    head = bench.c["RECORD_MARKER"] << bench.c["RECORD_MARKER_OFFSET"]
+    return b"".join(word.to_bytes(4, "little") for body in records for word in [head | len(body), *body])
+
+
+async def results(bench):
+    """The length in words of the next packet, and the first two words of each record's tdata."""
+    data = bytes((await bench.sink.recv()).tdata)
+    words, rows = [int.from_bytes(data[at : at + 4], "little") for at in range(0, len(data), 4)], []
+    while words != [0]:
+        count = words[0] & 0xFF
+        rows.append(tuple((words[1 : count + 1] + [0] * 4)[2:4]))
+        words = words[count + 1 :]
+    return len(data) // 4, rows
+
+
+@cocotb.test(timeout_time=100, timeout_unit="us")
+async def weir_dma_rows(dut):
+    bench = Bench(dut)
+    rows = packet(bench, [[0, 0, t, n] for t, n in ROWS])
+    await bench.reset()
+    await bench.load()
+    await bench.reset_in_mid_stream(rows)
+
+    await bench.load()
+    await bench.write("PACKET_WORDS", 32)
+    await bench.write("IDLE_CYCLES", 100)
+    await bench.source.send(rows)
+    found = []
+    while len(found) < len(WANTED):
+        length, more = await results(bench)
+        assert length <= 32
+        found += more
+    assert found == WANTED
+    await bench.source.send(packet(bench, [[bench.end]]))
+    assert (await results(bench))[1] == [(bench.c["CAUSE_END"], 0)]
+
+
+@cocotb.test(timeout_time=100, timeout_unit="us")
+async def weir_dma_bad_records(dut):
+    bench = Bench(dut)
+    await bench.reset()
+    whole = packet(bench, [[0, 0, 1, 99]])
+    for bad in (whole[:-4], whole[:-1], whole[:4], b"text", packet(bench, [[0] * 40])):
+        await bench.load()
+        await bench.source.send(bad)
+        assert (await results(bench))[1] == [(bench.c["CAUSE_BAD_BEAT"], 0)]
