@@ -73,8 +73,7 @@ impl Fit {
         routing::save(&location, engine.to_string().as_bytes())?;
         let Engine { lanes, columns, column_units, row_words, .. } = engine;
         say(format_args!(
-            "{} operation units ({lanes} × {columns} × {column_units}) and rows of {row_words} words ran {}",
-            engine.units(),
+            "a grid of {lanes} × {columns} × {column_units} operation units, with rows of {row_words} words, ran {}",
             count_rows(rows)
         ));
         Ok(())

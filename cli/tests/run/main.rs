@@ -1,8 +1,15 @@
-//! `weir run` from end to end, on the reference backend.
+//! The commands and the library front from end to end.
 
+mod beats;
 mod changes;
+mod compile;
+mod explain;
+mod fit;
+mod library;
 mod live;
+mod manual;
 mod stored;
+mod verify;
 
 use std::process::{Command, Output, Stdio};
 
@@ -10,6 +17,9 @@ use tempfile::TempDir;
 
 const STREAM: &str = "CREATE STREAM s (t INT, name VARCHAR, n BIGINT, WATERMARK FOR t AS t);";
 const ROWS: &str = "t,name,n\n1,first of all,10\n2,b,20\n3,the third one,30\n4,the last one,40\n";
+
+/// Quick to build and to step.
+const TINY: &str = "base = 'small'\nlanes = 2\ncolumns = 3\nrow_words = 6\npatterns = 0\nsorters = 0\nkeys = 16\n";
 
 /// A directory with `q.sql` and `s.csv`.
 struct Desk(TempDir);
@@ -39,6 +49,12 @@ impl Desk {
         command.current_dir(self.0.path()).args(arguments.split_whitespace());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
+    }
+
+    /// Runs a command on the [`TINY`] engine.
+    fn tiny(&self, arguments: &str) -> Output {
+        self.put("tiny.toml", TINY);
+        self.weir(&format!("{arguments} --engine tiny.toml")).output().unwrap()
     }
 
     fn command(&self, flags: &str) -> Command {

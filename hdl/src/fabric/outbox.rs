@@ -22,8 +22,9 @@ module! {
         pub head: O = head.clone(),
         pub pop: Flag<In>,
         fifo: Fifo<I, O> = Fifo::new(depth, data, head),
-        /// Places that are reserved or filled.
-        promised: Word<Control> = count_bits(depth),
+        /// Places that are reserved or filled. No load clears the output's, so it must go on counting down even when no
+        /// further token can come.
+        promised: Word<Control> = Word::new(count_bits(depth)).kept(),
         _depth: usize = depth,
     }
 }

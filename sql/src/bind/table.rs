@@ -120,7 +120,7 @@ impl Binder<'_> {
         };
         let size = length(&hop.size)?;
         let slide = hop.slide.as_ref().map_or(Ok(size), length)?;
-        let span = time.span.to(hop.size.span);
+        let span = hop.span;
         self.check_overlap(size, slide, span)?;
         Ok((input, Form::Time(Hopping { size, slide, time, bracket: None, span })))
     }

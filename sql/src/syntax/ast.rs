@@ -102,6 +102,7 @@ pub struct Hop {
     pub time: Expr,
     pub slide: Option<Expr>,
     pub size: Expr,
+    pub span: Span,
 }
 
 #[derive(Debug)]

@@ -53,7 +53,7 @@ impl Parser<'_> {
     fn hop(&mut self) -> Parsed<Source> {
         self.refuse("SESSION", "SESSION windows are not supported", "use MATCH_RECOGNIZE, or [UNTIL condition]")?;
         self.refuse("CUMULATE", "CUMULATE windows are not supported", "use TUMBLE, and SUM ... OVER on its result")?;
-        let hops = self.eat("HOP");
+        let (start, hops) = (self.here(), self.eat("HOP"));
         if !hops && !self.eat("TUMBLE") {
             return Err(self.expected("TUMBLE or HOP"));
         }
@@ -74,7 +74,7 @@ impl Parser<'_> {
         let size = duration("SIZE =>")?;
         self.refuse(",", "a window cannot have an offset", "leave it out: windows are aligned to time 0")?;
         self.expect(")")?;
-        Ok(Source::Hop(Box::new(Hop { input, time, slide, size })))
+        Ok(Source::Hop(Box::new(Hop { input, time, slide, size, span: self.since(start) })))
     }
 
     fn bracket(&mut self) -> Parsed<Option<Box<Bracket>>> {

@@ -1,0 +1,69 @@
+//! Runs the manual's examples, a page in a directory of its own that has `examples/`.
+//!
+//! A fenced block after a line that ends with ``name`:` is saved as that file. In a `console` block each `$` line is
+//! run, must succeed, and must print the lines below it, where `...` stands for any text.
+
+use std::path::Path;
+
+use super::*;
+
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
+fn is_like(printed: &str, shown: &str) -> bool {
+    let Some((start, rest)) = shown.split_once("...") else { return printed == shown };
+    let Some(printed) = printed.strip_prefix(start) else { return false };
+    (0..=printed.len()).filter_map(|at| printed.get(at..)).any(|tail| is_like(tail, rest))
+}
+
+fn follow(page: &str) {
+    let (desk, text) = (Desk(TempDir::new().unwrap()), std::fs::read_to_string(format!("{ROOT}/docs/{page}")).unwrap());
+    std::os::unix::fs::symlink(format!("{ROOT}/examples"), desk.0.path().join("examples")).unwrap();
+    let programs = Path::new(env!("CARGO_BIN_EXE_weir")).with_file_name("");
+    let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
+    let (pieces, mut commands) = (text.split("```").collect::<Vec<_>>(), 0);
+    for pair in pieces.chunks_exact(2) {
+        let (language, body) = pair[1].split_once('\n').unwrap();
+        if let Some(lead) = pair[0].trim_end().strip_suffix("`:") {
+            desk.put(lead.rsplit('`').next().unwrap(), body);
+        } else if language == "console" {
+            for example in format!("\n{}", body.trim_end()).split("\n$ ").skip(1) {
+                let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
+                let mut shell = Command::new("sh");
+                let output =
+                    shell.args(["-c", command]).current_dir(desk.0.path()).env("PATH", &path).output().unwrap();
+                assert!(output.status.success(), "{command}\n{}", String::from_utf8_lossy(&output.stderr));
+                let printed = String::from_utf8(output.stdout).unwrap();
+                assert!(is_like(printed.trim_end(), shown), "{page}: {command}\nprints\n{printed}\nand not\n{shown}");
+                commands += 1;
+            }
+        } else {
+            assert_ne!(language, "sql", "{page} has SQL that no file holds:\n{body}");
+        }
+    }
+    assert!(commands > 0, "{page} has no example");
+}
+
+#[test]
+fn first_query() {
+    follow("first-query.md");
+}
+
+#[test]
+fn commands() {
+    follow("commands.md");
+}
+
+#[test]
+fn configuration() {
+    follow("configuration.md");
+}
+
+#[test]
+fn dataflows() {
+    follow("dataflows.md");
+}
+
+#[test]
+fn adding_an_operation() {
+    follow("adding-an-operation.md");
+}
