@@ -11,6 +11,7 @@ mod filter;
 mod join;
 mod pattern;
 mod rows;
+mod tangle;
 #[cfg(test)]
 mod tests;
 mod window;
@@ -20,6 +21,7 @@ pub use dataflow::dataflow;
 pub use filter::filter;
 pub use join::join;
 pub use pattern::pattern;
+pub use tangle::tangled_pattern;
 pub use window::window;
 
 use weir_sql::Word;

@@ -1,0 +1,84 @@
+//! The pattern pipeline against the reference evaluator, and its rates and limits.
+
+use weir_bitstreams::Engine;
+use weir_cli::backend::{Stalls, Transport};
+use weir_sql::Word;
+use weir_testbenches::harness::{Verdict, compare, compare_family, share_with_rows, simulated};
+use weir_testbenches::random::{self, Trial};
+
+fn engine(sizes: &str) -> Engine {
+    format!("keys = 1024\nkey_tables = 1\nmerges = 0\njoins = 0\n{sizes}").parse().unwrap()
+}
+
+fn trial(query: &str, rows: impl IntoIterator<Item = (i64, i64)>) -> Trial {
+    let rows = rows.into_iter().zip(0..).map(|((k, v), t)| (0, [t, k, v].map(Word::Some).to_vec())).collect();
+    Trial { sql: format!("CREATE STREAM s (t INT, k INT, v INT, WATERMARK FOR t AS t);\n{query};"), c: None, rows }
+}
+
+fn matching(clause: &str) -> String {
+    format!("SELECT * FROM s MATCH_RECOGNIZE (PARTITION BY k ORDER BY t MEASURES COUNT(*) AS n {clause})")
+}
+
+fn run(trial: &Trial, engine: &Engine, stall: f64) -> (Verdict, u64) {
+    let mut transport = simulated(engine, Stalls { share: stall, seed: 1 });
+    (compare(trial, engine, &mut transport), transport.timing().cycles)
+}
+
+#[test]
+fn random_patterns_agree() {
+    let verdicts = compare_family(random::pattern, 40, &engine(""), 0.0);
+    assert!(share_with_rows(&verdicts) > 0.6, "{verdicts:?}");
+}
+
+#[test]
+fn tangled_patterns_agree_under_stalls() {
+    let verdicts = compare_family(random::tangled_pattern, 40, &engine(""), 0.6);
+    assert!(share_with_rows(&verdicts) > 0.5, "{verdicts:?}");
+}
+
+#[test]
+fn the_pool_holds_exactly_its_size_whatever_the_stalls() {
+    let (engine, query) = (engine("partial_matches = 16"), matching("PATTERN (A B) DEFINE A AS v = 1, B AS v = 2"));
+    for stall in [0.0, 0.7] {
+        let rounds =
+            |keys: i64| (0..3).flat_map(move |_| [1, 2].into_iter().flat_map(move |v| (0..keys).map(move |k| (k, v))));
+        assert_eq!(run(&trial(&query, rounds(16)), &engine, stall).0, Verdict::Finished(48));
+        assert_eq!(run(&trial(&query, rounds(17)), &engine, stall).0, Verdict::RanOut("partial_matches"));
+    }
+}
+
+#[test]
+fn partial_matches_with_one_future_take_one_place() {
+    let query = matching("PATTERN (A (B | C)* (C | B)* D) DEFINE A AS v = 1, D AS v = A.v + 1");
+    let rows = std::iter::repeat_n((0, 1), 200).chain([(0, 2)]);
+    assert_eq!(run(&trial(&query, rows), &engine("partial_matches = 16"), 0.0).0, Verdict::Finished(1));
+}
+
+#[test]
+fn a_fault_counts_only_where_backtracking_would_meet_it() {
+    let (engine, query) = (engine(""), matching("PATTERN (A B C | A D) DEFINE A AS v = 1, C AS v = 3, D AS 6 / v > 0"));
+    assert_eq!(run(&trial(&query, [(0, 1), (0, 0), (0, 3)]), &engine, 0.0).0, Verdict::Finished(1));
+    assert_eq!(run(&trial(&query, [(0, 1), (0, 0), (0, 4)]), &engine, 0.0).0, Verdict::Stopped);
+}
+
+#[test]
+fn a_stream_also_feeds_other_outputs() {
+    let matches = matching("PATTERN (A+ B) DEFINE A AS SUM(A.v) < 9, B AS v > PREV(v)");
+    let windows = "SELECT window_end, SUM(v) AS total FROM s [SIZE 10 ADVANCE 10 TIME]";
+    let query = format!("INSERT INTO a {matches}; INSERT INTO b {windows}; INSERT INTO c SELECT t, v + k AS x FROM s");
+    let engine = Engine::STANDARD;
+    let verdict = run(&trial(&query, (0..300).map(|row| (row % 3, row * row % 7))), &engine, 0.3).0;
+    assert!(matches!(verdict, Verdict::Finished(331..)), "{verdict:?}");
+}
+
+#[test]
+fn interleaved_keys_take_a_cycle_a_row_and_one_key_a_loop() {
+    let (engine, query) = (engine(""), matching("PATTERN (A+ B) DEFINE A AS v > 0, B AS v < 0"));
+    let cycles =
+        |rows: i64, keys: i64, v: i64| run(&trial(&query, (0..rows).map(|row| (row % keys, v))), &engine, 0.0).1;
+    let cycles_a_row = |keys, v| (cycles(2000, keys, v) - cycles(1000, keys, v)) as f64 / 1000.0;
+    assert_eq!(cycles_a_row(1, 0), 1.0);
+    // Each row meets one partial match, and may start another.
+    assert_eq!(cycles_a_row(100, 1), 2.0);
+    assert_eq!(cycles_a_row(1, 1), 12.0);
+}
