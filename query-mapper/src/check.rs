@@ -134,7 +134,7 @@ mod tests {
             }
         };
         assert_refused("cannot do", move_column(1, 1, 1));
-        assert_refused("too early", move_column(2, 1, 3));
+        assert_refused("too early", move_column(2, 1, 2));
         assert_refused("taken twice", move_column(0, 0, 1));
     }
 }

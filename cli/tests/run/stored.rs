@@ -67,7 +67,7 @@ fn wrong_usage_has_status_2() {
         ("--drop result", "@ROW"),
         ("--engine huge", "standard, small, paper"),
         ("--stall 1", "below 1"),
-        ("--vcd w.vcd", "cycles"),
+        ("--vcd w.vcd", "--backend sim"),
     ] {
         ended(desk.run(flags), 2, &[word]);
     }

@@ -217,7 +217,7 @@ mod tests {
             ("a.x - b.x BETWEEN 0 AND 2", [-2, 0]),
             ("ABS(a.x - b.x + 1) < 4", [-2, 4]),
             ("a.x + b.x = 9", [9, 9]),
-            ("b.y > a.x - 1 AND b.y < a.x + 1", [-99, 99]),
+            ("b.y > a.y - 1 AND b.y < a.y + 1", [-99, 99]),
             ("ABS(a.x % 10 - b.x / 3) <= 1", [-1, 1]),
             ("a.x < b.x", [1, 2 * OPEN_REACH]),
         ] {
