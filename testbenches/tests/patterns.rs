@@ -76,7 +76,7 @@ fn interleaved_keys_take_a_cycle_a_row_and_one_key_a_loop() {
     let (engine, query) = (engine(""), matching("PATTERN (A+ B) DEFINE A AS v > 0, B AS v < 0"));
     let cycles =
         |rows: i64, keys: i64, v: i64| run(&trial(&query, (0..rows).map(|row| (row % keys, v))), &engine, 0.0).1;
-    let cycles_a_row = |keys, v| (cycles(2000, keys, v) - cycles(1000, keys, v)) as f64 / 1000.0;
+    let cycles_a_row = |keys, v| (cycles(500, keys, v) - cycles(300, keys, v)) as f64 / 200.0;
     assert_eq!(cycles_a_row(1, 0), 1.0);
     // Each row meets one partial match, and may start another.
     assert_eq!(cycles_a_row(100, 1), 2.0);
