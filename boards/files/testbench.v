@@ -16,7 +16,8 @@ module testbench;
     reg [ID + IN_USER + DATA:0] in = 0, next_in;
     wire [DEST + OUT_USER + DATA:0] out;
     reg word_valid = 0, word_last = 0, in_valid = 0, more;
-    wire word_ready, in_ready, out_valid, out_last = out[DEST + OUT_USER + DATA];
+    wire word_ready, in_ready, out_valid;
+    wire out_last = out[DEST + OUT_USER + DATA];
 
     weir_engine engine (
         .aclk(aclk), .aresetn(aresetn),

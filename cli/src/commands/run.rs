@@ -136,9 +136,6 @@ impl Run {
         let (stats, vcd) = (self.stats.as_ref().map(Location::new), self.vcd.as_ref().map(Location::new));
         let locations = || destinations.iter().map(|destination| &destination.location);
         routing::refuse_clashes(workload, &sources, locations().chain(&stats).chain(&vcd))?;
-        if self.device.is_some() {
-            bail!(Usage("--device is not supported: this version drives no board".to_owned()));
-        }
         if self.vcd.is_some() && self.backend != BackendName::Sim {
             bail!(Usage("--vcd needs --backend sim".to_owned()));
         }

@@ -1,8 +1,6 @@
 //! Packages, frozen circuits and devices, on simulated boards.
 
 mod packages;
-#[path = "../../../testbenches/tests/proofs/main.rs"]
-mod proofs;
 mod registers;
 mod serial;
 
