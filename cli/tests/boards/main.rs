@@ -43,7 +43,7 @@ impl Desk {
     }
 
     fn workload(&self, query: &str, engine: &Engine) -> Workload {
-        Workload::compile(&Query::open(&self.path(query)).unwrap(), &[], engine).unwrap()
+        Workload::compile(&Query::open(self.path(query)).unwrap(), &[], engine).unwrap()
     }
 
     fn call(&self, line: &str) -> Output {

@@ -9,7 +9,7 @@ module! {
     /// `exit` is `entry`, `cycles` (at least 1) later. `clear` forgets the tokens in flight, and `busy` says that there
     /// are some.
     ///
-    /// A token a cycle. Costs a register for each cycle, and a shift-register LUT for each bit and 32 cycles.
+    /// A token a cycle. Costs a register for each cycle, and a [`Delay`] of the token.
     pub struct TokenDelay(engine: &Engine, cycles: usize) {
         pub clear: Flag<In>,
         pub entry_valid: Flag<In>,

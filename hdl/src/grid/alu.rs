@@ -55,6 +55,7 @@ module! {
     }
 }
 
+#[allow(clippy::collapsible_match, reason = "rust-hdl has no match guards")]
 impl Logic for Alu {
     #[hdl_gen]
     fn update(&mut self) {

@@ -114,8 +114,11 @@ fn stalls_change_neither_the_order_nor_the_errors() {
         let input = input((0..60).map(|row| (row % 7 != 3).then(|| time(row))));
         let expected = contract(&input, delay);
         assert_eq!(expected.iter().any(|event| event.cause == Cause::Sorter), overflows);
-        let stalls: [fn(usize) -> [bool; 2]; 3] =
-            [|_| [true; 2], |cycle| [scatter(cycle) % 3 > 0, scatter(cycle) % 5 > 1], |cycle| [true, cycle % 90 > 70]];
+        let stalls: [fn(usize) -> [bool; 2]; 3] = [
+            |_| [true; 2],
+            |cycle| [!scatter(cycle).is_multiple_of(3), scatter(cycle) % 5 > 1],
+            |cycle| [true, cycle % 90 > 70],
+        ];
         for moves in stalls {
             assert_eq!(run(&mut bench, &input, delay, moves).0, expected);
         }

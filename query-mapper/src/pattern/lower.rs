@@ -19,6 +19,9 @@ use crate::work::{Operand, Storage, Work};
 /// takes at most so many steps.
 const LONGEST_START_TEST: usize = 12;
 
+/// What a variable does to each register.
+type Updates = Vec<(Update, Option<Expr>)>;
+
 impl Lowering<'_> {
     pub(crate) fn recognize(&mut self, node: &sql::Node, recognize: &Match, input: &Channel) -> Result<Channel> {
         let (engine, span) = (self.engine, self.span);
@@ -39,7 +42,7 @@ impl Lowering<'_> {
 
         let mut values = values.into_iter();
         let conditions: Vec<Operand> = values.by_ref().take(variables).collect();
-        let variable = |((own, condition), updates): ((&sql::Variable, Operand), &Vec<(Update, Option<Expr>)>)| {
+        let variable = |((own, condition), updates): ((&sql::Variable, Operand), &Updates)| {
             let condition = (condition != Operand::Constant(1)).then(|| self.in_slot(&steps, condition));
             let mut operand = |_| values.next().map(|operand| self.in_slot(&steps, operand));
             let updates = updates.iter().map(|(update, value)| (*update, value.as_ref().and_then(&mut operand)));
