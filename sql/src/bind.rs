@@ -44,7 +44,7 @@ pub(crate) struct Binder<'a> {
     /// Streams, views and the WITH clauses in scope. A later one hides an earlier one of its name.
     tables: Vec<(String, Relation)>,
     functions: Vec<Function>,
-    library: Library,
+    c_functions: Library,
     /// How many of the streams, and of the parameters, belong to a query that is already running.
     running: (usize, usize),
     /// How many operations have been built.
@@ -69,7 +69,7 @@ impl<'a> Binder<'a> {
             load,
             tables,
             functions,
-            library: Library::new(word_bits),
+            c_functions: Library::new(word_bits),
             running: (0, 0),
             operations: Cell::new(0),
         }

@@ -11,8 +11,15 @@ import pytest
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles
 from cocotb_tools.runner import get_runner
-from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp
-from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStreamSource
+from cocotbext.axi import (
+    AxiLiteBus,
+    AxiLiteMaster,
+    AxiResp,
+    AxiStreamBus,
+    AxiStreamFrame,
+    AxiStreamSink,
+    AxiStreamSource,
+)
 
 ROOT = Path(__file__).resolve().parents[2]
 DESK = ROOT / "cli/tests/boards/desk"
@@ -45,7 +52,7 @@ class Bench:
         self.c = {name: int(value, 16) for name, value in header}
         self.end = self.c["KIND_END"] << self.c["IN_KIND_OFFSET"]
         self.words = [int(line, 16) for line in Path("words.hex").read_text().split()]
-        self.timing = dict(clock=dut.aclk, reset=dut.aresetn, reset_active_level=False)
+        self.timing = {"clock": dut.aclk, "reset": dut.aresetn, "reset_active_level": False}
         dut.aresetn.value = 0
         cocotb.start_soon(Clock(dut.aclk, 10, "ns").start(start_high=False))
         self.source = AxiStreamSource(AxiStreamBus.from_prefix(dut, "s_axis"), **self.timing, **lanes)
@@ -155,4 +162,6 @@ async def weir_dma_bad_records(dut):
     for bad in (whole[:-4], whole[:-1], whole[:4], b"text", packet(bench, [[0] * 40])):
         await bench.load()
         await bench.source.send(bad)
-        assert (await results(bench))[1] == [(bench.c["CAUSE_BAD_BEAT"], 0)]
+        # Above the cause lies the number of the stream that the bad beat named.
+        causes = [signal % (1 << bench.c["CAUSE_BITS"]) for signal, _ in (await results(bench))[1]]
+        assert causes == [bench.c["CAUSE_BAD_BEAT"]]

@@ -63,7 +63,9 @@ impl Binder<'_> {
     /// never an aggregate.
     pub(super) fn c_function(&self, name: &Name, is_built_in: bool) -> Option<Callee> {
         let is_aggregate = aggregate::NAMES.iter().any(|aggregate| name.is(aggregate));
-        self.library.function(&name.text).filter(|callee| !is_built_in || !is_aggregate && callee.name() == name.text)
+        self.c_functions
+            .function(&name.text)
+            .filter(|callee| !is_built_in || !is_aggregate && callee.name() == name.text)
     }
 
     pub(super) fn refused<T>(&self, outcome: Result<T, Refusal>) -> Bound<T> {

@@ -105,7 +105,7 @@ impl Binder<'_> {
         Err(self.unknown(
             "function",
             &call.name,
-            self.functions.iter().map(|f| f.name.as_str()).chain(self.library.names()).chain(built_in()),
+            self.functions.iter().map(|f| f.name.as_str()).chain(self.c_functions.names()).chain(built_in()),
         ))
     }
 

@@ -81,7 +81,7 @@ impl Binder<'_> {
         let path = self.plan.sources.path(0).with_file_name("").join(&file.text);
         let text = (self.load)(&path)
             .map_err(|cause| self.error(file.span, format!("cannot read {}: {cause}", path.display())))?;
-        let included = self.library.include(&text, self.plan.sources.add(&path, &text));
+        let included = self.c_functions.include(&text, self.plan.sources.add(&path, &text));
         self.refused(included)
     }
 
