@@ -34,7 +34,7 @@ pub fn all() -> Vec<(&'static str, Trial)> {
         DEFINE R AS price > PREV(price), F AS price < PREV(price))";
     let trend = "SELECT * FROM trades MATCH_RECOGNIZE (PARTITION BY id ORDER BY ts
         MEASURES A.ts AS since, COUNT(*) AS n PATTERN (A B+ C)
-        DEFINE A AS volume > 500, B AS price >= A.price, C AS volume * 2 < A.volume)";
+        DEFINE A AS volume > 2000, B AS price >= A.price, C AS volume * 2 < A.volume)";
     let band = "SELECT t.ts, q.ask FROM trades t [ROWS 1024] JOIN quotes q [ROWS 1024]
         ON t.id BETWEEN q.id - 5 AND q.id + 5 AND t.volume BETWEEN q.shown - 10 AND q.shown + 10";
     let as_of =
