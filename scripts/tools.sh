@@ -21,11 +21,15 @@ if ((${#packages[@]})); then
   $as_root apt-get install -y -qq "${packages[@]}" >/dev/null
 fi
 
-if ! cmp -s scripts/requirements.txt "$tools/python/requirements.txt"; then
-  python3 -m venv "$tools/python"
-  "$tools/python/bin/pip" install -q -r scripts/requirements.txt
-  cp scripts/requirements.txt "$tools/python/"
-fi
+# Makes the environment $1 hold the packages that the file $2 lists.
+install_python() {
+  if ! cmp -s "$2" "$tools/$1/requirements.txt"; then
+    python3 -m venv "$tools/$1"
+    "$tools/$1/bin/pip" install -q -r "$2"
+    cp "$2" "$tools/$1/requirements.txt"
+  fi
+}
+install_python python scripts/requirements.txt
 export PATH="$tools/python/bin:$PATH"
 
 # Debian's Yosys is too old for the estimates of delay.

@@ -50,20 +50,21 @@ impl Image {
 
     /// The words that replace whatever the engine runs with this image.
     pub fn load(&self, engine: &Engine) -> Vec<u64> {
-        self.words(Command::Begin, &Image::default(), engine)
+        self.words(Command::Begin, &[Image::default()], engine)
     }
 
-    /// The words that turn a running image into this one.
-    pub fn amend(&self, running: &Image, engine: &Engine) -> Vec<u64> {
+    /// The words that turn any of the `running` images into this one.
+    pub fn amend(&self, running: &[Image], engine: &Engine) -> Vec<u64> {
         self.words(Command::Amend, running, engine)
     }
 
-    fn words(&self, opening: Command, before: &Image, engine: &Engine) -> Vec<u64> {
-        let mut wanted: BTreeMap<u64, u64> = before.0.keys().map(|&address| (address, 0)).collect();
+    fn words(&self, opening: Command, before: &[Image], engine: &Engine) -> Vec<u64> {
+        let addresses = before.iter().flat_map(|image| image.0.keys());
+        let mut wanted: BTreeMap<u64, u64> = addresses.map(|&address| (address, 0)).collect();
         wanted.extend(&self.0);
         let mut words = vec![opening.word(engine.fingerprint())];
         for (address, value) in wanted {
-            if value == before.0.get(&address).copied().unwrap_or(0) {
+            if before.iter().all(|image| value == image.0.get(&address).copied().unwrap_or(0)) {
                 continue;
             }
             let payload = value & mask(PAYLOAD_BITS);
@@ -97,7 +98,8 @@ mod tests {
         };
         let lengths = [0, -5, 1 << 50].map(|value| image(value).load(&engine).len());
         assert_eq!(lengths, [2, 3, 4]);
-        assert_eq!(image(7).amend(&image(7), &engine).len(), 2);
-        assert_eq!(Image::default().amend(&image(7), &engine)[1], unit.of(constant));
+        assert_eq!(image(7).amend(&[image(7)], &engine).len(), 2);
+        assert_eq!(image(7).amend(&[image(7), image(8)], &engine).len(), 3);
+        assert_eq!(Image::default().amend(&[image(7)], &engine)[1], unit.of(constant));
     }
 }

@@ -37,6 +37,8 @@ pub enum Register {
     WordHigh,
     /// Takes the high half, and sends the word with `tlast`.
     LastWordHigh,
+    /// Takes and reads the host's own name for what is running. Any load or change zeroes it.
+    Label,
     /// Takes and reads the length in words at which an output packet is closed. 0 means 1,024.
     PacketWords,
     /// Takes and reads the idle cycles after which an output packet is closed. 0 means 1,024.

@@ -9,6 +9,8 @@ use weir_sim::{Circuit, Port, Simulator};
 
 /// For the last word to reach its register, and for what follows from it to cross the longest pipeline.
 const SETTLING_CYCLES: usize = 256;
+/// A reset leaves every block switched off, as between two loads, until the last write to its state has gone through.
+const RESET_CYCLES: u64 = 15;
 
 pub(crate) fn is_row_link(name: &str) -> bool {
     name.starts_with("s_axis_t") || name.starts_with("m_axis_t")
@@ -33,7 +35,7 @@ pub fn freeze(mapping: &Mapping) -> Result<Netlist> {
     }
     (0..SETTLING_CYCLES).try_for_each(|_| cycle(&mut circuit, &[("s_axis_cfg_tvalid", 0)]))?;
     circuit.hold(&names(&ports.inputs, false))?;
-    Ok(circuit.frozen(&names(&ports.outputs, true))?)
+    Ok(circuit.frozen(&names(&ports.outputs, true), RESET_CYCLES)?)
 }
 
 fn names(ports: &[Port], of_rows: bool) -> Vec<&str> {

@@ -37,6 +37,7 @@
 #[doc(hidden)]
 pub mod backend;
 mod beat;
+mod deploy;
 mod drive;
 mod failure;
 mod freeze;
@@ -56,6 +57,7 @@ pub use weir_bitstreams::Engine;
 #[doc(hidden)]
 pub use {
     beat::Beat,
+    deploy::Deployment,
     drive::drive,
     failure::{Usage, describe},
     freeze::freeze,

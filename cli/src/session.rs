@@ -6,11 +6,11 @@ use anyhow::{Result, bail, ensure};
 use weir_bitstreams::Engine;
 use weir_files::{cell_text, parse_cell};
 use weir_sim::Builds;
-use weir_sql::{Column, Plan, Stream, Word};
+use weir_sql::{Column, Plan, Word};
 
 use crate::backend::{Backend, Hardware, Reason, Simulated, Simulation, Sink, Stalls, Stop, Transport};
 use crate::failure::describe;
-use crate::workload::find;
+use crate::workload::{find, widen};
 use crate::{Change, Query, Workload};
 
 /// The compiled cycle-accurate simulator of an engine, for [`Session::load`].
@@ -48,10 +48,7 @@ impl<'a> Session<'a> {
     pub fn load(query: &Query, engine: &Engine, transport: &'a mut dyn Transport) -> Result<Self> {
         engine.check()?;
         let mut workload = Workload::compile(query, &[], engine)?;
-        let first = workload.plans.remove(0);
-        let whole = |s: &Stream| Stream { read: true, used: (0..s.columns.len()).collect(), ..s.clone() };
-        let streams = first.streams.iter().map(whole).collect();
-        workload.plans.push(widened(first, streams));
+        workload.carry_all_columns();
         let (mapping, is_running) =
             (workload.map(engine, workload.drops_late)?, vec![true; workload.outputs().count()]);
         let hardware = Hardware::load(Cow::Owned(workload), mapping, transport)?;
@@ -124,7 +121,9 @@ impl<'a> Session<'a> {
             bail!("the output name {} is taken; give it another with INSERT INTO", taken.name);
         }
         let (dictionary, outputs) = (plan.dictionary.clone(), plan.outputs.len());
-        self.hardware.workload_mut().plans.push(widened(plan, running.streams));
+        let mut plans = vec![plan];
+        widen(&mut plans, running.streams);
+        self.hardware.workload_mut().plans.extend(plans);
         let added = self.step(|hardware, sink| hardware.change(Change::Add(index), sink));
         added.inspect_err(|_| self.hardware.workload_mut().plans.truncate(index))?;
         *self.hardware.workload().texts.dictionary() = dictionary;
@@ -158,13 +157,4 @@ impl<'a> Session<'a> {
             error
         })
     }
-}
-
-/// The plan, reading all the columns that `streams` use.
-fn widened(plan: Plan, streams: Vec<Stream>) -> Plan {
-    let link = Plan { streams, nodes: vec![], outputs: vec![], ..plan.clone() };
-    let mut plans = [link, plan];
-    weir_sql::share_link(&mut plans);
-    let [_, plan] = plans;
-    plan
 }

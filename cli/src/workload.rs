@@ -54,6 +54,13 @@ pub(crate) fn find<'a>(kind: &str, name: &str, names: impl Iterator<Item = &'a S
     })
 }
 
+/// Makes the plans read all the columns that `streams` use.
+pub(crate) fn widen(plans: &mut Vec<Plan>, streams: Vec<Stream>) {
+    plans.insert(0, Plan { streams, nodes: vec![], outputs: vec![], ..plans[0].clone() });
+    weir_sql::share_link(plans);
+    plans.remove(0);
+}
+
 impl Workload {
     /// Plans that share their link, and that no file stands behind.
     pub fn of(plans: Vec<Plan>, changes: Vec<(u64, Change)>) -> Self {
@@ -88,6 +95,13 @@ impl Workload {
         let mut workload = Self { declared_in, files, drops_late: query.drops_late, ..Self::of(plans, vec![]) };
         added.iter().zip(1..).for_each(|(&(_, row), plan)| workload.schedule(row, Change::Add(plan)));
         Ok(workload)
+    }
+
+    /// Makes the link carry every declared column, so that queries that are added later can use any of them.
+    pub fn carry_all_columns(&mut self) {
+        let whole = |s: &Stream| Stream { read: true, used: (0..s.columns.len()).collect(), ..s.clone() };
+        let streams = self.streams().iter().map(whole).collect();
+        widen(&mut self.plans, streams);
     }
 
     pub fn streams(&self) -> &[Stream] {

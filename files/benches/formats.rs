@@ -1,4 +1,4 @@
-//! Rows a second in each format, beside the `csv` crate cutting the same CSV file into cells.
+//! Rows a second in each format, beside `csv-core` alone cutting the same CSV file into cells.
 //! Run with `cargo bench -p weir-files`.
 
 use std::error::Error;
@@ -56,11 +56,13 @@ fn read(path: &Path, texts: &Texts) -> Outcome<usize> {
 }
 
 fn peer(path: &Path) -> Outcome<usize> {
-    let (mut reader, mut record, mut count) = (csv::Reader::from_path(path)?, csv::ByteRecord::new(), 0);
-    while reader.read_byte_record(&mut record)? {
-        count += 1;
+    let (text, mut reader, mut count) = (std::fs::read(path)?, csv_core::Reader::new(), 0);
+    let (mut rest, mut cells, mut ends) = (&text[..], [0; 256], [0; 8]);
+    while let (csv_core::ReadRecordResult::Record, read, ..) = reader.read_record(rest, &mut cells, &mut ends) {
+        (rest, count) = (&rest[read..], count + 1);
     }
-    Ok(count)
+    // The header is no row.
+    Ok(count - 1)
 }
 
 fn main() -> Outcome<()> {
@@ -68,7 +70,7 @@ fn main() -> Outcome<()> {
     let csv = directory.path().join("trades.csv");
     weir_files::OutputFile::commit(write(&csv, &texts)?)?;
     let peer = rate(|| peer(&csv))?;
-    println!("million rows a second, and the ratio to the csv crate's {peer:.1}");
+    println!("million rows a second, and the ratio to csv-core's {peer:.1}");
     for ending in ["csv", "csv.gz", "jsonl", "parquet"] {
         let path = directory.path().join(format!("trades.{ending}"));
         let written = rate(|| write(&path, &texts).map(|_| ROWS))?;

@@ -16,6 +16,7 @@ use weir_sql::{self as sql, Operator, Plan, Span};
 use crate::graph::{Graph, Mask, NodeId, Origin, ValueId};
 use crate::join::may_share_a_tag;
 use crate::link::Sources;
+use crate::operators::Lowered;
 use crate::refusal::{Refusal, Result};
 use crate::work::{Operation, Port, Work};
 
@@ -35,7 +36,8 @@ pub struct Lowering<'a> {
     tables: HashMap<(Mask, Vec<ValueId>), NodeId>,
 }
 
-/// Returns the ports of each of the plan's outputs, which are numbered from `first_output`.
+/// Returns the ports of each of the plan's outputs, which are numbered from `first_output`, and what each of its nodes
+/// has become.
 pub fn lower(
     graph: &mut Graph,
     engine: &Engine,
@@ -43,15 +45,17 @@ pub fn lower(
     plan: &Plan,
     plan_number: usize,
     first_output: usize,
-) -> Result<Vec<Vec<NodeId>>> {
+) -> Result<(Vec<Vec<NodeId>>, Vec<Lowered>)> {
     let (operations, tables) = Default::default();
     let mut lowering =
         Lowering { graph, engine, plan, sources, plan_number, span: Span::default(), operations, tables };
-    let mut channels: Vec<Channel> = Vec::new();
+    let (mut channels, mut lowered) = (Vec::<Channel>::new(), Vec::new());
     for node in &plan.nodes {
         lowering.span = node.span;
         let inputs: Vec<&Channel> = node.inputs.iter().map(|&input| &channels[input]).collect();
+        let first = lowering.graph.next_node();
         let channel = lowering.operator(node, &inputs)?;
+        lowered.push(Lowered { rows: channel.rows.clone(), made: first..lowering.graph.next_node() });
         channels.push(channel);
         if lowering.operations.len() > MOST_OPERATIONS {
             let needed = format!("over {MOST_OPERATIONS}");
@@ -59,7 +63,8 @@ pub fn lower(
         }
     }
     let outputs = plan.outputs.iter().zip(first_output..);
-    outputs.map(|(output, number)| lowering.ports(output.node, number, &channels)).collect()
+    let ports = outputs.map(|(output, number)| lowering.ports(output.node, number, &channels));
+    Ok((ports.collect::<Result<_>>()?, lowered))
 }
 
 impl Lowering<'_> {

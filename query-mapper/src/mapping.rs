@@ -10,6 +10,7 @@ use crate::check::check;
 use crate::graph::{Graph, NodeId};
 use crate::link::{Inlet, Sources};
 use crate::lower::lower;
+use crate::operators::{Running, running};
 use crate::placement::Placement;
 use crate::refusal::{MapError, Refusal};
 use crate::schedule::schedule;
@@ -22,6 +23,7 @@ pub struct Mapping {
     pub(crate) graph: Graph,
     pub(crate) sources: Sources,
     pub(crate) placement: Placement,
+    pub(crate) operators: Vec<Running>,
     parameters: Vec<Word>,
     drops_late: bool,
     /// The ports and the `tdest` of each output that has not been dropped.
@@ -62,6 +64,7 @@ impl Mapping {
             graph,
             sources,
             placement: Placement::default(),
+            operators: Vec::new(),
             parameters: Vec::new(),
             drops_late,
             ports: BTreeMap::new(),
@@ -76,12 +79,14 @@ impl Mapping {
         let (plan, first_output) = (&plans[index], plans[..index].iter().map(|plan| plan.outputs.len()).sum());
         let refused = |refusal| refused(plan, refusal);
         self.sources.admit(plan).map_err(refused)?;
-        let ports = lower(&mut self.graph, &self.engine, &self.sources, plan, index, first_output).map_err(refused)?;
+        let (ports, lowered) =
+            lower(&mut self.graph, &self.engine, &self.sources, plan, index, first_output).map_err(refused)?;
         let live = self.graph.reachable(self.roots().chain(ports.iter().flatten().copied()));
         let placement = schedule(&self.graph, &self.engine, &self.sources, &self.placement, &live).map_err(refused)?;
         check(&self.graph, &self.engine, &placement, &live).map_err(MapError::Unsound)?;
 
         self.placement = placement;
+        self.operators.extend(running(plan, index, first_output, lowered));
         self.parameters.extend(plan.parameters.iter().skip(self.parameters.len()).map(|parameter| parameter.default));
         for (ports, output) in ports.into_iter().zip(first_output..) {
             let taken: BTreeSet<usize> = self.destinations.values().copied().collect();
@@ -95,11 +100,19 @@ impl Mapping {
     pub fn drop_output(&mut self, output: usize) {
         self.ports.remove(&output);
         self.destinations.remove(&output);
+        self.operators.retain_mut(|operator| {
+            operator.outputs.remove(&output);
+            !operator.outputs.is_empty()
+        });
         self.placement.keep(&self.graph, &self.graph.reachable(self.roots()), self.sources.tags());
     }
 
     pub fn set_parameter(&mut self, parameter: usize, value: Word) {
         self.parameters[parameter] = value;
+    }
+
+    pub fn parameters(&self) -> &[Word] {
+        &self.parameters
     }
 
     fn roots(&self) -> impl Iterator<Item = NodeId> {

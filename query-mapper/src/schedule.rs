@@ -39,13 +39,14 @@ pub fn schedule(
     let mut placement = 'search: loop {
         let mut first_failure: Option<Stuck> = None;
         for lookahead in LOOKAHEADS {
-            match problem.solve(Tactics { keys, lookahead }) {
+            let stuck = match problem.solve(Tactics { keys, lookahead }) {
                 Ok(placement) => break 'search placement,
-                Err(stuck) if stuck.lacked_slots => drop(first_failure.get_or_insert(stuck)),
-                Err(stuck) => {
-                    first_failure.get_or_insert(stuck);
-                    break;
-                }
+                Err(stuck) => stuck,
+            };
+            let lacked_slots = stuck.lacked_slots;
+            first_failure.get_or_insert(stuck);
+            if !lacked_slots {
+                break;
             }
         }
         match first_failure {

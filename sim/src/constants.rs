@@ -4,6 +4,7 @@
 //! assumption is withdrawn for free inputs, for state that the next edge changes, and then for whatever those can
 //! reach, until nothing more is withdrawn.
 
+use rustc_hash::FxHashSet;
 use weir_rtl::netlist::{Node, NodeId, Op, mask};
 
 use crate::activity::Item;
@@ -24,6 +25,11 @@ pub(crate) struct Constants<'a> {
 impl<'a> Constants<'a> {
     /// For a settled interpreter, with a flag for each input slot that is held.
     pub fn find(interpreter: &'a Interpreter, held: &[bool]) -> Self {
+        Self::find_with(interpreter, held, &FxHashSet::default())
+    }
+
+    /// As if the `pinned` lines could not be written.
+    pub fn find_with(interpreter: &'a Interpreter, held: &[bool], pinned: &FxHashSet<usize>) -> Self {
         let design = &interpreter.design;
         let mut found = Self {
             interpreter,
@@ -51,7 +57,7 @@ impl<'a> Constants<'a> {
             if lines.is_empty() && rams.is_empty() {
                 return found;
             }
-            for line in lines {
+            for line in lines.into_iter().filter(|line| !pinned.contains(line)) {
                 let bits = found.varying_in_line(&design.lines[line]);
                 if widen(&mut found.lines[line], bits) {
                     work.wake_readers(Item::Line(line));
@@ -73,6 +79,10 @@ impl<'a> Constants<'a> {
         let builder = design
             .open(|builder, id, node| (self.varying(id) == 0).then(|| builder.constant(self.value(id), node.width)));
         design.close(builder);
+    }
+
+    pub fn is_steady(&self, line: usize) -> bool {
+        self.lines[line] == 0
     }
 
     fn value(&self, id: NodeId) -> u64 {

@@ -1,6 +1,6 @@
 //! Turns a configured circuit into a netlist of its own, with the configuration folded in.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use weir_rtl::netlist::{
     Builder, Delay, Divider, Memory, Multiplier, Netlist, NodeId, Op, Port, RESET_PORT, Register, Scope,
 };
@@ -17,15 +17,20 @@ pub(crate) fn freeze(
     interpreter: &Interpreter,
     held: &[bool],
     outputs: &[&str],
+    longer_reset: u64,
 ) -> Result<Netlist> {
     let wanted = outputs.iter().map(|name| ports.output(name)).collect::<Result<Vec<_>>>()?;
     let mut design = interpreter.design.clone();
     design.kept.clear();
     design.outputs = wanted.iter().flat_map(|slots| &interpreter.design.outputs[slots.clone()]).copied().collect();
-    Constants::find(interpreter, held).fold(&mut design);
+    let (reset, pinned) = (ports.input(RESET_PORT)?.start, configuration(original, interpreter, held));
+    let mut held_but_reset = held.to_vec();
+    held_but_reset[reset] = false;
+    Constants::find_with(interpreter, &held_but_reset, &pinned).fold(&mut design);
 
     let mut freezer = Freezer::new(&design, original.scope.name.clone());
     let mut input_nodes = FxHashMap::default();
+    input_nodes.insert(reset, freezer.stretch_reset(longer_reset));
     for port in ports.inputs.iter().filter(|port| !port.slots.clone().all(|slot| held[slot])) {
         let words = freezer.add_input(&port.name, &port.widths);
         input_nodes.extend(port.slots.clone().zip(words));
@@ -41,14 +46,14 @@ pub(crate) fn freeze(
     }
     freezer.connect(&new);
 
-    let Freezer { mut netlist, mut builder, running, .. } = freezer;
+    let Freezer { mut netlist, builder, .. } = freezer;
     for ram in &design.rams {
         let Home::Memory(index) = ram.home else { unreachable!("only compilation makes frames") };
         let Memory { depth, style, .. } = original.memories[index];
         let mut initial: Vec<_> = (0..depth as u64).map(|address| interpreter.memories.read(index, address)).collect();
         initial.truncate(initial.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
         let [write, address, data] = ram.operands().map(|id| new[id.index()]);
-        netlist.memories.push(Memory { depth, style, write: builder.and(write, running), address, data, initial });
+        netlist.memories.push(Memory { depth, style, write, address, data, initial });
     }
     let mut words = design.outputs.iter().map(|output| new[output.node.index()]);
     for (name, slots) in outputs.iter().zip(wanted) {
@@ -58,16 +63,36 @@ pub(crate) fn freeze(
     Ok(netlist)
 }
 
-/// A netlist under construction. Until [`connect`](Self::connect), its state still reads the design's nodes.
+/// The registers that never change, that the reset would clear, and that would then stay cleared: they hold their own
+/// value. One that only follows others comes back by itself.
+fn configuration(netlist: &Netlist, interpreter: &Interpreter, held: &[bool]) -> FxHashSet<usize> {
+    let constants = Constants::find(interpreter, held);
+    let holds_itself = |index: usize| {
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![netlist.registers[index].next]);
+        while let Some(id) = pending.pop() {
+            match netlist.node(id).op {
+                Op::Register(other) if other as usize == index => return true,
+                op => pending.extend(op.operands().filter(|&operand| seen.insert(operand))),
+            }
+        }
+        false
+    };
+    let is_cleared =
+        |index: usize| netlist.registers[index].reset.is_some_and(|to| to != interpreter.design.shown(index));
+    (0..netlist.registers.len()).filter(|&i| is_cleared(i) && constants.is_steady(i) && holds_itself(i)).collect()
+}
+
+/// A netlist under construction. Until [`connect`](Self::connect), its lines still read the design's nodes.
 struct Freezer<'a> {
     design: &'a Design,
     netlist: Netlist,
     builder: Builder,
     /// The reset port, which is set when inactive.
     running: NodeId,
-    /// The cycles since the start or the reset, which stops at `longest`.
+    /// The cycles since power-up, as far as the longest line.
     age: NodeId,
-    longest: u64,
+    /// The first registers are the freezer's own, and are connected already.
+    own_registers: usize,
 }
 
 impl<'a> Freezer<'a> {
@@ -76,10 +101,32 @@ impl<'a> Freezer<'a> {
         let running = builder.add(Op::Input { port: 0, word: 0 }, 1);
         let inputs = vec![Port { name: RESET_PORT.into(), words: vec![running] }];
         let netlist = Netlist { inputs, scope: Scope { name, ..Scope::default() }, ..Netlist::default() };
-        let registers = design.lines.iter().filter(|line| is_register(line)).count();
         let longest = design.lines.iter().map(|line| line.cells.len() as u64).max().unwrap_or(1);
-        let age = builder.add(Op::Register(registers as u32), longest.ilog2() + 1);
-        Self { design, netlist, builder, running, age, longest }
+        let mut freezer = Self { design, netlist, builder, running, age: running, own_registers: 0 };
+        freezer.age = freezer.add_counter(0, longest, None);
+        freezer
+    }
+
+    /// A register that counts up to `top` and stays there. It goes back to 0 while `counts` is clear.
+    fn add_counter(&mut self, initial: u64, top: u64, counts: Option<NodeId>) -> NodeId {
+        let (builder, width) = (&mut self.builder, top.max(1).ilog2() + 1);
+        let count = builder.add(Op::Register(self.own_registers as u32), width);
+        let [zero, top] = [0, top].map(|value| builder.constant(value, width));
+        let is_below = builder.add(Op::Lt(count, top), 1);
+        let step = builder.resize(is_below, width);
+        let next = builder.add(Op::Add(count, step), width);
+        let next = counts.map_or(next, |counts| builder.mux(counts, next, zero));
+        self.netlist.registers.push(Register { next, initial, reset: counts.map(|_| 0), kept: false });
+        self.own_registers += 1;
+        count
+    }
+
+    /// The reset as the circuit sees it: active with the port's, and for `cycles` more.
+    fn stretch_reset(&mut self, cycles: u64) -> NodeId {
+        let since = self.add_counter(cycles, cycles, Some(self.running));
+        let top = self.builder.constant(cycles, self.builder.width(since));
+        let is_over = self.builder.equal(since, top);
+        self.builder.and(self.running, is_over)
     }
 
     fn add_input(&mut self, name: &str, widths: &[u32]) -> Vec<NodeId> {
@@ -95,8 +142,8 @@ impl<'a> Freezer<'a> {
         let (cells, latency) = (&self.design.cells[line.cells.clone()], line.cells.len());
         let netlist = &mut self.netlist;
         let op = match line.source {
-            Source::Node(next) if is_register(line) => {
-                netlist.registers.push(Register { next, initial: cells[0], reset: Some(cells[0]), kept: false });
+            Source::Node(next) if latency == 1 => {
+                netlist.registers.push(Register { next, initial: cells[0], reset: None, kept: false });
                 return self.builder.add(Op::Register(netlist.registers.len() as u32 - 1), line.width);
             }
             Source::Node(input) => Op::Delayed(share(&mut netlist.delays, Delay { input, cycles: latency })),
@@ -109,47 +156,30 @@ impl<'a> Freezer<'a> {
                 if remainder { Op::Remainder(unit) } else { Op::Quotient(unit) }
             }
         };
-        // A primitive has neither initial values nor a reset, so its present cells stand in until it has refilled.
+        // A primitive starts with zeros, so its other cells stand in until it has refilled.
         let mut shown = self.builder.add(op, line.width);
-        let mut until = latency;
-        for run in cells.chunk_by(|a, b| a == b) {
-            let (young, value) = (self.younger_than(until as u64), self.builder.constant(run[0], line.width));
-            shown = self.builder.mux(young, value, shown);
-            until -= run.len();
+        if cells.iter().any(|&cell| cell != 0) {
+            let mut until = latency;
+            for run in cells.chunk_by(|a, b| a == b) {
+                let limit = self.builder.constant(until as u64, self.builder.width(self.age));
+                let (young, value) =
+                    (self.builder.add(Op::Lt(self.age, limit), 1), self.builder.constant(run[0], line.width));
+                shown = self.builder.mux(young, value, shown);
+                until -= run.len();
+            }
         }
         shown
     }
 
-    fn younger_than(&mut self, cycles: u64) -> NodeId {
-        let limit = self.builder.constant(cycles, self.builder.width(self.age));
-        self.builder.add(Op::Lt(self.age, limit), 1)
-    }
-
-    /// Gives all state its new operands, and the registers their reset.
+    /// Gives all state its new operands.
     fn connect(&mut self, new: &[NodeId]) {
         let Netlist { registers, delays, multipliers, dividers, .. } = &mut self.netlist;
-        let has_primitives = delays.len() + multipliers.len() + dividers.len() > 0;
-        (registers.iter_mut().map(|register| &mut register.next))
+        (registers[self.own_registers..].iter_mut().map(|register| &mut register.next))
             .chain(delays.iter_mut().map(|delay| &mut delay.input))
             .chain(multipliers.iter_mut().flat_map(|unit| [&mut unit.a, &mut unit.b]))
             .chain(dividers.iter_mut().flat_map(|u| [&mut u.dividend_high, &mut u.dividend_low, &mut u.divisor]))
             .for_each(|id| *id = new[id.index()]);
-
-        let width = self.builder.width(self.age);
-        let young = self.younger_than(if has_primitives { self.longest } else { 0 });
-        let step = self.builder.resize(young, width);
-        let next = self.builder.add(Op::Add(self.age, step), width);
-        self.netlist.registers.push(Register { next, initial: 0, reset: Some(0), kept: false });
-
-        for register in &mut self.netlist.registers {
-            let initial = self.builder.constant(register.initial, self.builder.width(register.next));
-            register.next = self.builder.mux(self.running, register.next, initial);
-        }
     }
-}
-
-fn is_register(line: &Line) -> bool {
-    matches!(line.source, Source::Node(_)) && line.cells.len() == 1
 }
 
 /// The position of `unit`, which is added unless an equal one is there.

@@ -75,16 +75,16 @@ impl Simulator {
 
     /// The circuit that this one is from now on, if the held ports never change and only `outputs` are wanted.
     ///
-    /// It starts in the present state, and its reset returns all but the memories to that state. It has no held port
-    /// but the reset, which must be held inactive.
-    pub fn frozen(&mut self, outputs: &[&str]) -> Result<Netlist> {
+    /// It starts in the present state, and has no held port but the reset, which must be held inactive. Its reset
+    /// lasts `longer_reset` cycles more than the port's, and spares the registers that hold the configuration.
+    pub fn frozen(&mut self, outputs: &[&str], longer_reset: u64) -> Result<Netlist> {
         self.interpret();
         let reset = self.ports.input(RESET_PORT)?.start;
         let held = match &self.hold {
             Some(hold) if hold.slots[reset] && self.inputs[reset] & 1 == 1 => &hold.slots,
             _ => return Err(Error::ResetNotHeld),
         };
-        frozen::freeze(&self.netlist, &self.ports, &self.interpreter, held, outputs)
+        frozen::freeze(&self.netlist, &self.ports, &self.interpreter, held, outputs, longer_reset)
     }
 
     /// Leaves the state with the interpreter, settled on the present inputs.

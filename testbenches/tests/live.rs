@@ -7,15 +7,15 @@ use weir_cli::backend::{Backend, Hardware, Stalls, Transport};
 use weir_cli::{Beat, Change, Workload};
 use weir_query_mapper::Mapping;
 use weir_sql::reference::Evaluator;
-use weir_sql::{Plan, Word};
-use weir_testbenches::harness::{simulated, workload};
+use weir_sql::{Operator, Plan, Word};
+use weir_testbenches::harness::simulated;
 
-const ENGINE: &str = "keys = 64\nminor_keys = 64\nstate_words = 256\nmerge_depth = 64\npatterns = 0\njoins = 0";
+const ENGINE: &str = "keys = 64\nminor_keys = 64\nstate_words = 256\nmerge_depth = 64\npartial_matches = 64\njoin_window = 64\ncompare_lanes = 2";
 
 const FIRST: &str = "CREATE STREAM s (t INT, k INT, v INT, WATERMARK FOR t AS t); CREATE PARAMETER p INT DEFAULT 3;
     INSERT INTO totals SELECT t, SUM(v) OVER (PARTITION BY k ORDER BY t ROWS UNBOUNDED PRECEDING) AS n FROM s;";
 
-const ADDED: [&str; 7] = [
+const ADDED: [&str; 10] = [
     "SELECT t, v * v AS square FROM s WHERE v > p",
     "SELECT t, v / 3 AS third FROM s",
     "SELECT t, v - LAG(v, 5) OVER (PARTITION BY k ORDER BY t) AS step FROM s",
@@ -23,6 +23,9 @@ const ADDED: [&str; 7] = [
     "SELECT window_end, k, SUM(v) AS n FROM s [SIZE 6 ADVANCE 3 TIME] GROUP BY k",
     "SELECT a.t, b.v FROM s a ASOF JOIN (SELECT * FROM s WHERE v > 6) b ON a.k = b.k AND a.t >= b.t",
     "SELECT v + 1 AS n FROM (SELECT v FROM s WHERE k = 1 UNION ALL SELECT k FROM s WHERE v < 5)",
+    "SELECT * FROM s MATCH_RECOGNIZE (ORDER BY t MEASURES A.t AS u PATTERN (A B) DEFINE A AS v < p, B AS v > A.v)",
+    "SELECT a.t, b.v FROM s a [ROWS 3] JOIN (SELECT * FROM s WHERE v > 4) b [ROWS 2] ON a.k = b.k",
+    "SELECT a.t, b.v FROM s a [ROWS 2] JOIN s b [ROWS 2] ON ABS(a.v - b.k) < 2",
 ];
 
 fn engine() -> Engine {
@@ -64,7 +67,7 @@ fn random_change(random: &mut fastrand::Rng, mapping: &mut Mapping, plans: &[Pla
 #[test]
 fn a_thousand_changes_fall_between_rows_and_leak_nothing() {
     let (engine, mut random) = (engine(), fastrand::Rng::with_seed(7));
-    let workload = workload(plans((0..1000).map(|_| ADDED[random.usize(..ADDED.len())])), vec![]);
+    let workload = Workload::of(plans((0..1000).map(|_| ADDED[random.usize(..ADDED.len())])), vec![]);
     let mut mapping = workload.map(&engine, false).unwrap();
     let first_image = mapping.image();
     let mut transport = simulated(&engine, Stalls { share: 0.3, seed: 7 });
@@ -97,7 +100,12 @@ fn a_thousand_changes_fall_between_rows_and_leak_nothing() {
     for (plan, evaluator) in &mut evaluators {
         evaluator.finish(&mut |_, row: &[Word]| wanted[*plan].push(row.to_vec())).unwrap();
     }
-    for (plan, (got, wanted)) in got.iter().zip(&wanted).enumerate() {
+    for (plan, (got, wanted)) in got.iter_mut().zip(&mut wanted).enumerate() {
+        // The language fixes no order among joined rows.
+        if workload.plans[plan].nodes.iter().any(|node| matches!(node.operator, Operator::Join(_))) {
+            got.sort();
+            wanted.sort();
+        }
         assert_eq!(got, wanted, "{}", workload.plans[plan].sources.files().next().unwrap().1);
     }
     assert!(got.iter().filter(|rows| !rows.is_empty()).count() > 200);
@@ -107,7 +115,7 @@ fn a_thousand_changes_fall_between_rows_and_leak_nothing() {
 }
 
 fn first_query() -> (Workload, Vec<u64>) {
-    let workload = workload(plans([].into_iter()), vec![]);
+    let workload = Workload::of(plans([].into_iter()), vec![]);
     let words = workload.map(&engine(), false).unwrap().image().load(&engine());
     (workload, words)
 }
@@ -144,7 +152,7 @@ fn a_damaged_cut_off_or_foreign_load_is_refused_and_the_next_one_runs() {
 fn a_load_in_mid_stream_lets_out_no_wrong_row_and_forgets_an_error() {
     let compile = |query: &str| {
         let text = format!("CREATE STREAM s (v INT); {query}");
-        workload(vec![weir_sql::compile(Path::new("query.sql"), &text, 64).unwrap()], vec![])
+        Workload::of(vec![weir_sql::compile(Path::new("query.sql"), &text, 64).unwrap()], vec![])
     };
     let (failing, plain) = (compile("SELECT 100 / v AS n FROM s"), compile("SELECT v FROM s"));
     let plain_words = plain.map(&engine(), false).unwrap().image().load(&engine());

@@ -1,6 +1,5 @@
 //! The three simulators of an engine.
 
-use std::io::Write;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -16,10 +15,10 @@ pub enum Simulation {
 
 impl Simulation {
     pub fn circuit(self, engine: &Engine, builds: &Builds) -> Result<Box<dyn Circuit>> {
-        let design = weir_hdl::design(engine)?;
         if self == Simulation::Compiled {
-            return Ok(Box::new(Simulator::new(Arc::new(design.into_netlist()))?));
+            return Ok(Box::new(compiled(engine, false)?));
         }
+        let design = weir_hdl::design(engine)?;
         let (verilog, ports) = (design.verilog(weir_hdl::TOP), Ports::of(design.netlist()));
         let source = Source { verilog: &verilog, top: weir_hdl::TOP, ports: &ports };
         Ok(match self {
@@ -29,13 +28,11 @@ impl Simulation {
     }
 }
 
-/// The compiled simulator, writing a waveform of the modules whose paths are `shown`.
-pub fn traced(
-    engine: &Engine,
-    waveform: impl Write + 'static,
-    shown: impl Fn(&str) -> bool,
-) -> Result<Box<dyn Circuit>> {
-    let mut simulator = Simulator::new(Arc::new(weir_hdl::design(engine)?.into_netlist()))?;
-    simulator.trace(waveform, shown)?;
-    Ok(Box::new(simulator))
+/// The compiled simulator. With probes it is a little slower, and gives figures for each operator.
+pub fn compiled(engine: &Engine, has_probes: bool) -> Result<Simulator> {
+    let mut netlist = weir_hdl::design(engine)?.into_netlist();
+    if has_probes {
+        weir_hdl::add_probes(engine, &mut netlist);
+    }
+    Ok(Simulator::new(Arc::new(netlist))?)
 }

@@ -57,9 +57,17 @@ impl Device {
         Ok(device)
     }
 
-    /// Loads a query, and leaves the rows to the board's own streams.
+    /// Sends one load or change, and leaves the rows to the board's own streams.
     pub fn load(&mut self, words: &[u64]) -> Result<()> {
         self.named(|this| this.write_words(words, &mut |_| {}))
+    }
+
+    pub(crate) fn label(&mut self) -> Result<u32> {
+        self.read(Register::Label).with_context(|| self.name.clone())
+    }
+
+    pub(crate) fn set_label(&mut self, label: u32) -> Result<()> {
+        self.named(|this| this.bus.write(Register::Label, &[label]))
     }
 
     fn named(&mut self, steps: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {

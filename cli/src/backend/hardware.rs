@@ -1,6 +1,7 @@
 //! The host driver: runs a workload on an engine, through any transport.
 
 use std::borrow::Cow;
+use std::time::{Duration, Instant};
 
 use weir_bitstreams::{Engine, Link};
 use weir_files::Rows;
@@ -19,6 +20,7 @@ pub struct Hardware<'a> {
     mapping: Mapping,
     decoder: Decoder,
     config_words: usize,
+    load_time: Duration,
     units_used: usize,
     rows: u64,
     late_rows: u64,
@@ -32,7 +34,7 @@ impl Workload {
         Ok(mapping)
     }
 
-    fn changed(&self, mut mapping: Mapping, change: Change) -> anyhow::Result<Mapping> {
+    pub(crate) fn changed(&self, mut mapping: Mapping, change: Change) -> anyhow::Result<Mapping> {
         match change {
             Change::Set { parameter, value } => mapping.set_parameter(parameter, value),
             Change::Add(plan) => mapping.add(plan, &self.plans)?,
@@ -49,9 +51,15 @@ impl<'a> Hardware<'a> {
         mapping: Mapping,
         transport: &'a mut dyn Transport,
     ) -> anyhow::Result<Self> {
+        let started = Instant::now();
         let words = mapping.image().load(mapping.engine());
         // Whatever comes out now is left over from before.
         transport.configure(&words, &mut |_| {})?;
+        let load_time = started.elapsed();
+        if let Some(monitor) = transport.monitor() {
+            monitor.forget();
+            monitor.watch(mapping.footprints());
+        }
         let (decoder, units_used) = (Decoder::new(&mapping), mapping.units_used());
         Ok(Hardware {
             workload: workload.into(),
@@ -59,6 +67,7 @@ impl<'a> Hardware<'a> {
             mapping,
             decoder,
             config_words: words.len(),
+            load_time,
             units_used,
             rows: 0,
             late_rows: 0,
@@ -107,9 +116,12 @@ impl Backend for Hardware<'_> {
 
     fn change(&mut self, change: Change, sink: &mut Sink) -> Result<(), Stop> {
         let changed = self.workload.changed(self.mapping.clone(), change)?;
-        let words = changed.image().amend(&self.mapping.image(), changed.engine());
+        let words = changed.image().amend(&[self.mapping.image()], changed.engine());
         self.transport.configure(&words, &mut |beat| self.decoder.take(beat, sink))?;
         self.check()?;
+        if let Some(monitor) = self.transport.monitor() {
+            monitor.watch(changed.footprints());
+        }
         self.units_used = self.units_used.max(changed.units_used());
         (self.decoder, self.mapping) = (Decoder::new(&changed), changed);
         Ok(())
@@ -139,6 +151,7 @@ impl Backend for Hardware<'_> {
             latency_cycles: operators.all(is_plain).then_some(timing.latency_cycles),
             config_words: self.config_words as u64,
             config_cycles: timing.config_cycles,
+            load_seconds: self.load_time.as_secs_f64(),
             change_cycles: timing.change_cycles,
             units_used: self.units_used as u64,
             units_total: engine.units() as u64,

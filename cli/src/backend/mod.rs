@@ -3,14 +3,16 @@
 mod circuits;
 mod device;
 mod hardware;
+mod monitor;
 mod reference;
 mod results;
 mod simulated;
 mod transport;
 
-pub use circuits::{Simulation, traced};
+pub use circuits::{Simulation, compiled};
 pub use device::Device;
 pub use hardware::Hardware;
+pub use monitor::{Figures, Monitor, OperatorFigures};
 pub use reference::Reference;
 pub use results::Decoder;
 use serde::Serialize;
@@ -84,6 +86,8 @@ pub struct HardwareStatistics {
     pub latency_cycles: Option<u64>,
     pub config_words: u64,
     pub config_cycles: u64,
+    /// To assemble the words and send them.
+    pub load_seconds: f64,
     /// For which live changes kept the input waiting.
     pub change_cycles: u64,
     pub units_used: u64,

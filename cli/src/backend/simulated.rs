@@ -8,6 +8,7 @@ use weir_bitstreams::word::{Command, INDEX_OFFSET};
 use weir_bitstreams::{Engine, Link};
 use weir_sim::{Circuit, Ports};
 
+use super::Monitor;
 use super::transport::{Receiver, Timing, Transport};
 use crate::Beat;
 use crate::freeze::is_row_link;
@@ -51,6 +52,7 @@ pub struct Simulated {
     stall_below: u64,
     result: Beat,
     has_ended: bool,
+    monitor: Option<Monitor>,
 
     now: u64,
     last_move: u64,
@@ -71,6 +73,7 @@ impl Simulated {
             rows_in: pins("s_axis", &["tuser", "tid"], &ports, Ports::input, Ports::output)?,
             rows_out: pins("m_axis", &["tuser", "tdest"], &ports, Ports::output, Ports::input)?,
             words_in: pins("s_axis_cfg", &["tdata", "tdata"], &ports, Ports::input, Ports::output)?,
+            monitor: ports.output(weir_hdl::PROBE_PORT).ok().map(|slots| Monitor::new(engine, slots.start)),
             held: ports.inputs.into_iter().map(|port| port.name).filter(|name| !is_row_link(name)).collect(),
             circuit,
             link,
@@ -105,6 +108,9 @@ impl Simulated {
         let takes = !self.stalls();
         self.circuit.inputs()[self.rows_out.tready] = takes.into();
         let (outputs, pins) = (self.circuit.outputs(), &self.rows_out);
+        if let Some(monitor) = &mut self.monitor {
+            monitor.sample(outputs);
+        }
         if takes && outputs[pins.tvalid] != 0 {
             self.result.tdata.copy_from_slice(&outputs[pins.tdata.clone()]);
             (self.result.tuser, self.result.route) = (outputs[pins.tuser], outputs[pins.route]);
@@ -229,5 +235,9 @@ impl Transport for Simulated {
 
     fn timing(&self) -> Timing {
         self.timing
+    }
+
+    fn monitor(&mut self) -> Option<&mut Monitor> {
+        self.monitor.as_mut()
     }
 }

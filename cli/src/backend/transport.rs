@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::Monitor;
 use crate::Beat;
 
 /// Takes each beat that comes out of the engine, in order.
@@ -24,6 +25,12 @@ pub trait Transport {
     fn finish(&mut self, receiver: &mut Receiver) -> Result<()>;
 
     fn timing(&self) -> Timing;
+
+    /// What watches the blocks, if anything can.
+    #[doc(hidden)]
+    fn monitor(&mut self) -> Option<&mut Monitor> {
+        None
+    }
 }
 
 /// What a transport has counted on the ports.

@@ -15,6 +15,7 @@ use weir_sql::{Plan, Span};
 
 use super::flags::EngineFlag;
 use super::routing;
+pub use plan::describe;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -95,7 +96,7 @@ fn resources(explanation: &Explanation) -> Vec<String> {
 }
 
 /// Pads the cells into columns, leaving out those that are empty throughout.
-fn aligned(rows: Vec<Vec<String>>) -> Vec<String> {
+pub fn aligned(rows: Vec<Vec<String>>) -> Vec<String> {
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Vec<String>| {

@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{Args, ValueHint};
 use weir_bitstreams::Engine;
-use weir_cli::backend::{Hardware, Transport};
-use weir_cli::{Full, Query, Usage, Workload, drive, simulator};
+use weir_cli::backend::{Hardware, Simulated, Stalls, Transport, compiled};
+use weir_cli::{Full, Query, Usage, Workload, drive};
 use weir_files::{Destination, Location, Replay, Results, Source};
 
 use super::flags::{EngineFlag, InputFlags, LateFlag, Route};
-use super::routing;
+use super::{figures, routing};
 use crate::terminal::{Progress, count_rows, say};
 use search::{CAPACITIES, Search, named, with};
 
@@ -47,6 +47,11 @@ pub struct Fit {
     headroom: usize,
 }
 
+struct SampleRun {
+    rows: u64,
+    operators: Vec<figures::Operator>,
+}
+
 fn headroom(text: &str) -> Result<usize, &'static str> {
     let factor = text.parse().ok().filter(|factor: &usize| factor.is_power_of_two() && *factor <= 1024);
     factor.ok_or("it must be a power of two from 1 to 1024")
@@ -69,12 +74,13 @@ impl Fit {
         let least = self.grown(Search(&workloads).smallest(&base)?, &samples)?.0;
         let roomy = named(&CAPACITIES).fold(least, |engine, p| with(&engine, p, (p.get)(&engine) * self.headroom));
         // More room can change where the mapper puts things, so the result itself is run too.
-        let (engine, rows) = self.grown(roomy, &samples)?;
+        let (engine, runs) = self.grown(roomy, &samples)?;
         routing::save(&location, engine.to_string().as_bytes())?;
+        runs.iter().for_each(|run| say(format_args!("{}\n", figures::table(&run.operators))));
         let Engine { lanes, columns, column_units, row_words, .. } = engine;
         say(format_args!(
             "a grid of {lanes} × {columns} × {column_units} operation units, with rows of {row_words} words, ran {}",
-            count_rows(rows)
+            count_rows(runs.iter().map(|run| run.rows).sum())
         ));
         Ok(())
     }
@@ -86,13 +92,13 @@ impl Fit {
         groups.map(|group| Workload::compile(&group[0].0, &group[1..], base)).collect()
     }
 
-    /// Doubles whatever runs out until every sample runs. Returns the rows too.
-    fn grown(&self, mut engine: Engine, samples: &[(&Workload, Vec<Source>)]) -> Result<(Engine, u64)> {
+    /// Doubles whatever runs out until every sample runs.
+    fn grown(&self, mut engine: Engine, samples: &[(&Workload, Vec<Source>)]) -> Result<(Engine, Vec<SampleRun>)> {
         loop {
-            let mut transport = simulator(&engine)?;
+            let mut transport = Simulated::new(&engine, Box::new(compiled(&engine, true)?), Stalls::default())?;
             let runs = samples.iter().map(|(workload, sources)| self.run(workload, sources, &engine, &mut transport));
-            let error = match runs.sum::<Result<u64>>() {
-                Ok(rows) => return Ok((engine, rows)),
+            let error: anyhow::Error = match runs.collect() {
+                Ok(runs) => return Ok((engine, runs)),
                 Err(error) => error,
             };
             let short = error.downcast_ref().and_then(|full: &Full| named(&[full.parameter]).next());
@@ -103,7 +109,7 @@ impl Fit {
         }
     }
 
-    fn run(&self, workload: &Workload, sources: &[Source], engine: &Engine, to: &mut dyn Transport) -> Result<u64> {
+    fn run(&self, workload: &Workload, sources: &[Source], engine: &Engine, to: &mut Simulated) -> Result<SampleRun> {
         let mut replay = Replay::start(sources, &workload.texts, self.inputs.sort)?;
         if replay.is_live() {
             bail!(Usage("the sample is run several times, so it must be stored files, not a pipe".to_owned()));
@@ -115,6 +121,9 @@ impl Fit {
         };
         let mut results = Results::create(&workload.outputs().map(discard).collect::<Vec<_>>(), &workload.texts)?;
         let progress = Progress::new(replay.progress().1, true);
-        drive(workload, &mut replay, &mut hardware, &mut results, |replay, n| progress.show(replay.progress().0, n))
+        let watch = |replay: &Replay, rows| progress.show(replay.progress().0, rows);
+        let rows = drive(workload, &mut replay, &mut hardware, &mut results, watch)?;
+        let operators = to.monitor().map(|monitor| figures::operators(workload, monitor)).unwrap_or_default();
+        Ok(SampleRun { rows, operators })
     }
 }

@@ -130,6 +130,12 @@ pub fn setting(text: &str) -> Result<Setting, String> {
     Ok(Setting { name: name.to_owned(), value: value.to_owned(), row })
 }
 
+/// `NAME=VALUE`.
+pub fn assignment(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("it must be NAME=VALUE, as in large=900")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
 pub fn share(text: &str) -> Result<f64, String> {
     let share = text.parse().ok().filter(|share| (0.0..1.0).contains(share));
     share.ok_or_else(|| "it must be at least 0 and below 1".to_owned())

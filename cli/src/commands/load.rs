@@ -3,19 +3,23 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, ValueHint};
-use weir_cli::{Device, Query, Workload};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint};
+use weir_cli::{Deployment, Device, Query, Workload};
 
-use super::flags::{EngineFlag, LateFlag};
+use super::flags::{self, EngineFlag, LateFlag};
 use crate::terminal::say;
 
 const EXAMPLES: &str = "\
 Examples:
   weir load large.sql --engine small --device /dev/uio0
+  weir load large.sql --engine small --device /dev/uio0 --live --set large=900
+  weir load large.sql --engine small --device /dev/uio0 --live --add candles.sql
+  weir load large.sql --engine small --device /dev/uio0 --live --add candles.sql --drop result
 
-The board's own streams then carry the rows. To send them from files, use weir run --device.";
+The command describes all that is to run, so repeat the earlier adds, drops and settings.
+The board's own streams carry the rows. To send them from files, use weir run --device.";
 
-/// Load a query into a board's engine, in place of the one that it runs
+/// Load a query into a board's engine, or change the queries that it runs
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Load {
@@ -29,16 +33,71 @@ pub struct Load {
     engine: EngineFlag,
     #[command(flatten)]
     late: LateFlag,
+    /// Carry every declared column on the input link, for queries that are added later
+    #[arg(long)]
+    all_columns: bool,
+
+    /// Keep the running queries and their state, and write only what differs
+    #[arg(long, help_heading = CHANGES)]
+    live: bool,
+    /// Give a parameter another value than its default
+    #[arg(long, value_name = "NAME=VALUE", value_parser = flags::assignment, help_heading = CHANGES)]
+    set: Vec<(String, String)>,
+    #[command(flatten)]
+    steps: Steps,
+}
+
+const CHANGES: &str = "Changes";
+
+/// The `--add` and `--drop` flags by their place on the command line, which decides where each query is placed.
+struct Steps {
+    adds: Vec<(String, u64)>,
+    drops: Vec<(String, u64)>,
+}
+
+impl Args for Steps {
+    fn augment_args(command: Command) -> Command {
+        let flag = |name, value| Arg::new(name).long(name).value_name(value).action(ArgAction::Append);
+        command
+            .arg(flag("add", "QUERY").help("Run another query beside the others").help_heading(CHANGES))
+            .arg(flag("drop", "OUTPUT").help("End an output").help_heading(CHANGES))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Steps {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let placed = |name| {
+            let places = matches.indices_of(name).into_iter().flatten().map(|index| index as u64);
+            matches.get_many::<String>(name).into_iter().flatten().cloned().zip(places).collect()
+        };
+        Ok(Steps { adds: placed("add"), drops: placed("drop") })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|steps| *self = steps)
+    }
 }
 
 impl Load {
     pub fn execute(self) -> Result<()> {
         let engine = self.engine.load()?;
-        let workload = Workload::compile(&self.late.apply(Query::open(&self.query)?), &[], &engine)?;
-        let mapping = workload.map(&engine, workload.drops_late)?;
-        let words = mapping.image().load(&engine);
-        Device::open(&self.device, &engine)?.load(&words)?;
-        say(format_args!("loaded {} configuration words into {}", words.len(), self.device.display()));
+        let added = self.steps.adds.iter().map(|(path, place)| Ok((Query::open(path)?, *place)));
+        let (query, added) = (self.late.apply(Query::open(&self.query)?), added.collect::<Result<Vec<_>>>()?);
+        let mut workload = Workload::compile(&query, &added, &engine)?;
+        if self.all_columns {
+            workload.carry_all_columns();
+        }
+        self.set.iter().try_for_each(|(name, value)| workload.set(name, value, u64::MAX))?;
+        self.steps.drops.iter().try_for_each(|(output, place)| workload.drop_output(output, *place))?;
+
+        let deployment = Deployment::new(&workload, &engine)?;
+        let mut device = Device::open(&self.device, &engine)?;
+        let words = if self.live { deployment.change(&mut device) } else { deployment.load(&mut device) }?;
+        say(format_args!("wrote {words} configuration words to {}", self.device.display()));
         Ok(())
     }
 }

@@ -6,6 +6,7 @@ mod decode;
 mod dictionary;
 mod encode;
 mod explain;
+mod figures;
 mod fit;
 mod flags;
 mod load;

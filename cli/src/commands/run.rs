@@ -3,21 +3,21 @@
 use std::fs::File;
 use std::io::{BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 use serde::Serialize;
 use weir_cli::backend::{
-    Backend, Device, Hardware, Reference, Simulated, Simulation, Stalls, Statistics, Transport, traced,
+    Backend, Device, Hardware, Reference, Simulated, Simulation, Stalls, Statistics, Transport, compiled,
 };
 use weir_cli::{Query, Usage, Workload, drive};
 use weir_files::{Destination, Location, OutputFile, Replay, Results};
 use weir_query_mapper::Mapping;
-use weir_sim::Builds;
+use weir_sim::{Builds, Circuit};
 
 use super::flags::{self, At, BackendName, EngineFlag, InputFlags, LateFlag, Route, Setting};
-use super::{ReaderLeft, routing};
+use super::{ReaderLeft, figures, routing};
 use crate::terminal::{Progress, announce_build, count_rows, say, summary};
 
 const EXAMPLES: &str = "\
@@ -87,14 +87,20 @@ struct Report {
     rows_out: u64,
     #[serde(flatten)]
     backend: Statistics,
+    /// From the queries' text to their placement.
+    mapping_seconds: f64,
+    /// Only the compiled simulator can count these.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    operators: Option<Vec<figures::Operator>>,
 }
 
 impl Run {
     pub fn execute(self) -> Result<()> {
+        let started = Instant::now();
         let workload = self.workload()?;
         let destinations = routing::destinations(&workload, &self.output)?;
         let only_prints = matches!(destinations[..], [Destination { location: Location::Standard, .. }]);
-        self.run(&workload, &destinations).map_err(|error| match error.downcast_ref() {
+        self.run(&workload, &destinations, started.elapsed()).map_err(|error| match error.downcast_ref() {
             Some(weir_files::Error::Closed(_)) if only_prints && self.stats.is_none() => ReaderLeft.into(),
             _ => error,
         })
@@ -114,23 +120,23 @@ impl Run {
         if let Some(path) = &self.device {
             return Ok(Box::new(Device::open(path, mapping.engine())?));
         }
-        let circuit = match &self.vcd {
-            Some(path) => {
+        let circuit: Box<dyn Circuit> = if simulation == Simulation::Compiled {
+            let mut simulator = compiled(mapping.engine(), self.stats.is_some())?;
+            if let Some(path) = &self.vcd {
                 let file = File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
-                let idle = if self.add.is_empty() {
-                    weir_hdl::instances_outside(mapping.engine(), mapping.chain())
-                } else {
-                    vec![]
-                };
+                let mut idle = weir_hdl::instances_outside(mapping.engine(), mapping.chain());
+                idle.retain(|_| self.add.is_empty());
                 let is_shown = move |path: &str| idle.iter().all(|name| path.split('.').next() != Some(name));
-                traced(mapping.engine(), BufWriter::new(file), is_shown)?
+                simulator.trace(BufWriter::new(file), is_shown)?;
             }
-            None => simulation.circuit(mapping.engine(), &Builds { on_build: &announce_build, ..Builds::default() })?,
+            Box::new(simulator)
+        } else {
+            simulation.circuit(mapping.engine(), &Builds { on_build: &announce_build, ..Builds::default() })?
         };
         Ok(Box::new(Simulated::new(mapping.engine(), circuit, Stalls { share: self.stall, seed: self.seed })?))
     }
 
-    fn run(&self, workload: &Workload, destinations: &[Destination]) -> Result<()> {
+    fn run(&self, workload: &Workload, destinations: &[Destination], mut mapping_time: Duration) -> Result<()> {
         let started = Instant::now();
         let sources = routing::sources(workload, &self.inputs.input)?;
         let (stats, vcd) = (self.stats.as_ref().map(Location::new), self.vcd.as_ref().map(Location::new));
@@ -139,12 +145,14 @@ impl Run {
         if self.vcd.is_some() && self.backend != BackendName::Sim {
             bail!(Usage("--vcd needs --backend sim".to_owned()));
         }
-        let mut transport;
+        let mut transport = None;
         let mut backend: Box<dyn Backend> = match self.backend.simulation() {
             None => Box::new(Reference::new(workload, workload.drops_late)),
             Some(simulation) => {
-                let mapping = workload.map(&self.engine.load()?, workload.drops_late)?;
-                transport = self.transport(simulation, &mapping)?;
+                let (engine, began) = (self.engine.load()?, Instant::now());
+                let mapping = workload.map(&engine, workload.drops_late)?;
+                mapping_time += began.elapsed();
+                let transport = transport.insert(self.transport(simulation, &mapping)?);
                 Box::new(Hardware::load(workload, mapping, transport.as_mut())?)
             }
         };
@@ -157,7 +165,16 @@ impl Run {
         let watch = move |replay: &Replay, rows| progress.show(replay.progress().0, rows);
         let rows_in = drive(workload, &mut replay, backend.as_mut(), &mut results, watch)?;
 
-        let report = Report { rows_in, rows_out: results.counts().iter().sum(), backend: backend.statistics() };
+        let statistics = backend.statistics();
+        drop(backend);
+        let monitor = transport.as_mut().and_then(|transport| transport.monitor());
+        let report = Report {
+            rows_in,
+            rows_out: results.counts().iter().sum(),
+            backend: statistics,
+            mapping_seconds: mapping_time.as_secs_f64(),
+            operators: monitor.map(|monitor| figures::operators(workload, monitor)),
+        };
         let files = results.finish()?;
         if let Some(file) = &mut stats {
             writeln!(file, "{}", serde_json::to_string_pretty(&report)?).map_err(|error| file.failure(error))?;

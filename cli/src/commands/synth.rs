@@ -1,21 +1,23 @@
 //! `weir synth`.
 
 use std::fmt::Write as _;
-use std::io::Write as _;
 use std::path::PathBuf;
 
-use anyhow::Context;
 use clap::Args;
 use indicatif::{HumanCount, ProgressBar, ProgressFinish};
 use serde_json::{Value, json};
-use weir_sim::{Area, Builds, Synthesis, Timing};
+use weir_files::Location;
+use weir_sim::{Area, Builds, Step, Synthesis, Timing};
 
 use super::flags::EngineFlag;
+use super::routing;
+use super::verilog::frozen_verilog;
 
 const EXAMPLES: &str = "\
 Examples:
   weir synth --engine small
   weir synth --engine mine.toml --json area.json
+  weir synth --engine small --freeze large.sql
 
 It needs `yosys` on PATH. The first run on an engine takes minutes; each mapped module is then cached.";
 
@@ -42,6 +44,12 @@ const FIGURES: [(&str, &str); 5] = [
 pub struct Synth {
     #[command(flatten)]
     engine: EngineFlag,
+    /// Estimate the circuit of this query alone, as `weir verilog --freeze` writes it
+    #[arg(long, value_name = "QUERY")]
+    freeze: Option<PathBuf>,
+    /// Leave out the logic delay, which takes long on a large engine
+    #[arg(long)]
+    no_delay: bool,
     /// Also write the report as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -49,20 +57,22 @@ pub struct Synth {
 
 impl Synth {
     pub fn execute(self) -> anyhow::Result<()> {
-        let verilog = weir_hdl::design(&self.engine.load()?)?.verilog(weir_hdl::TOP);
+        let engine = self.engine.load()?;
+        let verilog = match &self.freeze {
+            Some(query) => frozen_verilog(query, &engine)?,
+            None => weir_hdl::design(&engine)?.verilog(weir_hdl::TOP),
+        };
         let (builds, bar) = (Builds::default(), ProgressBar::no_length().with_finish(ProgressFinish::AndClear));
         let synthesis = Synthesis::new(&verilog, weir_hdl::TOP, &builds, &|done, all| {
             // The timing is one step more.
             bar.set_length(all as u64 + 1);
             bar.set_position(done as u64);
         })?;
-        let print = |text: String| bar.suspend(|| std::io::stdout().write_all(text.as_bytes()));
-        print(area_table(&synthesis)?).context("cannot write standard output")?;
-        let timing = synthesis.timing()?;
-        print(path_table(&timing)?).context("cannot write standard output")?;
+        bar.suspend(|| routing::print(&area_table(&synthesis)?))?;
+        let timing = (!self.no_delay).then(|| synthesis.timing()).transpose()?;
+        timing.iter().try_for_each(|timing| bar.suspend(|| routing::print(&path_table(timing)?)))?;
         let Some(path) = self.json else { return Ok(()) };
-        std::fs::write(&path, format!("{:#}\n", report(&synthesis, &timing)))
-            .with_context(|| format!("cannot write {}", path.display()))
+        routing::save(&Location::new(path), format!("{:#}\n", report(&synthesis, timing.as_ref())).as_bytes())
     }
 }
 
@@ -102,7 +112,7 @@ fn path_table(timing: &Timing) -> Result<String, std::fmt::Error> {
     Ok(text)
 }
 
-fn report(synthesis: &Synthesis, timing: &Timing) -> Value {
+fn report(synthesis: &Synthesis, timing: Option<&Timing>) -> Value {
     // Whole numbers are written without a fraction.
     let number = |figure: f64| if figure.fract() == 0.0 { json!(figure as u64) } else { json!(figure) };
     let keyed = |figures: [f64; 5]| Value::from_iter(FIGURES.map(|(key, _)| key).into_iter().zip(figures.map(number)));
@@ -111,14 +121,15 @@ fn report(synthesis: &Synthesis, timing: &Timing) -> Value {
         (entry["name"], entry["instances"]) = (json!(module.name), json!(module.instances));
         entry
     });
-    let path = timing.path.iter().map(|step| json!({"ns": step.nanoseconds, "cell": step.cell, "place": step.place}));
     let mut report = keyed(figures(synthesis.total()));
     report["version"] = json!(REPORT_VERSION);
     report["method"] = json!(format!("an estimate without routing, from {}", synthesis.version));
     report["percent_of"] =
         PARTS.into_iter().map(|(name, part)| (name, keyed(percentages(synthesis.total(), part)))).collect();
     report["modules"] = modules.collect();
-    report["logic_delay_ns"] = json!(timing.nanoseconds);
-    report["path"] = path.collect();
+    if let Some(Timing { nanoseconds, path }) = timing {
+        let step = |step: &Step| json!({"ns": step.nanoseconds, "cell": step.cell, "place": step.place});
+        (report["logic_delay_ns"], report["path"]) = (json!(nanoseconds), path.iter().map(step).collect());
+    }
     report
 }

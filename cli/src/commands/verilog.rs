@@ -1,14 +1,14 @@
 //! `weir verilog`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Args, ValueHint};
 use strum::VariantArray;
 use weir_boards::{Board, package};
-use weir_cli::{Query, Workload, freeze};
+use weir_cli::{Engine, Query, Workload, freeze};
 use weir_files::{Location, OutputFile};
 
 use super::flags::EngineFlag;
@@ -48,15 +48,16 @@ fn by_board(engine: Arg) -> Arg {
     engine.default_value_ifs(Board::VARIANTS.iter().map(|board| ("board", board.name(), board.engine())))
 }
 
+pub fn frozen_verilog(query: &Path, engine: &Engine) -> Result<String> {
+    let workload = Workload::compile(&Query::open(query)?, &[], engine)?;
+    Ok(freeze(&workload.map(engine, workload.drops_late)?)?.verilog(weir_hdl::TOP))
+}
+
 impl Verilog {
     pub fn execute(self) -> Result<()> {
         let engine = self.engine.load()?;
         let texts = match &self.freeze {
-            Some(query) => {
-                let workload = Workload::compile(&Query::open(query)?, &[], &engine)?;
-                let mapping = workload.map(&engine, workload.drops_late)?;
-                vec![("weir_engine.v", freeze(&mapping)?.verilog(weir_hdl::TOP))]
-            }
+            Some(query) => vec![("weir_engine.v", frozen_verilog(query, &engine)?)],
             None => package(&engine, self.board)?,
         };
         let mut files = vec![];

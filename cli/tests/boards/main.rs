@@ -1,5 +1,6 @@
 //! Packages, frozen circuits and devices, on simulated boards.
 
+mod frozen;
 mod packages;
 mod registers;
 mod serial;

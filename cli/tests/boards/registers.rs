@@ -1,12 +1,14 @@
 //! The driver against the simulated AXI4-Lite port, and against mapped memory.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::Result;
 use strum::{EnumMessage, VariantArray};
 use weir_bitstreams::register::{IDENTITY, Register, Status};
 use weir_boards::bus::Bus;
-use weir_cli::Change;
+use weir_cli::{Change, Deployment, Query, Workload};
 use weir_cli::backend::{Backend, Device, Hardware};
 use weir_rtl::Design;
 use weir_sim::{Circuit, Simulator};
@@ -14,12 +16,13 @@ use weir_sim::{Circuit, Simulator};
 use crate::{Desk, beside};
 
 /// A manager on a circuit's `s_axil`.
-struct Lite(Simulator);
+#[derive(Clone)]
+struct Lite(Rc<RefCell<Simulator>>);
 
 impl Lite {
     fn boxed(design: Design) -> Box<Self> {
-        let mut lite = Lite(Simulator::new(Arc::new(design.into_netlist())).unwrap());
-        lite.0.step().unwrap();
+        let lite = Lite(Rc::new(RefCell::new(Simulator::new(Arc::new(design.into_netlist())).unwrap())));
+        lite.step();
         lite.set(&[
             ("aresetn", 1),
             ("s_axil_bready", 1),
@@ -30,25 +33,50 @@ impl Lite {
         Box::new(lite)
     }
 
-    fn set(&mut self, inputs: &[(&str, u32)]) {
-        for &(name, value) in inputs {
-            let slot = self.0.ports().input(name).unwrap().start;
-            self.0.inputs()[slot] = value.into();
-        }
+    fn step(&self) {
+        self.0.borrow_mut().step().unwrap();
+    }
+
+    fn set(&self, inputs: &[(&str, u32)]) {
+        inputs.iter().for_each(|&(name, value)| self.set_words(name, &[value.into()]));
+    }
+
+    fn set_words(&self, name: &str, words: &[u64]) {
+        let mut circuit = self.0.borrow_mut();
+        let slot = circuit.ports().input(name).unwrap().start;
+        circuit.inputs()[slot..][..words.len()].copy_from_slice(words);
+    }
+
+    fn words(&self, name: &str) -> Vec<u64> {
+        let circuit = self.0.borrow();
+        circuit.outputs()[circuit.ports().output(name).unwrap()].to_vec()
     }
 
     fn get(&self, name: &str) -> u32 {
-        self.0.outputs()[self.0.ports().output(name).unwrap().start] as u32
+        self.words(name)[0] as u32
     }
 
     /// Steps through the first cycle in which `flag` is set, and returns its `rdata`.
-    fn pass(&mut self, flag: &str) -> u32 {
-        let mut cycles = std::iter::repeat_with(|| {
+    fn pass(&self, flag: &str) -> u32 {
+        let cycles = std::iter::repeat_with(|| {
             let data = (self.get(flag) == 1).then(|| self.get("s_axil_rdata"));
-            self.0.step().unwrap();
+            self.step();
             data
         });
-        cycles.by_ref().take(4).flatten().next().expect(flag)
+        cycles.take(4).flatten().next().expect(flag)
+    }
+
+    /// Sends a row as the board's own stream would. Returns the `tdest` and the first two words of each result.
+    fn stream(&self, row: &[u64]) -> Vec<(u32, Vec<u64>)> {
+        self.set_words("s_axis_tdata", row);
+        self.set(&[("s_axis_tvalid", 1)]);
+        self.pass("s_axis_tready");
+        self.set(&[("s_axis_tvalid", 0)]);
+        let cycle = |_| {
+            self.step();
+            (self.get("m_axis_tvalid") == 1).then(|| (self.get("m_axis_tdest"), self.words("m_axis_tdata")[..2].to_vec()))
+        };
+        (0..100).filter_map(cycle).collect()
     }
 }
 
@@ -97,6 +125,29 @@ fn rows_and_a_live_change_go_through_the_mailbox_at_either_word_size() {
         assert_eq!(results, expected.map(|row| row.to_vec()).collect::<Vec<_>>());
         assert!(hardware.statistics().hardware.unwrap().cycles > 800);
     }
+}
+
+#[test]
+fn a_deployment_changes_a_running_engine_and_keeps_its_state() {
+    let desk = Desk::new(0);
+    let engine = desk.engine("tiny.toml");
+    let board = Lite::boxed(weir_hdl::design(&engine).unwrap());
+    let mut device = Device::new("board", board.clone(), &engine).unwrap();
+    let deployment = |added: &[&str], rate: &str| {
+        let open = |name: &str| Query::open(desk.path(name)).unwrap();
+        let added: Vec<_> = added.iter().map(|name| (open(name), 0)).collect();
+        let mut workload = Workload::compile(&open("total.sql"), &added, &engine).unwrap();
+        workload.carry_all_columns();
+        workload.set("rate", rate, 0).unwrap();
+        Deployment::new(&workload, &engine).unwrap()
+    };
+    deployment(&[], "NULL").load(&mut device).unwrap();
+    deployment(&[], "10").change(&mut device).unwrap();
+    assert_eq!(board.stream(&[1, 7, 5]), [(0, vec![1, 15])]);
+    deployment(&["watch.sql"], "0").change(&mut device).unwrap();
+    assert_eq!(board.stream(&[2, 7, 5]), [(0, vec![2, 20]), (1, vec![7, 0])]);
+    deployment(&["watch.sql"], "100").change(&mut device).unwrap();
+    assert_eq!(board.stream(&[3, 7, 5]), [(0, vec![3, 125]), (1, vec![107, 0])]);
 }
 
 #[test]

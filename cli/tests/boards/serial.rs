@@ -130,6 +130,34 @@ fn a_wrong_engine_is_refused_and_a_damaged_request_is_sent_again() {
 }
 
 #[test]
+fn a_live_load_writes_only_what_the_device_lacks() {
+    let desk = Desk::new(0);
+    with_simulated(
+        &desk,
+        "tiny.toml",
+        |_, byte| byte,
+        |device| {
+            let line = |flags: &str| format!("weir load total.sql --engine tiny.toml --device {device} {flags}");
+            let written = |flags: &str| -> usize {
+                let said = String::from_utf8(desk.call(&line(flags)).stderr).unwrap();
+                said.split(' ').nth(1).and_then(|count| count.parse().ok()).expect(&said)
+            };
+            let refusal = ["does not run this query", "nothing was written"];
+            desk.refuses(&line("--live"), &refusal);
+            written("");
+            desk.refuses(&line("--live --add watch.sql"), &refusal);
+            let (whole, live) = (written("--all-columns"), |flags: &str| format!("--all-columns --live {flags}"));
+            // Beside the opening and closing words, the parameter and its NULL flag.
+            assert_eq!(written(&live("--set rate=5")), 4);
+            assert!((5..whole).contains(&written(&live("--add watch.sql"))));
+            desk.refuses(&line(&live("")), &refusal);
+            written(&live("--add watch.sql --drop result"));
+            assert_eq!(written(&live("--add watch.sql --drop result")), 4);
+        },
+    );
+}
+
+#[test]
 fn a_silent_device_is_a_time_out_that_names_it() {
     let (desk, (_board, _host, device)) = (Desk::new(1), terminal());
     desk.refuses(&format!("weir run filter.sql --input s=s.csv --device {device}"), &[&device, "timed out"]);

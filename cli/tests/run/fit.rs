@@ -3,7 +3,7 @@ use weir_cli::Engine;
 use super::*;
 
 fn fitted(desk: &Desk, arguments: &str) -> Engine {
-    ended(desk.tiny(&format!("fit {arguments} --input s=s.csv -o fit.toml")), 0, &["operation unit"]);
+    ended(desk.tiny(&format!("fit {arguments} --input s=s.csv -o fit.toml")), 0, &["operation unit", "stall cycles"]);
     desk.get("fit.toml").parse().unwrap()
 }
 

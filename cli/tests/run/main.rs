@@ -6,8 +6,10 @@ mod compile;
 mod explain;
 mod fit;
 mod library;
+mod limits;
 mod live;
 mod manual;
+mod stats;
 mod stored;
 mod verify;
 

@@ -85,7 +85,8 @@ impl Logic for Input {
             self.streams[i].part.next = i.into();
         }
 
-        self.tready.next = self.running.val() & !self.ended.val() & self.outbox.has_room.val();
+        self.tready.next =
+            self.running.val() & self.feed.enabled.val() & !self.ended.val() & self.outbox.has_room.val();
         self.accepts.next = self.beat.tvalid.val() & self.tready.val();
         self.marks.next = self.mark_owed.val() & self.outbox.has_room.val();
         self.mark_owed.next = self.drain.val() | (self.mark_owed.val() & !self.marks.val());

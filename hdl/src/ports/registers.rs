@@ -23,7 +23,7 @@ bundle! {
 }
 
 module! {
-    /// The [`Register`]s up to `LastWordHigh`, behind a `LitePort`. It passes the configuration stream on from `outer`
+    /// The [`Register`]s up to `Label`, behind a `LitePort`. It passes the configuration stream on from `outer`
     /// to `inner` in no time, but a word from the registers goes first, a cycle after its high half is written.
     pub struct Registers(fingerprint: u64) {
         pub writes: Flag<In>,
@@ -40,6 +40,7 @@ module! {
         low: Word<Reg> = 32,
         high: Word<Local> = 64,
         word: WordBeat<Control>,
+        label: Word<Reg> = Word::new(32).kept(),
         ended: Flag<Control> = Flag::new().kept(),
         error: Word<Control> = Word::new(Signal::BITS).kept(),
         beats_in: Word<Control> = Word::new(32).kept(),
@@ -77,6 +78,12 @@ impl Logic for Registers {
             self.word.tvalid.next = true;
             self.word.tdata.next = (self.high.val() << 32) | self.low.val();
             self.word.tlast.next = self.written.val() == Register::LastWordHigh;
+        }
+
+        if !self.events.running.val() {
+            self.label.next = 0.into();
+        } else if self.writes.val() & (self.written.val() == Register::Label) {
+            self.label.next = self.data.val();
         }
 
         if self.events.beat_in.val() {
@@ -129,6 +136,7 @@ impl Logic for Registers {
             Register::LateRows => self.value.next = self.events.late_rows.val(),
             Register::CyclesLow => self.value.next = self.cycles.val(),
             Register::CyclesHigh => self.value.next = self.cycles.val() >> 32,
+            Register::Label => self.value.next = self.label.val(),
             _ => self.value.next = 0.into(),
         }
     }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use weir_rtl::netlist::Netlist;
+use weir_rtl::netlist::{Netlist, Op};
 use weir_sim::{Circuit, Error, Simulator};
 
 use crate::lockstep::Lockstep;
 use crate::random::{self, HELD};
+use crate::sketch::Sketch;
 
 /// A random circuit, stopped some cycles after its configuration, and its frozen form.
 pub fn freeze(netlist: &Arc<Netlist>, seed: u64) -> (Simulator, Arc<Netlist>) {
@@ -15,7 +16,7 @@ pub fn freeze(netlist: &Arc<Netlist>, seed: u64) -> (Simulator, Arc<Netlist>) {
     run.circuit.compile_after(5);
     run.circuit.hold(&HELD).unwrap();
     run.run(seed as usize % 9);
-    let frozen = run.circuit.frozen(&["state"]).unwrap();
+    let frozen = run.circuit.frozen(&["state"], 0).unwrap();
     (run.circuit, Arc::new(frozen))
 }
 
@@ -34,32 +35,50 @@ fn respond(circuit: &mut Simulator, seed: u64) -> Vec<Vec<u64>> {
 }
 
 #[test]
-fn a_frozen_circuit_goes_on_as_the_original_does_and_its_reset_brings_it_back() {
-    let mut resets = 0;
+fn a_frozen_circuit_goes_on_as_the_original_does() {
     for seed in 0..150 {
         let (mut original, netlist) = freeze(&random::netlist(seed, 4 + seed as usize % 20, false), seed);
         let names: Vec<_> = netlist.inputs.iter().chain(&netlist.outputs).map(|port| &port.name).collect();
         assert_eq!(names, ["aresetn", "data", "state"]);
-        let (mut frozen, expected) = (Simulator::new(netlist.clone()).unwrap(), respond(&mut original, seed));
-        assert_eq!(respond(&mut frozen, seed), expected, "seed {seed}");
-        if netlist.memories.is_empty() {
-            frozen.inputs()[0] = 0;
-            frozen.step().unwrap();
-            assert_eq!(respond(&mut frozen, seed), expected, "seed {seed}, after a reset");
-            resets += 1;
-        }
+        assert_eq!(respond(&mut Simulator::new(netlist).unwrap(), seed), respond(&mut original, seed), "seed {seed}");
     }
-    assert!(resets > 20);
+}
+
+#[test]
+fn its_reset_lasts_longer_and_spares_the_configuration() {
+    let mut sketch = Sketch::new();
+    let [write, setting] = sketch.input("settings", [1, 8]);
+    let [step, total, zero] = [sketch.register(8, 0), sketch.register(8, 0), sketch.nodes.constant(0, 8)];
+    let nexts = [sketch.nodes.mux(write, setting, step), sketch.nodes.add(Op::Add(total, step), 8)];
+    for (index, (register, next)) in [step, total].into_iter().zip(nexts).enumerate() {
+        let next = sketch.nodes.mux(sketch.reset, next, zero);
+        sketch.drive(register, next);
+        sketch.netlist.registers[index].reset = Some(0);
+    }
+    sketch.output("state", &[total]);
+    let mut original = Simulator::new(sketch.finish()).unwrap();
+    original.inputs().copy_from_slice(&[1, 1, 5]);
+    original.step().unwrap();
+    original.inputs()[1] = 0;
+    original.hold(&["aresetn", "settings"]).unwrap();
+
+    let mut frozen = Simulator::new(Arc::new(original.frozen(&["state"], 2).unwrap())).unwrap();
+    let totals = [1, 1, 0, 1, 1, 1, 1].map(|running| {
+        frozen.inputs()[0] = running;
+        frozen.step().unwrap();
+        frozen.outputs()[0]
+    });
+    assert_eq!(totals, [5, 10, 0, 0, 0, 5, 10]);
 }
 
 #[test]
 fn freezing_needs_an_inactive_reset_and_real_outputs() {
     let mut simulator = Simulator::new(random::netlist(0, 5, false)).unwrap();
     simulator.hold(&HELD).unwrap();
-    assert!(matches!(simulator.frozen(&["state"]), Err(Error::ResetNotHeld)));
+    assert!(matches!(simulator.frozen(&["state"], 0), Err(Error::ResetNotHeld)));
     simulator.release();
     simulator.inputs()[0] = 1;
-    assert!(matches!(simulator.frozen(&["state"]), Err(Error::ResetNotHeld)));
+    assert!(matches!(simulator.frozen(&["state"], 0), Err(Error::ResetNotHeld)));
     simulator.hold(&HELD).unwrap();
-    assert!(matches!(simulator.frozen(&["data"]), Err(Error::NoSuchPort { .. })));
+    assert!(matches!(simulator.frozen(&["data"], 0), Err(Error::NoSuchPort { .. })));
 }

@@ -17,7 +17,7 @@ pub fn operators(plan: &Plan) -> Vec<String> {
     aligned(plan.nodes.iter().enumerate().map(row).chain(outputs).collect())
 }
 
-fn describe(plan: &Plan, node: &Node) -> String {
+pub fn describe(plan: &Plan, node: &Node) -> String {
     let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let keyed = |keys: usize| if keys == 0 { String::new() } else { format!(", by {}", count(keys, "key column")) };
     match &node.operator {

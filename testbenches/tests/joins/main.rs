@@ -1,9 +1,10 @@
 //! The join array against the reference evaluator, and its rates and limits.
 
+mod scaling;
+
 use weir_bitstreams::Engine;
 use weir_cli::backend::{Stalls, Transport};
 use weir_sql::Word;
-use weir_testbenches::bench::joins::{comparisons_a_cycle, multiway, state_bytes};
 use weir_testbenches::harness::{Verdict, compare, compare_family, share_with_rows, simulated};
 use weir_testbenches::random::{self, ARRAY_ROWS, Trial};
 
@@ -106,21 +107,4 @@ fn what_does_not_fit_is_refused_by_name() {
         let refusal = trial(query, []).workload(64).map(&engine(sizes), false).unwrap_err().to_string();
         assert!(refusal.contains(parameter), "{refusal}");
     }
-}
-
-#[test]
-fn comparisons_grow_in_step_with_the_lanes() {
-    for lanes in [16, 128] {
-        let rate = comparisons_a_cycle(lanes).unwrap();
-        assert!(rate > 0.9 * lanes as f64, "{rate} on {lanes} lanes");
-    }
-}
-
-#[test]
-fn more_streams_than_tags_join_in_few_cycles_and_bytes() {
-    let run = multiway(64).unwrap();
-    assert_eq!(run.rows_out, 96);
-    assert!(run.cycles < 3 * run.rows_in as u64, "{run:?}");
-    let (_, bytes_a_row) = state_bytes(64).unwrap();
-    assert!(bytes_a_row < 52.0, "{bytes_a_row}");
 }

@@ -1,0 +1,1 @@
+INSERT INTO watch SELECT k + rate AS m FROM s;

@@ -1,0 +1,1 @@
+"""Measures Weir through its command, and writes docs/performance.md."""

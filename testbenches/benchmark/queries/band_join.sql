@@ -1,0 +1,3 @@
+CREATE STREAM r (t INT, x INT, y INT, WATERMARK FOR t AS t);
+CREATE STREAM s (t INT, x INT, y INT, WATERMARK FOR t AS t);
+SELECT r.t, s.t AS u FROM r [ROWS 1024] JOIN s [ROWS 1024] ON ABS(r.x - s.x) <= 10 AND ABS(r.y - s.y) <= 10;
