@@ -74,15 +74,15 @@ parameters! {
     /// Outputs, counting each branch of a final UNION ALL.
     outputs: 1..=64 = 16, 4, 4;
     /// Lanes of the grid.
-    lanes: 1..=24 = 5, 3, 5;
+    lanes: 1..=24 = 6, 3, 5;
     /// Columns in a lane.
     columns: 1..=12 = 4, 3, 5;
     /// Operation units in a column.
     column_units: 1..=8 = 3, 3, 4;
     /// Units that also multiply.
-    multipliers: 0..=240 = 10, 3, 10;
+    multipliers: 0..=240 = 12, 3, 10;
     /// Units that also shift.
-    shifters: 0..=240 = 5, 2, 2;
+    shifters: 0..=240 = 6, 2, 2;
     /// Further units that divide, at most one a lane.
     dividers: 0..=24 = 3, 1, 0;
     /// Units that also hold state.

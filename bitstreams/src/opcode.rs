@@ -77,6 +77,13 @@ pub enum Opcode {
 }
 
 impl Opcode {
+    /// Whether a true result can give a row a tag: it is a comparison, or passes an operand on whatever its value.
+    pub fn decides(self) -> bool {
+        use Opcode::*;
+        let compares = (Equal as u8..=BelowOrEqual as u8).contains(&(self as u8));
+        compares || matches!(self, Move | And | Or | IsNull | Try | Coalesce | Select | Pick)
+    }
+
     pub fn shifts(self) -> bool {
         matches!(self, Opcode::ShiftLeft | Opcode::ShiftRight | Opcode::ShiftRightLogical)
     }

@@ -2,11 +2,9 @@
 
 use anyhow::{Result, ensure};
 use strum::{IntoStaticStr, VariantArray};
-use weir_rtl::netlist::{MemoryStyle, Netlist};
+use weir_rtl::netlist::Netlist;
 
-const RAMB36_BITS: usize = 36 << 10;
-/// The widest unsigned factors of a DSP48.
-const DSP_FACTORS: [u32; 2] = [17, 24];
+use crate::area::rough_area;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
@@ -37,30 +35,23 @@ impl Board {
         }
     }
 
-    /// Its RAMB36, DSP48 and flip-flops.
-    fn capacity(self) -> [usize; 3] {
+    /// Its LUTs, RAMB36, DSP48 and flip-flops.
+    fn capacity(self) -> [usize; 4] {
         match self {
-            Board::Arty => [135, 240, 126_800],
-            Board::Vc709 => [1470, 3600, 866_400],
-            Board::Zc706 => [545, 900, 437_200],
+            Board::Arty => [63_400, 135, 240, 126_800],
+            Board::Vc709 => [433_200, 1470, 3600, 866_400],
+            Board::Zc706 => [218_600, 545, 900, 437_200],
         }
     }
 
     /// Refuses a circuit by what can be counted without synthesis.
     pub(crate) fn admit(self, netlist: &Netlist) -> Result<()> {
-        let blocks = netlist.memories.iter().filter(|memory| memory.style == MemoryStyle::Block);
-        let bits: usize = blocks.map(|memory| memory.depth * netlist.width(memory.data) as usize).sum();
-        let slices = |bits: u32| DSP_FACTORS.map(|most| bits.div_ceil(most) as usize).into_iter().product::<usize>();
-        let needs = [
-            (bits.div_ceil(RAMB36_BITS), "RAMB36"),
-            (netlist.multipliers.iter().map(|unit| slices(netlist.width(unit.a))).sum(), "DSP48"),
-            (netlist.registers.iter().map(|register| netlist.width(register.next) as usize).sum(), "flip-flops"),
-        ];
-        let lacking = needs.into_iter().zip(self.capacity()).filter(|((needed, _), there)| needed > there);
+        let needs = rough_area(netlist).into_iter().zip(["LUTs", "RAMB36", "DSP48", "flip-flops"]);
+        let lacking = needs.zip(self.capacity()).filter(|((needed, _), there)| needed > there);
         let lacking: Vec<_> = lacking.map(|((needed, what), there)| format!("{needed} {what} of {there}")).collect();
         ensure!(
             lacking.is_empty(),
-            "the engine is too large for the {}'s {}: it needs {}\n  = help: use --engine {}, or lower its sizes",
+            "the engine is too large for the {}'s {}: it needs about {}\n  = help: use --engine {}, or lower its sizes",
             self.name(),
             self.part(),
             lacking.join(", "),

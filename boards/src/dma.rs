@@ -102,7 +102,7 @@ impl Logic for Dma {
             self.inbound.push.next = self.lite.writes.val() & (self.lite.written.val() == Register::MailboxIn);
             self.inbound.push_data.tdata.next = self.s_axil.wdata.val();
             self.inbound.push_data.tkeep.next = 15.into();
-        } else if !self.clears.val() {
+        } else if self.lite.awake.val() & !self.clears.val() {
             self.inbound.push.next = self.s_axis_tvalid.val();
             Signals::link(self.s_axis.val(), &mut self.inbound.push_data);
             self.s_axis_tready.next = !self.inbound.full.val();

@@ -1,5 +1,6 @@
 //! What puts an engine on a board, and the host's ways to it. `docs/boards.md` and `docs/ports.md` describe both.
 
+mod area;
 mod board;
 pub mod bus;
 mod dma;

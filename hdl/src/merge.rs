@@ -24,7 +24,7 @@ module! {
     /// time is past its due time, or before the end. The order depends on the tokens alone, never on stalls. When
     /// `merge_depth` rows wait and none is due, the next becomes an error.
     ///
-    /// Takes a token and gives a token every cycle; a latency of at least 3. Costs `merge_depth` tokens of block RAM.
+    /// Takes a token and gives a token every cycle; a latency of at least 4. Costs `merge_depth` tokens of block RAM.
     pub struct Merge(engine: &Engine) {
         pub feed: Feed<In> = Feed::new(engine),
         pub offer: Offer<Out> = Offer::new(engine),
@@ -47,7 +47,10 @@ module! {
             Fifo::new(PASSING_DEPTH, Passing::new(engine), Passing::new(engine)),
         horizon: Word<Local> = engine.width(),
         releases: Flag<Local>,
-        outbox: TokenOutbox = TokenOutbox::behind(engine, 0),
+        /// A stage of its own, since `releases` follows a block RAM and a comparator.
+        leaves: Flag<Control>,
+        leaving: Token<Reg> = Token::new(engine),
+        outbox: TokenOutbox = TokenOutbox::behind(engine, 1),
         earliest: Word<Fixed> = Word::fixed(engine.width(), 1 << (engine.width() - 1)),
         _sign: usize = engine.word_bits - 1,
     }
@@ -117,14 +120,18 @@ impl Logic for Merge {
             & (self.waiting.has_head.val() | !self.waiting.level.val().any());
 
         self.outbox.reserve.next = self.waiting.pop.val() | self.passing.pop.val();
-        self.outbox.push.next = self.outbox.reserve.val();
-        Signals::link(self.passing.head.token.val(), &mut self.outbox.data);
-        if self.releases.val() {
-            Signals::link(self.waiting.head.val(), &mut self.outbox.data);
-            self.outbox.data.cause.next = Cause::Row;
-            self.outbox.data.site.next = 0.into();
-            self.outbox.data.tags.next = self.settings.released.val();
+        self.leaves.next = self.outbox.reserve.val() & self.feed.enabled.val();
+        if self.outbox.reserve.val() {
+            Signals::link(self.passing.head.token.val(), &mut self.leaving);
+            if self.releases.val() {
+                Signals::link(self.waiting.head.val(), &mut self.leaving);
+                self.leaving.cause.next = Cause::Row;
+                self.leaving.site.next = 0.into();
+                self.leaving.tags.next = self.settings.released.val();
+            }
         }
+        self.outbox.push.next = self.leaves.val();
+        Signals::link(self.leaving.val(), &mut self.outbox.data);
         self.outbox.pop.next = self.feed.taken.val();
         self.offer.valid.next = self.outbox.has_head.val();
         Signals::link(self.outbox.head.val(), &mut self.offer.token);

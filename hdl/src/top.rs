@@ -88,7 +88,8 @@ impl Logic for Top {
         self.registers.events.late_rows.next = self.inlet.late_rows.val();
 
         Signals::link(self.s_axis_cfg.val(), &mut self.registers.outer);
-        self.s_axis_cfg_tready.next = self.registers.outer_tready.val();
+        self.registers.outer.tvalid.next = self.s_axis_cfg.tvalid.val() & self.lite.awake.val();
+        self.s_axis_cfg_tready.next = self.registers.outer_tready.val() & self.lite.awake.val();
         Signals::link(self.registers.inner.val(), &mut self.config_port.beat);
         self.registers.inner_tready.next = self.config_port.tready.val();
         Signals::link(self.config_port.bus.val(), &mut self.switch.bus);

@@ -37,6 +37,11 @@ pub fn check(graph: &Graph, engine: &Engine, placement: &Placement, live: &BTree
             let is_paired = placement.spots.get(&advance.recall) == Some(&Spot::Block(Block::Recall(pattern)));
             require(is_paired, || format!("{node:?} has another pattern's partial matches"))?;
         }
+        if let Work::Operation(operation, _, tag) = &graph[node].work {
+            require(operation.opcode.decides() || placement.mask(graph, [tag]) == 0, || {
+                format!("{node:?} cannot give a tag")
+            })?;
+        }
         if let Some(group) = graph[node].work.group() {
             let has_room = placement.contexts(graph, engine, node) >= group.contexts_of_a_key();
             require(has_room, || format!("{node:?} has no room for one key"))?;

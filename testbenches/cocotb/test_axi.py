@@ -9,7 +9,7 @@ from pathlib import Path
 import cocotb
 import pytest
 from cocotb.clock import Clock
-from cocotb.triggers import ClockCycles
+from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge
 from cocotb_tools.runner import get_runner
 from cocotbext.axi import (
     AxiLiteBus,
@@ -66,6 +66,10 @@ class Bench:
     async def reset(self):
         self.dut.aresetn.value = 0
         await ClockCycles(self.dut.aclk, 2)
+        await FallingEdge(self.dut.aclk)
+        for name in ("s_axis_tready", "s_axis_cfg_tready", "m_axis_tvalid", "s_axil_awready", "s_axil_arready"):
+            assert not hasattr(self.dut, name) or not getattr(self.dut, name).value, name
+        await RisingEdge(self.dut.aclk)
         self.source.clear()
         self.sink.clear()
         self.dut.aresetn.value = 1

@@ -46,6 +46,7 @@ fn main() -> Result<()> {
     let engine = Engine::preset(preset).context("there is no such preset")?;
     let (link, mut bench) = (Link::new(&engine), Bench::new(Top::new(&engine)));
     bench.reset();
+    bench.tick();
     load(&mut bench, &fs::read_to_string(words)?)?;
 
     let parse = |line| HexLayout::input(link).parse(line);

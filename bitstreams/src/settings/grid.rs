@@ -52,7 +52,7 @@ record! {
         scope: engine.tag_bits(),
         /// Mask of the rows that the unit judges, picks `a` for, or stores.
         when: engine.tag_bits(),
-        /// Tags given to a row that meets `when` and whose result is true.
+        /// Tags given to a row that meets `when`, if a comparison holds or a true operand is passed on.
         sets: engine.tag_bits(),
         /// An operand, or the top of a Cycle.
         constant: engine.width(),

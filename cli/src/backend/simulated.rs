@@ -69,6 +69,7 @@ impl Simulated {
         let reset = ports.input("aresetn")?.start;
         circuit.step()?;
         circuit.inputs()[reset] = 1;
+        circuit.step()?;
         Ok(Simulated {
             rows_in: pins("s_axis", &["tuser", "tid"], &ports, Ports::input, Ports::output)?,
             rows_out: pins("m_axis", &["tuser", "tdest"], &ports, Ports::output, Ports::input)?,

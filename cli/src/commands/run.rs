@@ -88,7 +88,8 @@ struct Report {
     #[serde(flatten)]
     backend: Statistics,
     /// From the queries' text to their placement.
-    mapping_seconds: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mapping_seconds: Option<f64>,
     /// Only the compiled simulator can count these.
     #[serde(skip_serializing_if = "Option::is_none")]
     operators: Option<Vec<figures::Operator>>,
@@ -171,8 +172,8 @@ impl Run {
         let report = Report {
             rows_in,
             rows_out: results.counts().iter().sum(),
+            mapping_seconds: statistics.hardware.is_some().then_some(mapping_time.as_secs_f64()),
             backend: statistics,
-            mapping_seconds: mapping_time.as_secs_f64(),
             operators: monitor.map(|monitor| figures::operators(workload, monitor)),
         };
         let files = results.finish()?;

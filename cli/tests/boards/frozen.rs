@@ -91,7 +91,8 @@ fn a_frozen_circuit_has_only_the_row_streams_and_a_reset_empties_it() {
 fn q1_to_q4_are_right_in_verilator_and_smaller_than_their_units_on_dr_spe() {
     let desk = Desk::new(0);
     let row = |t: usize| format!("{},{},{},{}\n", 3 * t, ["ACME", "BOLT"][t % 3 / 2], 900 + t * 7 % 50, t * 37 % 1500);
-    std::fs::write(desk.path("s.csv"), format!("t,symbol,price,volume\n{}", (0..500).map(row).collect::<String>())).unwrap();
+    std::fs::write(desk.path("s.csv"), format!("t,symbol,price,volume\n{}", (0..500).map(row).collect::<String>()))
+        .unwrap();
     for (query, most_luts) in [("q1.sql", 966), ("q2.sql", 1932), ("q3.sql", 5313), ("q4.sql", 7254)] {
         std::fs::copy(beside("../../../testbenches/benchmark/queries").join(query), desk.path(query)).unwrap();
         let frozen = Frozen::new(&desk, query, "paper", "trades");

@@ -8,8 +8,8 @@ use anyhow::Result;
 use strum::{EnumMessage, VariantArray};
 use weir_bitstreams::register::{IDENTITY, Register, Status};
 use weir_boards::bus::Bus;
-use weir_cli::{Change, Deployment, Query, Workload};
 use weir_cli::backend::{Backend, Device, Hardware};
+use weir_cli::{Change, Deployment, Query, Workload};
 use weir_rtl::Design;
 use weir_sim::{Circuit, Simulator};
 
@@ -74,7 +74,8 @@ impl Lite {
         self.set(&[("s_axis_tvalid", 0)]);
         let cycle = |_| {
             self.step();
-            (self.get("m_axis_tvalid") == 1).then(|| (self.get("m_axis_tdest"), self.words("m_axis_tdata")[..2].to_vec()))
+            (self.get("m_axis_tvalid") == 1)
+                .then(|| (self.get("m_axis_tdest"), self.words("m_axis_tdata")[..2].to_vec()))
         };
         (0..100).filter_map(cycle).collect()
     }

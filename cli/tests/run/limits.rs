@@ -10,13 +10,20 @@ fn refuses(desk: &Desk, arguments: &str, words: &[&str]) {
 
 #[test]
 fn a_query_that_is_too_long_too_deep_or_too_large() {
-    let doubling = |level: usize| format!("CREATE FUNCTION f{}(x INT) RETURNS INT RETURN f{level}(x) * f{level}(x + 1);", level + 1);
-    let functions = format!("CREATE FUNCTION f0(x INT) RETURNS INT RETURN x; {}", (0..40).map(doubling).collect::<String>());
+    let doubling = |level: usize| {
+        format!("CREATE FUNCTION f{}(x INT) RETURNS INT RETURN f{level}(x * 2) + f{level}(x * 3);", level + 1)
+    };
+    let functions =
+        format!("CREATE FUNCTION f0(x INT) RETURNS INT RETURN x; {}", (0..40).map(doubling).collect::<String>());
     for (query, words) in [
         (format!("SELECT {} AS m FROM s", ["n"; 200_000].join("+")), "at most"),
         (format!("SELECT {}n{} AS m FROM s", "(".repeat(50_000), ")".repeat(50_000)), "100"),
         (format!("{functions} SELECT f40(t) AS m FROM s"), "50000"),
-        ("SELECT * FROM s MATCH_RECOGNIZE (MEASURES A.n AS m PATTERN (((A{999}){999}){999}) DEFINE A AS n > 0)".into(), "10000"),
+        (
+            "SELECT * FROM s MATCH_RECOGNIZE (MEASURES A.n AS m PATTERN (((A{999}){999}){999}) DEFINE A AS n > 0)"
+                .into(),
+            "10000",
+        ),
     ] {
         refuses(&Desk::new(&query, ROWS), "run q.sql --input s=s.csv", &["q.sql", words]);
     }

@@ -16,7 +16,8 @@ fn rows(count: usize) -> String {
 
 #[test]
 fn each_operator_has_its_rows_and_peak_state_whatever_the_stalls() {
-    let query = "INSERT INTO w SELECT n, COUNT(*) AS c FROM (SELECT * FROM s WHERE n > 1) [SIZE 20 ADVANCE 20 TIME] GROUP BY n;
+    let query =
+        "INSERT INTO w SELECT n, COUNT(*) AS c FROM (SELECT * FROM s WHERE n > 1) [SIZE 20 ADVANCE 20 TIME] GROUP BY n;
         INSERT INTO j SELECT a.t FROM s a [ROWS 7] JOIN s b [ROWS 4] ON a.t = b.t;";
     let desk = Desk::new(query, &rows(200));
     for flags in ["", "--stall 0.6"] {

@@ -25,6 +25,7 @@ module! {
         /// Places that are reserved or filled. No load clears the output's, so it must go on counting down even when no
         /// further token can come.
         promised: Word<Control> = Word::new(count_bits(depth)).kept(),
+        popped: Flag<Local>,
         _depth: usize = depth,
     }
 }
@@ -49,8 +50,20 @@ impl<I: Bundle, O: Bundle<Value = I::Value>> Logic for Outbox<I, O> {
         self.fifo.pop.next = self.pop.val();
 
         self.has_room.next = self.promised.val() != self._depth;
-        self.promised.next =
-            self.promised.val() + self.reserve.val() - self.forgo.val() - (self.pop.val() & self.fifo.has_head.val());
+        // The handshakes come late in the cycle, so they only pick among sums that are ready.
+        self.popped.next = self.pop.val() & self.fifo.has_head.val();
+        if self.forgo.val() & self.popped.val() {
+            self.promised.next = self.promised.val() - 2;
+            if self.reserve.val() {
+                self.promised.next = self.promised.val() - 1;
+            }
+        } else if self.forgo.val() | self.popped.val() {
+            if !self.reserve.val() {
+                self.promised.next = self.promised.val() - 1;
+            }
+        } else if self.reserve.val() {
+            self.promised.next = self.promised.val() + 1;
+        }
         if self.clear.val() {
             self.promised.next = 0.into();
         }

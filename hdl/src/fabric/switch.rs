@@ -57,6 +57,11 @@ module! {
         }),
         ways: Vec<Word<Reg>> = many(engine.blocks().len() - 1, |_| Word::new(bits_for(engine.blocks().len() - 2))),
         positions: Vec<Word<Reg>> = many(engine.blocks().len(), |_| Word::new(bits_for(engine.blocks().len() - 2))),
+        /// For each block but the output, the position of the one that it feeds. The input's stands for none.
+        followers: Vec<Word<Reg>> = many(engine.blocks().len() - 1, |_| Word::new(address_bits(engine.blocks().len()))),
+        takers: Vec<Crosspoint<Flag<In>, Flag<Local>, Flag<Out>>> = many(engine.blocks().len() - 1, |_| {
+            Crosspoint::new(engine.blocks().len(), Flag::default(), Flag::default(), Flag::default())
+        }),
         enabled: Vec<Flag<Control>> = many(engine.blocks().len(), |_| Flag::default()),
         buses: Vec<Bus<Control>> = many(engine.blocks().len(), |_| Bus::new()),
         _exits: usize = engine.blocks().len() - 1,
@@ -99,11 +104,17 @@ impl Logic for Switch {
         for sink in 1..self.feeds.len() {
             self.feeds[sink].valid.next =
                 self.enabled[sink].val() & self.offers[self.positions[sink].val().index()].valid.val();
-            for source in 0..self.crosspoints.len() {
-                if self.enabled[sink].val() & (self.positions[sink].val() == source) & self.offers[sink].ready.val() {
-                    self.feeds[source].taken.next = true;
+        }
+        for source in 0..self.takers.len() {
+            self.followers[source].next = 0.into();
+            for sink in 1..self.feeds.len() {
+                if self.routes[sink].source.val() == (source + 1) {
+                    self.followers[source].next = sink.into();
                 }
+                self.takers[source].ways[sink].next = self.offers[sink].ready.val();
             }
+            self.takers[source].way.next = self.followers[source].val();
+            self.feeds[source].taken.next = self.takers[source].picked.val();
         }
     }
 }

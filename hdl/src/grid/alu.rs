@@ -21,6 +21,8 @@ module! {
         pub c: Cell<In> = Cell::new(Signal::BITS),
         pub picks_a: Flag<In>,
         pub result: Cell<Out> = Cell::new(bits),
+        /// For an opcode that [decides](Opcode::decides): the result is true. This is ready long before the result.
+        pub holds: Flag<Out>,
 
         opcode_code: Word<Local> = address_bits(Opcode::VARIANTS.len()),
         subtracts: Flag<Reg>,
@@ -161,19 +163,25 @@ impl Logic for Alu {
             self.result.null.next = self.a.null.val() | self.b.null.val();
             self.inherits_fault.next = self.a.fault.val() | self.b.fault.val();
             self.result.fault.next = self.inherits_fault.val();
+            self.holds.next = self.truth.val() & self.a_known.val() & self.b_known.val();
         } else if self.passes_b.val() {
             self.blend.second.next = true;
             self.result.null.next = self.b.null.val();
             self.result.fault.next = self.b.fault.val();
+            self.holds.next = self.b_known.val() & self.b.value.val().get_bit(0);
         } else {
             self.result.null.next = self.a.null.val();
             self.result.fault.next = self.a.fault.val();
+            self.holds.next = self.a_known.val() & self.a.value.val().get_bit(0);
         }
         self.chosen.next = self.blend.blended.val() | self.shifted.val() | self.truth.val();
         self.result.value.next = self.chosen.val();
 
         match self.opcode.val() {
-            Opcode::IsNull => self.result.null.next = false,
+            Opcode::IsNull => {
+                self.result.null.next = false;
+                self.holds.next = self.a.null.val() & !self.inherits_fault.val();
+            }
             Opcode::Try => {
                 self.result.null.next = !self.a_known.val();
                 self.result.fault.next = false;
@@ -189,6 +197,9 @@ impl Logic for Alu {
         self.code.next = self.site_code.val() | self.cause.val();
         if self.opcode.val() == Opcode::Select {
             self.code.next = self.c.value.val();
+            if self.c.fault.val() {
+                self.holds.next = false;
+            }
         } else if self.a.fault.val() {
             self.code.next = self.a.value.val();
         } else if self.b.fault.val() {

@@ -72,6 +72,27 @@ fn the_alu_is_exact_or_faulty_and_passes_nulls_on() {
 }
 
 #[test]
+fn a_deciding_opcode_holds_just_when_its_result_is_true() {
+    use strum::VariantArray;
+    let mut alu = Bench::new(Alu::new(32, false));
+    for &opcode in Opcode::VARIANTS.iter().filter(|opcode| opcode.decides()) {
+        alu.opcode.set(opcode);
+        alu.tick();
+        for bits in 0..1 << 10 {
+            let Alu { a, b, c, picks_a, .. } = &mut *alu;
+            picks_a.set(bits >> 9 == 1);
+            for (cell, bits) in [(a, bits), (b, bits >> 3), (c, bits >> 6)] {
+                cell.value.set(bits as u32 & 1);
+                cell.null.set(bits & 2 != 0);
+                cell.fault.set(bits & 4 != 0);
+            }
+            alu.settle();
+            assert_eq!(alu.holds.val(), get(&alu.result) == Ok(Some(1)), "{opcode:?} of {bits:#b}");
+        }
+    }
+}
+
+#[test]
 fn the_multiplier_takes_a_row_a_cycle_and_sees_overflow() {
     let (mut multiply, pairs) = (Bench::new(Multiply::new(32)), pairs().collect::<Vec<_>>());
     for (cycle, &(a, b)) in pairs.iter().enumerate() {

@@ -63,13 +63,14 @@ module! {
         early: Vec<Delay<Cell<In>, Cell<Out>>> = many(usize::from(extra != Extra::Divider), |_| {
             Delay::new(work_cycles, Cell::new(engine.width()), Cell::new(engine.width()))
         }),
+        holds: Delay<Flag<In>, Flag<Out>> = Delay::new(work_cycles, Flag::default(), Flag::default()),
         multiply: Vec<Multiply> = many(usize::from(extra == Extra::Multiplier), |_| Multiply::new(engine.width())),
         divide: Vec<Divide> = many(usize::from(extra == Extra::Divider), |_| Divide::new(engine)),
         store: Vec<Store> = match extra {
             Extra::State { words } => vec![Store::new(engine, words)],
             _ => Vec::new(),
         },
-        /// The result, or for a state unit its operand: what may raise a fault or give a tag.
+        /// The result, or for a state unit its operand: what may raise a fault.
         judged: Cell<Local> = Cell::new(engine.width()),
         judges: Flag<Local>,
         _constant: usize = engine.row_words,
@@ -124,6 +125,7 @@ impl Logic for Unit {
             self.alu[i].picks_a.next = self.picks_a.val();
             Signals::link(self.alu[i].result.val(), &mut self.early[i].entry);
             Signals::link(self.early[i].exit.val(), &mut self.judged);
+            self.holds.entry.next = self.alu[i].holds.val();
         }
         for i in 0..self.multiply.len() {
             self.multiply[i].a.next = self.a.value.val();
@@ -174,7 +176,7 @@ impl Logic for Unit {
         self.judges.next = (self.leaving_tags.val() & self.settings.when.val()).any();
         self.effect.raises.next = self.judges.val() & self.settings.raises.val() & self.judged.fault.val();
         self.effect.code.next = self.judged.value.val();
-        if self.judges.val() & !self.judged.fault.val() & !self.judged.null.val() & self.judged.value.val().get_bit(0) {
+        if self.judges.val() & self.holds.exit.val() {
             self.effect.tags.next = self.settings.sets.val();
         }
     }

@@ -35,12 +35,15 @@ module! {
         pub rvalid: Flag<Out>,
         pub rdata: Word<Out> = 32,
 
+        /// Clear until the edge after a reset. No READY is set before, as a manager may leave its own reset sooner.
+        pub awake: Flag<Out>,
         pub writes: Flag<Out>,
         pub written: Choice<Out, Register>,
         pub reads: Flag<Out>,
         pub read: Choice<Out, Register>,
         pub value: Word<In> = 32,
 
+        woken: Flag<Control>,
         accepting: Flag<Control>,
         responding: Flag<Control>,
         partial: Flag<Control>,
@@ -55,6 +58,8 @@ module! {
 impl Logic for LitePort {
     #[hdl_gen]
     fn update(&mut self) {
+        self.woken.next = true;
+        self.awake.next = self.woken.val();
         self.accepting.next =
             self.request.awvalid.val() & self.request.wvalid.val() & !self.accepting.val() & !self.responding.val();
         self.responding.next = self.accepting.val() | (self.responding.val() & !self.request.bready.val());
@@ -71,7 +76,7 @@ impl Logic for LitePort {
             & ((self.request.awaddr.val() >> 2) < self._registers);
         self.written.next = (self.request.awaddr.val() >> 2).into();
 
-        self.arready.next = !self.reading.val() & !self.showing.val();
+        self.arready.next = self.woken.val() & !self.reading.val() & !self.showing.val();
         self.reading.next = self.request.arvalid.val() & self.arready.val();
         if self.request.arvalid.val() & self.arready.val() {
             self.position.next = self.request.araddr.val() >> 2;

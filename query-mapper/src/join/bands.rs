@@ -89,8 +89,11 @@ pub fn find(conditions: &[Expr], split: usize, most: usize, word_bits: u32) -> B
         }
     }
     all.sort_by_key(|bounds| bounds.span().unwrap_or(i128::MAX));
-    // A row that is too large for an open band escapes all bands, so such a band stands alone.
-    all.truncate(all.iter().filter(|bounds| bounds.span().is_some()).count().max(1).min(most));
+    // A row that is too large for an open band escapes all bands, so such a band goes only with others on its operands.
+    let kind = |bounds: &Bounds| bounds.span().is_none().then(|| bounds.terms.map(|term| term.step));
+    let first = all.first().map(kind);
+    all.retain(|bounds| Some(kind(bounds)) == first);
+    all.truncate(most);
 
     let is_outside = |index: &usize| all.iter().all(|bounds| !bounds.conditions.contains(index));
     let others = Program::new((0..conditions.len()).filter(is_outside).map(|index| &conditions[index]));
@@ -228,7 +231,15 @@ mod tests {
     #[test]
     fn the_narrowest_go_first_and_an_open_band_only_alone() {
         assert_eq!(bands_of("ABS(a.y - b.y) <= 1 AND ABS(a.x - b.x) <= 1").0, [[-1, 1], [-100, 100]]);
+        assert_eq!(bands_of("a.y < b.y AND a.x < b.x").0.len(), 1);
         assert_eq!(bands_of("a.y < b.y AND ABS(a.x - b.x) <= 1"), (vec![[-1, 1]], false));
+    }
+
+    #[test]
+    fn bounds_of_different_scales_or_ratios_take_a_band_each() {
+        let reach = 2 * OPEN_REACH;
+        assert_eq!(bands_of("a.y BETWEEN b.y * 0.999 AND b.y * 1.001").0, [[-reach, 0], [0, reach]]);
+        assert_eq!(bands_of("a.y BETWEEN b.y - 1 AND b.y + 0.005").0, [[-reach, 100], [-5, reach]]);
     }
 
     #[test]

@@ -111,6 +111,32 @@ impl Binder<'_> {
         }
     }
 
+    /// `value ÷ divisor` for a value from 0 to below `bound`. Dividers are few, so where the word allows it this shifts
+    /// out the divisor's factors of 2, multiplies by a reciprocal, and shifts again.
+    pub(super) fn small_quotient(&self, value: &Typed, bound: i64, divisor: i64, span: Span) -> Bound<Typed> {
+        let reciprocal = |twos: u32| {
+            let (most, divisor) = (i128::from(bound - 1) >> twos, i128::from(divisor) >> twos);
+            let factors = (0..self.plan.word_bits).map(|shift| (shift, ((1 << shift) + divisor - 1) / divisor));
+            let (shift, factor) =
+                factors.into_iter().find(|&(shift, factor)| most * (factor * divisor - (1 << shift)) < 1 << shift)?;
+            self.as_word(most * factor).map(|_| (twos, factor, shift))
+        };
+        let Some((twos, factor, shift)) = reciprocal(0).or_else(|| reciprocal(divisor.trailing_zeros())) else {
+            return self.ratio(value, 1, divisor.into(), Rounding::TowardZero, span);
+        };
+        let steps = [
+            (Binary::ShiftRightLogical, twos.into(), 0),
+            (Binary::WrappingMultiply, factor, 1),
+            (Binary::ShiftRightLogical, shift.into(), 0),
+        ];
+        steps
+            .into_iter()
+            .filter(|(_, operand, neutral)| operand != neutral)
+            .try_fold(value.clone(), |value, (op, operand, _)| {
+                Ok(self.binary(op, &value, &self.constant(operand, BIGINT, span)?, BIGINT, span))
+            })
+    }
+
     /// `dividend × factor ÷ divisor`.
     pub(super) fn quotient(
         &self,

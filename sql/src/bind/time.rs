@@ -88,12 +88,13 @@ impl Binder<'_> {
             }
         };
         let tick = time.kind.ty().tick();
-        let period = self.constant((period / tick).into(), BIGINT, span)?;
+        let (ticks, unit) = (period / tick, unit / tick);
+        let period = self.constant(ticks.into(), BIGINT, span)?;
         let rest = self.binary(Binary::Remainder, time, &period, BIGINT, span);
         let before_1970 = self.compare(Comparison::Less, &rest, &Typed::constant(Some(0), BIGINT, span), span)?;
         let rest =
             self.op(Op::If(&before_1970, &self.binary(Binary::Add, &rest, &period, BIGINT, span), &rest), BIGINT, span);
-        self.ratio(&rest, tick.into(), unit.into(), Rounding::TowardZero, span)
+        self.small_quotient(&rest, ticks, unit, span)
     }
 
     pub(super) fn truncate(&self, unit: i64, time: &Typed, up: bool, span: Span) -> Bound<Typed> {

@@ -223,3 +223,18 @@ fn joins_of_unequal_ticks() {
         ],
     );
 }
+
+#[test]
+fn extract_is_exact_at_each_edge_of_every_precision_and_word() {
+    use weir_sql::reference::Evaluator;
+    for (word_bits, precision) in (0..=9).map(|precision| (64, precision)).chain([(32, 0)]) {
+        let text = format!("CREATE STREAM s (t TIMESTAMP({precision})); SELECT HOUR(t), MINUTE(t), SECOND(t) FROM s");
+        let plan = weir_sql::compile("query.sql".as_ref(), &text, word_bits).unwrap();
+        let (mut evaluator, ticks) = (Evaluator::new(&plan, false), 10_i64.pow(precision));
+        for time in (-86_400..86_400).step_by(60).chain(0..60).flat_map(|second| [second * ticks - 1, second * ticks]) {
+            let (second, mut rows) = (time.div_euclid(ticks).rem_euclid(86_400), vec![]);
+            evaluator.push(0, &[Some(time)], &mut |_, row: &[Option<i64>]| rows.push(row.to_vec())).unwrap();
+            assert_eq!(rows, [[second / 3600, second / 60 % 60, second % 60].map(Some)], "{time} at {precision}");
+        }
+    }
+}

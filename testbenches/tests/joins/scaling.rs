@@ -21,7 +21,8 @@ fn comparisons_grow_in_step_with_the_lanes() {
     );
     let (mut rng, count) = (Rng::with_seed(1), 3 * WINDOW);
     let rows = (0..count).map(|index| (index % 2, vec![Some(rng.i64(0..1000)), Some(rng.i64(0..1000))])).collect();
-    let (trial, pairs) = (Trial { sql, c: None, rows }, (0..count).map(|row| row.div_ceil(2).min(WINDOW)).sum::<usize>());
+    let (trial, pairs) =
+        (Trial { sql, c: None, rows }, (0..count).map(|row| row.div_ceil(2).min(WINDOW)).sum::<usize>());
     for lanes in [16, 128] {
         let (verdict, cycles) = run(&trial, &engine(&format!("compare_lanes = {lanes}\njoin_window = {}", 2 * WINDOW)));
         assert!(matches!(verdict, Verdict::Finished(1..)));
