@@ -6,5 +6,9 @@ use weir_bitstreams::Engine;
 fn the_hardware_is_that_of_its_revision() {
     let engine: Engine = "base = 'small'\nlanes = 1\nmerges = 1\njoins = 1".parse().unwrap();
     let found = (engine.fingerprint(), weir_hdl::design(&engine).unwrap().fingerprint());
-    assert_eq!(found, (9_804_959_182_813, 338_399_796_267_951_960), "if the hardware has changed, raise HARDWARE_REVISION; then update both numbers");
+    assert_eq!(
+        found,
+        (9_804_959_182_813, 338_399_796_267_951_960),
+        "if the hardware has changed, raise HARDWARE_REVISION; then update both numbers"
+    );
 }

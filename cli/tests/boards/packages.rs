@@ -27,6 +27,7 @@ fn a_board_takes_its_own_engine_and_refuses_one_that_is_too_large() {
     assert_eq!(desk.engine("arty/engine.toml"), weir_bitstreams::Engine::SMALL);
     std::fs::write(desk.path("big.toml"), desk.get("tiny.toml").replace("keys = 16", "keys = 262144")).unwrap();
     desk.refuses("weir verilog -o big --board arty --engine big.toml", &["too large", "RAMB36 of 135"]);
+    desk.refuses("weir verilog -o big --board arty --engine paper", &["too large", "LUTs of 63400"]);
     assert!(!desk.path("big").exists());
 }
 
