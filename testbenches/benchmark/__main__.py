@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from string import Template
 
-from benchmark import area, cycles, joins, peers, published, simulators
+from benchmark import area, cycles, joins, peers, published, routed, simulators
 from benchmark.report import Report, machine
 from benchmark.tools import HERE, ROOT, WORK
 
@@ -18,6 +18,7 @@ SECTIONS: dict[str, Callable[[], Report]] = {
     "scale": peers.ten_times_the_rows,
     "cycles": cycles.measure,
     "presets": area.presets,
+    "routed": routed.on_ecp5,
     "keys": area.keys,
     "frozen": area.frozen,
     "mapping": area.mapping_beside_yosys,

@@ -17,7 +17,8 @@ def cells(area: Mapping[str, float]) -> list[str]:
 
 
 def presets() -> Report:
-    rows, figures = [], {}
+    rows = []
+    figures: dict[str, float] = {}
     for name in ["standard", "small", "paper"]:
         area = synth(f"--engine={name}")
         rows.append([f"`{name}`", *cells(area), f"{area['logic_delay_ns']:.2f}"])
@@ -28,18 +29,24 @@ def presets() -> Report:
 
 
 def keys() -> Report:
-    areas = {count: synth("--engine", engine_file(base="small", keys=count), "--no-delay") for count in [1024, 4096, 16384]}
+    areas = {
+        count: synth("--engine", engine_file(base="small", keys=count), "--no-delay") for count in [1024, 4096, 16384]
+    }
     rows = [[f"{count:,}", *cells(area), f"{area['luts'] / areas[1024]['luts']:.3f}"] for count, area in areas.items()]
     return Report(table(["Keys", *HEADER, "LUTs over the first"], rows, text_columns=0))
 
 
 def frozen() -> Report:
-    rows, figures = [], {}
+    rows = []
+    figures: dict[str, float] = {}
     for name in ["q1", "q2", "q3", "q4"]:
         area = synth("--engine=paper", "--freeze", query(name))
         stats = run(query(name), {"trades": data.file(data.whole_trades, 30_000)}, "--engine=paper")
         rows.append([name.upper(), *cells(area), f"{area['logic_delay_ns']:.2f}"])
-        figures |= {f"{name} luts": area["luts"], **{f"{name} {key}": stats[key] for key in ["units_used", "config_cycles"]}}
+        figures |= {
+            f"{name} luts": area["luts"],
+            **{f"{name} {key}": stats[key] for key in ["units_used", "config_cycles"]},
+        }
     return Report(table(["Frozen query", *HEADER, "Logic delay, ns"], rows), figures)
 
 
@@ -51,7 +58,9 @@ def mapping_beside_yosys() -> Report:
         call(WEIR, "verilog", "--output=frozen", "--freeze", query(name))
         script = "read_verilog frozen/weir_engine.v; synth_xilinx -family xc7 -flatten -abc9 -noiopad -top weir_engine"
         yosys = median(call("yosys", "-q", "-p", script).seconds for _ in range(RUNS))
-        rows.append([name, short(1e3 * mapping), short(1e3 * loading), short(yosys), short(yosys / (mapping + loading))])
+        rows.append(
+            [name, short(1e3 * mapping), short(1e3 * loading), short(yosys), short(yosys / (mapping + loading))]
+        )
     return Report(table(["Query", "Mapping, ms", "Loading, ms", "Yosys, s", "Yosys over both"], rows))
 
 

@@ -9,7 +9,15 @@ from benchmark.tools import WEIR, WORK, call, engine_file, query, run, synth, wr
 
 BAND_WINDOW = 4096
 MULTIWAY_WINDOW = 64
-ONE_JOIN: dict[str, int | str] = {"base": "small", "joins": 1, "key_tables": 0, "states": 0, "sorters": 0, "patterns": 0}
+WORD_BITS = [32, 64]
+ONE_JOIN: dict[str, int | str] = {
+    "base": "small",
+    "joins": 1,
+    "key_tables": 0,
+    "states": 0,
+    "sorters": 0,
+    "patterns": 0,
+}
 
 
 def compare_lanes() -> Report:
@@ -41,14 +49,16 @@ def state_bytes(sql: Path, engine: Path) -> float:
 
 
 def multiway() -> Report:
-    rows, most = [], {32: 0.0, 64: 0.0}
+    rows, most = [], dict.fromkeys(WORD_BITS, 0.0)
     for ways in [2, 8, 16, 64, 256]:
         streams = "".join(f"CREATE STREAM s{way} (k INT, v INT);\n" for way in range(ways))
         joins = "".join(f" JOIN s{way} [ROWS {MULTIWAY_WINDOW}] ON s0.k = s{way}.k" for way in range(1, ways))
-        sql = written("ways.sql", f"{streams}SELECT s0.k, s0.v, s{ways - 1}.v AS w FROM s0 [ROWS {MULTIWAY_WINDOW}]{joins};")
+        sql = written(
+            "ways.sql", f"{streams}SELECT s0.k, s0.v, s{ways - 1}.v AS w FROM s0 [ROWS {MULTIWAY_WINDOW}]{joins};"
+        )
         inputs = {f"s{way}": multiway_stream(way, ways) for way in range(ways)}
         held, each = ways * MULTIWAY_WINDOW, []
-        for bits in most:
+        for bits in WORD_BITS:
             sizes = {"word_bits": bits, "streams": ways, "join_ways": ways, "join_window": held}
             engine = engine_file(**ONE_JOIN, **sizes, lanes=1, join_words=1, join_bands=0, compare_lanes=2)
             each.append(state_bytes(sql, engine) / held)

@@ -31,7 +31,8 @@ QUERIES = {
                SUM(RISE.volume) AS bought
              AFTER MATCH SKIP TO LAST FALL
              PATTERN (BASE RISE{2,} FALL)
-             DEFINE RISE AS RISE.price > COALESCE(LAST(RISE.price, 1), BASE.price), FALL AS FALL.price < LAST(RISE.price)
+             DEFINE RISE AS RISE.price > COALESCE(LAST(RISE.price, 1), BASE.price),
+               FALL AS FALL.price < LAST(RISE.price)
            )""",
     ),
 }

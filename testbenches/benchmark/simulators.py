@@ -50,5 +50,7 @@ def beside_the_others() -> Report:
         "Icarus Verilog": on("icarus", 2000),
         "rust-hdl's": on_rust_hdl(trades(100)),
     }
-    rows = [[name, f"{cycles:,}", short(rate), short(rates["Weir's"][1] / rate)] for name, (cycles, rate) in rates.items()]
+    rows = [
+        [name, f"{cycles:,}", short(rate), short(rates["Weir's"][1] / rate)] for name, (cycles, rate) in rates.items()
+    ]
     return Report(table(["Simulator", "Cycles", "Cycles/s", "Weir's is faster by"], rows))
