@@ -10,6 +10,12 @@ use clap::Parser;
 use weir_cli::Usage;
 
 fn main() -> ExitCode {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !weir_files::CATCHES_PANICS.get() {
+            report(panic);
+        }
+    }));
     let command = commands::Cli::parse().command;
     let Err(error) = signals::watch().and_then(|()| command.execute()) else { return ExitCode::SUCCESS };
     if !error.is::<commands::ReaderLeft>() {

@@ -139,6 +139,8 @@ impl<'a> Verifier<'a> {
                 if are_alike(&got, &expected)
                     && (got.row == expected.row || ledger.missing().is_none() && !ledger.has_surplus()) =>
             {
+                // One may hold back what the other has given, but an earlier result must not come out changed.
+                refuse(ledger.missing().filter(|lack| lack.row < got.row && ledger.has_surplus()))?;
                 Ending::Failure(describe(expected))
             }
             (got, expected) => {

@@ -15,6 +15,7 @@ mod write;
 
 pub use cell::parse_cell;
 pub use location::Location;
+pub use read::CATCHES_PANICS;
 pub use replay::{Next, Place, Replay, Source};
 pub use rows::Rows;
 pub use texts::Texts;

@@ -36,8 +36,8 @@ impl Options {
                 ("decimal", _) => return Err(refuse("a point or a comma")),
                 ("null", _) => options.null = Some(value.clone()),
                 ("time-format", _) => {
-                    let expected =
-                        "a strftime format such as %d/%m/%Y %H:%M:%S, epoch_s, epoch_ms, epoch_us or epoch_ns";
+                    let expected = "epoch_s, epoch_ms, epoch_us, epoch_ns, or a strftime format such as \
+                                    %d/%m/%Y %H:%M:%S (with .%f or %3f for a fraction, and %z, not %Z, for a zone)";
                     options.time_format = TimeFormat::new(value).ok_or_else(|| refuse(expected))?;
                 }
                 // The binder has judged the names.

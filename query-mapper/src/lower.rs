@@ -135,3 +135,11 @@ impl Lowering<'_> {
         Refusal::new(self.span, message, help)
     }
 }
+
+/// Adds the item if it is new.
+pub fn position_in<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
+    items.iter().position(|other| *other == item).unwrap_or_else(|| {
+        items.push(item);
+        items.len() - 1
+    })
+}

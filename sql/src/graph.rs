@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::facts::Facts;
-use crate::{Binary, Column, Expr, JoinWindow, Node, NodeId, Op, Operator, Span};
+use crate::{Binary, Column, Expr, JoinWindow, Node, NodeId, Op, Operator, Span, Type};
 
 /// Whether a column can be its node's time column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,7 +63,7 @@ impl Graph {
         for (index, (column, facts)) in made.into_iter().enumerate() {
             let (order, side) = match &operator {
                 Operator::Scan(_) if column.ty.is_time() || column.ty.is_integer() => (Order::Possible, None),
-                Operator::Project(values) => self.projected(&values[index], inputs[0]),
+                Operator::Project(values) => self.projected(&values[index], column.ty, inputs[0]),
                 Operator::Union => {
                     (inputs.iter().map(|&input| self.traits[input][index].order).min().unwrap_or(Order::None), None)
                 }
@@ -103,14 +103,21 @@ impl Graph {
         after
     }
 
-    fn projected(&self, value: &Expr, input: NodeId) -> (Order, Option<(NodeId, usize)>) {
-        let traits = |value: &Expr| value.as_column().map(|column| self.traits[input][column]);
+    fn projected(&self, value: &Expr, ty: Type, input: NodeId) -> (Order, Option<(NodeId, usize)>) {
+        // A column follows time only while it stands for the same instants.
+        let is_same = |column: usize, factor: i64| {
+            let from = self.nodes[input].columns[column].ty;
+            (ty.is_time() && from.is_time() || ty.is_integer() && from.is_integer())
+                && factor.checked_mul(ty.tick()) == Some(from.tick())
+        };
+        let traits = |value: &Expr| Some(self.traits[input][value.as_column().filter(|&column| is_same(column, 1))?]);
         if let Op::Binary(Binary::Max, a, b) = value.op()
             && let (Some(Traits { side: Some(a), .. }), Some(Traits { side: Some(b), .. })) = (traits(a), traits(b))
         {
             return (if a.0 == b.0 && a.1 != b.1 { Order::Known } else { Order::None }, None);
         }
-        let order = time_source(value).map_or(Order::None, |column| self.traits[input][column].order);
+        let source = time_source(value).filter(|&(column, factor)| is_same(column, factor));
+        let order = source.map_or(Order::None, |(column, _)| self.traits[input][column].order);
         (order, traits(value).and_then(|traits| traits.side))
     }
 
@@ -138,7 +145,7 @@ impl Graph {
             }
             Operator::TimeWindow(_) | Operator::Join(_) => (0, column),
             Operator::Union => (inputs.len(), column),
-            Operator::Project(values) => time_source(&values[column]).map_or((0, column), |source| (1, source)),
+            Operator::Project(values) => time_source(&values[column]).map_or((0, column), |(source, _)| (1, source)),
             _ => (1, column),
         };
         for input in &mut inputs[..timed_inputs] {
@@ -163,10 +170,10 @@ impl Graph {
     }
 }
 
-/// The column that `value` is, or is a positive multiple of.
-fn time_source(value: &Expr) -> Option<usize> {
+/// The column that `value` is a constant multiple of, and that factor.
+fn time_source(value: &Expr) -> Option<(usize, i64)> {
     match value.op() {
-        Op::Binary(Binary::Multiply, time, factor) if factor.as_constant().flatten() > Some(0) => time.as_column(),
-        _ => value.as_column(),
+        Op::Binary(Binary::Multiply, time, factor) => time.as_column().zip(factor.as_constant()?),
+        _ => Some((value.as_column()?, 1)),
     }
 }

@@ -1,4 +1,4 @@
-//! How large a query may be. `docs/language.md` lists these.
+//! How large a query may be. `docs/limits.md` lists these.
 
 pub(crate) const TEXT_BYTES: usize = 256 * 1024;
 /// Levels of expressions, subqueries and pattern groups, taken together.

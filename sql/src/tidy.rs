@@ -4,6 +4,7 @@ mod factors;
 mod merge;
 mod prune;
 mod push_down;
+mod visit;
 
 use crate::graph::Graph;
 use crate::{Expr, Node, Operator, Plan, Stream};

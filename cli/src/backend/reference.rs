@@ -13,14 +13,11 @@ pub struct Reference<'a> {
     runners: Vec<Runner<'a>>,
     /// For each of the workload's outputs.
     is_dropped: Vec<bool>,
-    rows: u64,
 }
 
 struct Runner<'a> {
     evaluator: Evaluator<'a>,
     outputs: Range<usize>,
-    /// The input rows before it started, once it has.
-    start: Option<u64>,
 }
 
 impl<'a> Reference<'a> {
@@ -28,10 +25,11 @@ impl<'a> Reference<'a> {
         let (mut runners, mut outputs) = (vec![], 0..0);
         for plan in &workload.plans {
             outputs = outputs.end..outputs.end + plan.outputs.len();
-            let start = runners.is_empty().then_some(0);
-            runners.push(Runner { evaluator: Evaluator::new(plan, drop_late), outputs: outputs.clone(), start });
+            let mut evaluator = Evaluator::new(plan, drop_late);
+            evaluator.set_idle(!runners.is_empty());
+            runners.push(Runner { evaluator, outputs: outputs.clone() });
         }
-        Self { runners, is_dropped: vec![false; outputs.end], rows: 0 }
+        Self { runners, is_dropped: vec![false; outputs.end] }
     }
 
     /// Takes rows of the workload's streams.
@@ -40,17 +38,13 @@ impl<'a> Reference<'a> {
         mut rows: impl Iterator<Item = (usize, &'r [Word])>,
         sink: &mut Sink,
     ) -> Result<(), Stop> {
-        rows.try_for_each(|row| {
-            self.rows += 1;
-            self.step(Some(row), sink)
-        })
+        rows.try_for_each(|row| self.step(Some(row), sink))
     }
 
-    /// Gives a row, or with `None` the end of the input, to each plan that has started and still has an output.
+    /// Gives a row, or with `None` the end of the input, to every plan, since all share the engine's clocks.
     fn step(&mut self, row: Option<(usize, &[Word])>, sink: &mut Sink) -> Result<(), Stop> {
-        for (plan, Runner { evaluator, outputs, start }) in self.runners.iter_mut().enumerate() {
+        for (plan, Runner { evaluator, outputs }) in self.runners.iter_mut().enumerate() {
             let is_dropped = &self.is_dropped[outputs.clone()];
-            let Some(start) = start.filter(|_| is_dropped.contains(&false)) else { continue };
             let mut sink = |output: usize, row: &[Word]| {
                 if !is_dropped[output] {
                     sink(outputs.start + output, row);
@@ -60,10 +54,7 @@ impl<'a> Reference<'a> {
                 Some((stream, words)) => evaluator.push(stream, words, &mut sink),
                 None => evaluator.finish(&mut sink),
             };
-            outcome.map_err(|Failure { cause, row }| Stop {
-                reason: Reason::Query(plan, cause),
-                row: Some(start + row),
-            })?;
+            outcome.map_err(|Failure { cause, row }| Stop { reason: Reason::Query(plan, cause), row: Some(row) })?;
         }
         Ok(())
     }
@@ -79,9 +70,11 @@ impl Backend for Reference<'_> {
             Change::Set { parameter, value } => {
                 self.runners.iter_mut().for_each(|runner| runner.evaluator.set_parameter(parameter, value));
             }
-            Change::Add(plan) => self.runners[plan].start = Some(self.rows),
+            Change::Add(plan) => self.runners[plan].evaluator.set_idle(false),
             Change::Drop(output) => self.is_dropped[output] = true,
         }
+        let has_ended = |runner: &&mut Runner| !self.is_dropped[runner.outputs.clone()].contains(&false);
+        self.runners.iter_mut().filter(has_ended).for_each(|runner| runner.evaluator.set_idle(true));
         Ok(())
     }
 

@@ -4,12 +4,13 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueHint};
 use weir_bitstreams::Link;
-use weir_cli::backend::Decoder;
+use weir_cli::backend::{Decoder, Reason};
 use weir_cli::{HexLayout, Query, Usage, Workload, describe};
 use weir_files::{Location, OutputFile, Results};
+use weir_sql::reference::Cause;
 use weir_sql::{Column, Word};
 
 use super::dictionary::DictionaryFile;
@@ -75,7 +76,12 @@ impl Decode {
             known?;
             results.check()?;
             // How many rows went in is not known here, so an error's row is taken as the engine numbered it.
-            decoder.outcome(&mapping, &workload.plans, u32::MAX.into()).map_err(|s| describe(s, &workload, |_| None))
+            decoder.outcome(&mapping, &workload.plans, u32::MAX.into()).map_err(|stop| match stop.reason {
+                Reason::Query(_, Cause::NullTime) => {
+                    anyhow!("the engine refused an input beat: its tid or its kind is unknown, or its time is NULL")
+                }
+                _ => describe(stop, &workload, |_| None),
+            })
         };
         let mut number = 0u64;
         let late_rows = loop {

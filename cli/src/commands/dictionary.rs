@@ -73,7 +73,7 @@ impl DictionaryFile {
         let names = entries.map(|entry| entry.file_name()).filter(|name| name.to_string_lossy().ends_with(ENDING));
         let mut found: Option<(PathBuf, Self)> = None;
         for path in names.map(|name| folder.join(name)) {
-            let file = Self::read(&path)?;
+            let Ok(file) = Self::read(&path) else { continue };
             match &found {
                 _ if !file.extends(self) => {}
                 Some((other, known)) if known.texts != file.texts => bail!(Usage(format!(

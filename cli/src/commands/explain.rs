@@ -73,7 +73,7 @@ fn steps(plan: &Plan, explanation: &Explanation) -> Vec<String> {
         let row = |task: &Task| {
             let unit = task.unit.map(|(column, unit)| format!("column {column} unit {unit}"));
             let source = (task.span != Span::default()).then(|| format!("-- {}", sql(plan, task.span, SQL_WIDTH)));
-            vec![unit.unwrap_or_default(), task.text.clone(), source.unwrap_or_default()]
+            vec![unit.unwrap_or_default(), one_line(&task.text, usize::MAX), source.unwrap_or_default()]
         };
         lines.extend(aligned(step.tasks.iter().map(row).collect()).into_iter().map(|line| format!("  {line}")));
     }

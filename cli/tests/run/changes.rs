@@ -26,3 +26,17 @@ fn an_added_query_names_its_failures_and_conflicts() {
     desk.put("more.sql", "CREATE STREAM s (n DATE); INSERT INTO more SELECT n FROM s;");
     ended(desk.run("--add more.sql@2"), 1, &["more.sql:1", "BIGINT"]);
 }
+
+#[test]
+fn an_added_query_shares_the_clock_on_every_backend() {
+    let desk = Desk::new("", "t,name,n\n1,a,0\n2,a,0\n20,a,0\n5,a,0\n21,a,0\n40,a,0\n");
+    desk.put("q.sql", &format!("{} SELECT t FROM s;", STREAM.replace("AS t)", "AS t - 5)")));
+    desk.put("more.sql", "INSERT INTO more SELECT t FROM s;");
+    for backend in ["sim", "reference"] {
+        let flags = format!("run q.sql --input s=s.csv --backend {backend} --output more=more.csv --add more.sql");
+        let run = |rest: &str| desk.weir(&format!("{flags}{rest}")).output().unwrap();
+        ended(run("@3 --late drop"), 0, &["1 row late"]);
+        assert_eq!(desk.get("more.csv"), "t\n20\n21\n40\n", "{backend}");
+        ended(run("@3 --drop result@3"), 1, &["line 5", "late"]);
+    }
+}

@@ -99,6 +99,14 @@ fn decimal_mark(body: &str, scale: i64, mark: &mut Mark) -> Result<Option<usize>
     let Some(at) = body.rfind(['.', ',']) else { return Ok(None) };
     let (last, spelling) = (body.as_bytes()[at], &body[at..=at]);
     if body[..at].contains(spelling) {
+        // A mark that comes twice parts thousands, so the column's decimal mark is the other.
+        let other = if last == b'.' { b',' } else { b'.' };
+        if let Mark::Open(seen) = mark
+            && is_grouped(body, spelling)
+            && *seen.get_or_insert(other) != other
+        {
+            return Err(BadNumber::TwoReadings(char::from(last)));
+        }
         return Ok(None);
     }
     let may_group = is_grouped(body, spelling);
@@ -210,6 +218,15 @@ mod tests {
             let text = format!("{sign}{}.{:0width$}", size / unit, size % unit);
             let value = if sign.is_empty() { i128::from(size) } else { -i128::from(size) };
             assert_eq!(read(&text, to, Mark::Point).ok(), rescale(value, from, to), "{text} at scale {to}");
+        }
+    }
+
+    #[test]
+    fn a_mark_that_parts_thousands_is_no_decimal_mark_in_its_column() {
+        for cells in [["1,234,567", "1,200"], ["1,200", "1,234,567"], ["1.234.567", "1.200"]] {
+            let mut mark = Mark::Open(None);
+            let [first, second] = cells.map(|cell| parse(cell.as_bytes(), 2, &mut mark));
+            assert!(first.is_ok() && matches!(second, Err(BadNumber::TwoReadings(_))), "{cells:?}");
         }
     }
 }

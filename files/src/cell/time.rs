@@ -27,7 +27,8 @@ impl TimeFormat {
             "epoch_ms" => Self::Epoch { digits: 3 },
             "epoch_us" => Self::Epoch { digits: 6 },
             "epoch_ns" => Self::Epoch { digits: 9 },
-            _ if !text.contains('%') => return None,
+            // chrono would pass over a zone's name, and read any other `%f` as a count of nanoseconds.
+            _ if !text.contains('%') || text.contains("%Z") || text.replace(".%f", "").contains("%f") => return None,
             _ => {
                 // chrono's `%f` counts nanoseconds, where strftime's users mean a fraction.
                 let items =
@@ -143,6 +144,10 @@ pub(super) fn formatted(text: &[u8], items: &[Item<'static>]) -> Option<Moment> 
     if outcome.is_err_and(|error| has_time || error.kind() != TooShort) {
         return None;
     }
+    // `%Y` takes two digits as a year of the first century.
+    if parsed.year().is_some_and(|year| (0..100).contains(&year)) {
+        return None;
+    }
     if parsed.timestamp().is_none() {
         if !has_time {
             parsed.set_hour(0).ok()?;
@@ -201,9 +206,12 @@ mod tests {
             ("%d %b %Y %H%z", "15 Mar 2024 13+01", Some(NOON)),
             ("%d.%m.%Y %H:%M", "15.03.2024", Some(NOON - 43_200_000)),
             ("%d.%m.%Y %H:%M", "15.03.2024 12", None),
+            ("%d.%m.%Y", "15.03.24", None),
+            ("%d.%m.%y %T,%3f", "15.03.24 12:00:00,250", Some(NOON + 250)),
         ] {
             let Some(TimeFormat::Strftime { items, .. }) = TimeFormat::new(format) else { panic!("{format}") };
             assert_eq!(formatted(text.as_bytes(), &items).and_then(|moment| moment.ticks(3)), ticks, "{text}");
         }
+        assert!(["%F %T,%f", "%F %T %Z"].into_iter().all(|format| TimeFormat::new(format).is_none()));
     }
 }

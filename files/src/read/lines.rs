@@ -123,7 +123,7 @@ impl Lines {
         Ok(())
     }
 
-    pub fn too_long(&self, line: u64) -> Error {
+    fn too_long(&self, line: u64) -> Error {
         self.error(line, format_args!("the row is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20))
     }
 }

@@ -8,6 +8,7 @@ mod lines;
 mod parquet;
 mod records;
 
+pub use self::parquet::CATCHES_PANICS;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 

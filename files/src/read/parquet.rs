@@ -157,9 +157,16 @@ fn values(reader: ColumnReader, defined: i16, meaning: Meaning) -> Box<dyn Value
     }
 }
 
+thread_local! {
+    /// A panic on this thread will become an ordinary error, so a panic hook has nothing to report.
+    pub static CATCHES_PANICS: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
 /// The library panics on some damaged files.
 fn guarded<T>(name: &str, read: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, Error> {
+    CATCHES_PANICS.set(true);
     let outcome = catch_unwind(AssertUnwindSafe(read)).unwrap_or(Err(ParquetError::General("damaged data".to_owned())));
+    CATCHES_PANICS.set(false);
     outcome.map_err(|error| {
         Error::Input(format!(
             "{name} must be a whole Parquet file, plain or packed with Snappy, gzip, LZ4 or Zstandard: {error}"

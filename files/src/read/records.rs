@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 /// The cells of one record, which spans several lines when a quoted cell does.
 pub(super) struct Record {
@@ -11,16 +11,15 @@ pub(super) struct Record {
     /// Lines with quotes go through this reader, into `unquoted`. Others are cut where they lie.
     reader: Reader,
     unquoted: Vec<u8>,
-    ends: Vec<usize>,
     has_quotes: bool,
-    /// The bytes and cells so far of a record whose quote is still open.
-    open: Option<(usize, usize)>,
+    /// The bytes so far of a record whose quote is still open.
+    open: Option<usize>,
 }
 
 impl Record {
     pub fn new(delimiter: u8) -> Self {
         let reader = ReaderBuilder::new().delimiter(delimiter).build();
-        Self { delimiter, cells: vec![], reader, unquoted: vec![], ends: vec![], has_quotes: false, open: None }
+        Self { delimiter, cells: vec![], reader, unquoted: vec![], has_quotes: false, open: None }
     }
 
     pub fn delimiter(&self) -> u8 {
@@ -29,13 +28,15 @@ impl Record {
 
     /// The length so far of a record that needs another line.
     pub fn unfinished(&self) -> Option<usize> {
-        self.open.map(|(bytes, _)| bytes)
+        self.open
     }
 
     /// Takes the next line, and says whether it ends the record.
     #[inline]
     pub fn feed(&mut self, line: &[u8]) -> bool {
-        self.cells.clear();
+        if self.open.is_none() {
+            self.cells.clear();
+        }
         self.has_quotes = self.open.is_some() || memchr::memchr(b'"', line).is_some();
         if self.has_quotes {
             return self.feed_quoted(line);
@@ -52,21 +53,25 @@ impl Record {
     }
 
     fn feed_quoted(&mut self, line: &[u8]) -> bool {
-        let (mut bytes, mut cells) = self.open.take().unwrap_or_default();
+        let (mut starts_cell, mut bytes) = (self.open.is_none(), self.open.take().unwrap_or(0));
         self.unquoted.resize(self.unquoted.len().max(bytes + line.len() + 2), 0);
-        self.ends.resize(self.ends.len().max(cells + line.len() + 2), 0);
-        // The reader takes no input as the end of the file.
-        for input in [line, b"\n"].into_iter().filter(|input| !input.is_empty()) {
-            let (outcome, _, more_bytes, more_cells) =
-                self.reader.read_record(input, &mut self.unquoted[bytes..], &mut self.ends[cells..]);
-            (bytes, cells) = (bytes + more_bytes, cells + more_cells);
-            if outcome == ReadRecordResult::Record {
-                let mut start = 0;
-                self.cells.extend(self.ends[..cells].iter().map(|&end| std::mem::replace(&mut start, end)..end));
-                return true;
+        for mut input in [line, b"\n"] {
+            // The reader would see no quote that has a space before it, and takes no input as the end of the file.
+            while let Some(first) =
+                input.iter().position(|&byte| byte != b' ' || !starts_cell || self.delimiter == b' ')
+            {
+                let (outcome, read, written) = self.reader.read_field(&input[first..], &mut self.unquoted[bytes..]);
+                (input, bytes, starts_cell) = (&input[first + read..], bytes + written, false);
+                if let ReadFieldResult::Field { record_end } = outcome {
+                    self.cells.push(self.cells.last().map_or(0, |cell| cell.end)..bytes);
+                    if record_end {
+                        return true;
+                    }
+                    starts_cell = true;
+                }
             }
         }
-        self.open = Some((bytes, cells));
+        self.open = Some(bytes);
         false
     }
 
@@ -77,15 +82,7 @@ impl Record {
     /// A cell without the spaces around it. `line` is the last one fed.
     #[inline]
     pub fn cell<'a>(&'a self, line: &'a [u8], index: usize) -> &'a [u8] {
-        if !self.has_quotes {
-            return trim(&line[self.cells[index].clone()]);
-        }
-        let cell = &self.unquoted[self.cells[index].clone()];
-        match trim(cell) {
-            // The reader sees no quote that has a space before it.
-            [b'"', inner @ .., b'"'] if cell[0] == b' ' && !inner.contains(&b'"') => trim(inner),
-            trimmed => trimmed,
-        }
+        trim(&(if self.has_quotes { &self.unquoted } else { line })[self.cells[index].clone()])
     }
 
     pub fn cells<'a>(&'a self, line: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
@@ -98,5 +95,17 @@ fn trim(cell: &[u8]) -> &[u8] {
     match cell {
         [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] | [] => cell,
         _ => str::from_utf8(cell).map_or(cell.trim_ascii(), |text| text.trim().as_bytes()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quote_may_follow_spaces() {
+        let (mut record, line) = (Record::new(b','), br#"x, "p, q" ,  "say ""hi""", "#);
+        assert!(record.feed(line));
+        assert_eq!(record.cells(line).collect::<Vec<_>>(), [&b"x"[..], b"p, q", br#"say "hi""#, b""]);
     }
 }

@@ -9,7 +9,7 @@ use weir_sql::{self as sql, Binary, Comparison, Expr, JoinWindow, Op, Operator, 
 use super::crowd::bare_stream;
 use super::{Interval, Join, Method, Side, Word, bands};
 use crate::graph::{Home, ValueId};
-use crate::lower::{Channel, Lowering};
+use crate::lower::{Channel, Lowering, position_in};
 use crate::refusal::{Refusal, Result};
 use crate::work::{Operand, Work};
 
@@ -155,14 +155,6 @@ impl Lowering<'_> {
         let bands = found.bands.iter().map(|band| band.range).collect();
         (Method::Scan { bands, nulls_match: found.nulls_match }, operands.collect())
     }
-}
-
-/// Adds the item if it is new.
-fn position_in<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
-    items.iter().position(|other| *other == item).unwrap_or_else(|| {
-        items.push(item);
-        items.len() - 1
-    })
 }
 
 /// The node's columns that anything downstream reads. A plan also keeps those that only the node itself does.

@@ -8,6 +8,7 @@ use weir_sql::{
 };
 
 use super::automaton::Automaton;
+use crate::lower::position_in;
 
 /// Up to here, `LAST(x, n)` of a whole match is a chain of registers. Further back it is PREV and a count.
 const LONGEST_CHAIN: usize = 2;
@@ -57,11 +58,7 @@ impl<'a> Registers<'a> {
     }
 
     pub fn column(&mut self, source: Source, span: Span) -> Expr {
-        let index = self.sources.iter().position(|known| *known == source).unwrap_or_else(|| {
-            self.sources.push(source);
-            self.sources.len() - 1
-        });
-        Expr::column(index, span)
+        Expr::column(position_in(&mut self.sources, source), span)
     }
 
     pub fn find(&self, register: &Register) -> Option<usize> {

@@ -247,6 +247,9 @@ impl Binder<'_> {
             (FrameStart::Unbounded, _) if !range => Frame::Unbounded,
             (FrameStart::Current, _) if !range => Frame::Rows(1),
             (FrameStart::Preceding(rows), _) if !range => Frame::Rows(self.rows(rows, 0)? + 1),
+            (_, None) if specification.frame.is_some() => {
+                return Err(self.error(span, "a RANGE frame needs ORDER BY").help("add ORDER BY and the time column"));
+            }
             (_, None) => {
                 let error =
                     self.error(span, "with neither ORDER BY nor ROWS, a frame is the whole stream, which has no end");

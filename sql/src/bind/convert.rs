@@ -4,10 +4,6 @@ use super::typed::{BIGINT, BOOLEAN, Kind, Typed};
 use super::{Binder, Bound};
 use crate::{Binary, Comparison, Diagnostic, Op, Rounding, Span, Type, literal, word_range};
 
-fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
-}
-
 /// The kind that holds both, if there is one.
 fn wider(a: Kind, b: Kind) -> Option<Kind> {
     let finer = if a.unit() <= b.unit() { a } else { b };
@@ -97,7 +93,7 @@ impl Binder<'_> {
         rounding: Rounding,
         span: Span,
     ) -> Bound<Typed> {
-        let shared = gcd(factor, divisor);
+        let shared = num_integer::gcd(factor, divisor);
         let (factor, divisor) = (factor / shared, divisor / shared);
         let product = value.word().and_then(|word| factor.checked_mul(word.into()));
         if let Some(word) = product.and_then(|product| self.as_word(rounding.divide(product, divisor))) {

@@ -164,6 +164,32 @@ impl Binder<'_> {
         let branches = conditions.iter().zip(&results).rev();
         Ok(branches.fold(otherwise, |otherwise, (when, then)| self.op(Op::If(when, then, &otherwise), kind, span)))
     }
+
+    /// An expression that must be known when the query is compiled.
+    pub(super) fn fixed(&mut self, expr: &ast::Expr) -> Bound<Typed> {
+        let mut scope = Scope::new(Vec::new(), "a constant");
+        let value = self.expr(&mut scope, expr)?;
+        if value.expr.as_constant().is_none() {
+            let error = self.error(expr.span, format!("{} must be a constant", self.shown(expr.span)));
+            return Err(error.help("it can hold no parameter, and must not overflow or divide by zero"));
+        }
+        Ok(value)
+    }
+
+    pub(super) fn integer(&mut self, expr: &ast::Expr, what: &str, low: i64, high: i64) -> Bound<i64> {
+        let value = self.fixed(expr)?;
+        value.word().filter(|word| value.kind.is(Type::is_integer) && (low..=high).contains(word)).ok_or_else(|| {
+            self.error(
+                expr.span,
+                format!("{what} must be an integer from {low} to {high}, not {}", self.shown(expr.span)),
+            )
+        })
+    }
+
+    /// A count of rows, `least` or more.
+    pub(super) fn rows(&mut self, expr: &ast::Expr, least: i64) -> Bound<usize> {
+        Ok(self.integer(expr, "a number of rows", least, limits::ROWS as i64)? as usize)
+    }
 }
 
 fn operands(syntax: &Syntax) -> Vec<&ast::Expr> {

@@ -106,9 +106,9 @@ impl Binder<'_> {
         // WHERE may act before a later join only if that join does not count rows.
         let mut borrow = |step: usize, conditions: &mut Vec<Expr>| {
             let columns = &sides[step + 1].columns;
-            let ends_here = |part: &mut Expr| part.columns().iter().max().is_some_and(|last| columns.contains(last));
+            let is_known = |part: &mut Expr| part.columns().iter().all(|&column| column < columns.end);
             if joins[step..].iter().all(|join| join.kind != JoinKind::Positional) {
-                conditions.extend(filter.extract_if(.., ends_here));
+                conditions.extend(filter.extract_if(.., is_known));
             }
         };
         let counted = sides.iter().take_while(|side| side.rows.is_some()).count();

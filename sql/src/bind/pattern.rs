@@ -77,6 +77,7 @@ impl Binder<'_> {
 
         let mut scope = Scope::new(input.fields, "ORDER BY");
         let keys = self.keys(&mut scope, &clause.partition)?;
+        keys.iter().try_for_each(|key| self.require_storable(key))?;
         let node = match (self.exprs(&mut scope, &clause.order)?.pop(), &clause.within) {
             (Some(time), _) => self.timed(input.node, time.expr.as_column(), time.span)?,
             (None, Some(within)) => self.timed_by_default(input.node, within.span)?.0,

@@ -1,11 +1,10 @@
 //! Times and lengths of time.
 
-use super::scope::Scope;
 use super::typed::{BIGINT, Kind, Typed};
 use super::{Binder, Bound};
 use crate::literal::{self, DAY, HOUR, MINUTE, SECOND};
 use crate::syntax::ast::{self, Arithmetic};
-use crate::{Binary, Comparison, NodeId, Op, Rounding, Span, Type, limits};
+use crate::{Binary, Comparison, NodeId, Op, Rounding, Span, Type};
 
 impl Binder<'_> {
     pub(super) fn timestamp_literal(&self, text: &str, span: Span) -> Bound<Typed> {
@@ -148,32 +147,6 @@ impl Binder<'_> {
             return Err(error.help("declare the time column as a TIMESTAMP with more digits"));
         }
         Ok(self.constant(rounding.unwrap_or(Rounding::Floor).divide(exact, tick), BIGINT, span)?.facts.low)
-    }
-
-    /// An expression that must be known when the query is compiled.
-    pub(super) fn fixed(&mut self, expr: &ast::Expr) -> Bound<Typed> {
-        let mut scope = Scope::new(Vec::new(), "a constant");
-        let value = self.expr(&mut scope, expr)?;
-        if value.expr.as_constant().is_none() {
-            let error = self.error(expr.span, format!("{} must be a constant", self.shown(expr.span)));
-            return Err(error.help("it can hold no parameter, and must not overflow or divide by zero"));
-        }
-        Ok(value)
-    }
-
-    pub(super) fn integer(&mut self, expr: &ast::Expr, what: &str, low: i64, high: i64) -> Bound<i64> {
-        let value = self.fixed(expr)?;
-        value.word().filter(|word| value.kind.is(Type::is_integer) && (low..=high).contains(word)).ok_or_else(|| {
-            self.error(
-                expr.span,
-                format!("{what} must be an integer from {low} to {high}, not {}", self.shown(expr.span)),
-            )
-        })
-    }
-
-    /// A count of rows, `least` or more.
-    pub(super) fn rows(&mut self, expr: &ast::Expr, least: i64) -> Bound<usize> {
-        Ok(self.integer(expr, "a number of rows", least, limits::ROWS as i64)? as usize)
     }
 
     /// The node with `column` as its time column. The text at `span` names the column.

@@ -8,14 +8,10 @@ use crate::{Binary, Comparison, Op, Unary};
 /// A numerator, and a denominator that is positive.
 pub type Fraction = [Id; 2];
 
-fn greatest_common_divisor(a: i128, b: i128) -> i128 {
-    if b == 0 { a.abs() } else { greatest_common_divisor(b, a % b) }
-}
-
 impl Graph {
     /// `None` if the word cannot hold it.
     pub fn fraction(&mut self, numerator: i128, denominator: i128) -> Option<Fraction> {
-        let common = greatest_common_divisor(numerator, denominator);
+        let common = num_integer::gcd(numerator, denominator);
         let parts = [numerator / common, denominator / common];
         let word = Bounds::word(self.word_bits);
         parts.iter().all(|part| word.holds(*part)).then(|| parts.map(|part| self.constant(part as i64)))

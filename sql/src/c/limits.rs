@@ -1,4 +1,4 @@
-//! How large C may be. `docs/c-functions.md` states these.
+//! How large C may be. `docs/limits.md` states these.
 
 pub const FILE_BYTES: usize = 256 * 1024;
 pub const TOKENS: usize = 100_000;

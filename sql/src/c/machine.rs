@@ -192,6 +192,9 @@ impl Machine {
             (None, Some(ty)) => self.zero(ty),
             (None, None) => return refuse(span, "an auto variable needs a value", "name its type"),
         };
+        if ty.is_none() && matches!(value.ty, Type::Array(..)) {
+            return refuse(span, "auto makes a pointer of an array, and pointers are not supported", "write auto &");
+        }
         if value.ty == Type::Fraction {
             return refuse(span, "a variable cannot hold a decimal", "give it an integer type, or use a #define");
         }

@@ -49,6 +49,7 @@ impl From<Fault> for Cause {
 pub struct Evaluator<'a> {
     plan: &'a Plan,
     drop_late: bool,
+    is_idle: bool,
     context: Context,
     clock_of_stream: Vec<usize>,
     /// Indexed by the clock's number.
@@ -69,6 +70,7 @@ impl<'a> Evaluator<'a> {
         Evaluator {
             plan,
             drop_late,
+            is_idle: false,
             context: Context { parameters, word_bits: plan.word_bits, row: 0 },
             clocks: (0..plan.streams.len()).map(|clock| Clock::new(longest_delay(clock))).collect(),
             clock_of_stream,
@@ -105,6 +107,11 @@ impl<'a> Evaluator<'a> {
         self.context.parameters[index] = value;
     }
 
+    /// While it is idle, its clocks still judge and order the rows, but no operator sees those that they let go.
+    pub fn set_idle(&mut self, is_idle: bool) {
+        self.is_idle = is_idle;
+    }
+
     pub fn late_rows(&self) -> u64 {
         self.late_rows
     }
@@ -118,6 +125,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn step(&mut self, arrival: Option<(usize, Row)>, sink: &mut impl FnMut(usize, &[Word])) -> Result<(), Failure> {
+        if self.is_idle {
+            return Ok(());
+        }
         self.context.row = arrival.as_ref().map_or(self.pushed.saturating_sub(1), |(_, row)| row.origin);
         let mut batches: Vec<Batch> = Vec::with_capacity(self.runners.len());
         for (node, runner) in self.plan.nodes.iter().zip(&mut self.runners) {

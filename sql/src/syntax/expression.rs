@@ -226,7 +226,7 @@ impl Parser<'_> {
         let singular = name.strip_suffix(['s', 'S']).unwrap_or(name);
         if ["MONTH", "QUARTER", "YEAR"].iter().any(|unit| names::same(unit, singular)) {
             let error = self.error(span, "months and years are not supported, since their lengths differ");
-            return Err(error.help("use DAY or WEEK"));
+            return Err(error.help("in an interval, use DAY or WEEK; EXTRACT takes HOUR, MINUTE or SECOND"));
         }
         let unit = literal::UNITS.iter().find(|(unit, _)| names::same(unit, singular));
         let known = literal::UNITS.iter().map(|&(unit, _)| unit);
@@ -252,8 +252,7 @@ impl Parser<'_> {
             return Err(self.expected("an expression"));
         }
         let prefixed = self.at_any("RUNNING FINAL") && self.ahead(1).class == Class::Word && self.is_ahead(2, "(");
-        let semantics =
-            (prefixed && !["AND", "OR", "IN", "FROM"].iter().any(|w| self.is_ahead(1, w))).then(|| self.take());
+        let semantics = (prefixed && !self.keyword(self.ahead(1))).then(|| self.take());
         let name = self.name("an expression")?;
         if self.eat("(") {
             let span = name.span;

@@ -124,7 +124,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn keyword(&self, token: &Token) -> bool {
+    pub fn keyword(&self, token: &Token) -> bool {
         RESERVED.split(' ').chain(CLAUSES.split(' ')).any(|word| word.eq_ignore_ascii_case(&token.text))
     }
 

@@ -1,6 +1,6 @@
 //! Merges a constant factor with the rescaling that follows it, since multipliers are scarce.
 
-use super::prune::{expressions, over_terms};
+use super::visit::{expressions, over_terms};
 use crate::{Binary, Expr, Op, Operator, Plan, Program, word_range};
 
 pub fn merge(plan: &mut Plan) {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Aggregate, Expr, Match, Node, NodeId, Operator, OverFunction, Plan, Program, RowExtent, Term, Variable};
+use super::visit::{expressions, over_terms};
+use crate::{Expr, Node, NodeId, Operator, Plan, Program};
 
 type Columns = BTreeSet<usize>;
 
@@ -117,14 +118,6 @@ fn drop_unneeded(node: &mut Node, needed: &Columns, widths: &[usize], word_bits:
     }
 }
 
-pub fn over_terms(pattern: &mut Match) -> impl Iterator<Item = &mut Expr> {
-    let variables = pattern
-        .variables
-        .iter_mut()
-        .flat_map(|Variable { condition, updates, .. }| updates.iter_mut().map(|(_, value)| value).chain([condition]));
-    variables.chain(&mut pattern.measures)
-}
-
 /// The columns of each input that the node takes in.
 fn wanted(node: &mut Node, needed: &Columns, widths: &[usize], times: &[Option<usize>]) -> Vec<Columns> {
     let mut wanted = vec![Columns::new(); node.inputs.len()];
@@ -138,48 +131,4 @@ fn wanted(node: &mut Node, needed: &Columns, widths: &[usize], times: &[Option<u
         wanted.extend(needed.iter().filter(|_| node.operator == Operator::Union));
     }
     wanted
-}
-
-/// Each expression, and the input whose columns it reads; `None` for the columns of all inputs.
-pub fn expressions(operator: &mut Operator) -> Vec<(Option<usize>, &mut Expr)> {
-    fn of_aggregate(aggregate: &mut Aggregate) -> Vec<&mut Expr> {
-        aggregate.filter.iter_mut().chain([&mut aggregate.argument]).collect()
-    }
-    fn of_keys(keys: &mut [Vec<Expr>]) -> impl Iterator<Item = (Option<usize>, &mut Expr)> {
-        keys.iter_mut().enumerate().flat_map(|(side, keys)| keys.iter_mut().map(move |key| (Some(side), key)))
-    }
-    let of_input: Vec<&mut Expr> = match operator {
-        Operator::Scan(_) | Operator::Union | Operator::Positional => Vec::new(),
-        Operator::Join(join) => {
-            return of_keys(&mut join.keys).chain(join.conditions.iter_mut().map(|c| (None, c))).collect();
-        }
-        Operator::AsOf(as_of) => return of_keys(&mut as_of.keys).collect(),
-        Operator::Filter(condition) => vec![condition],
-        Operator::Project(values) => values.iter_mut().collect(),
-        Operator::TimeWindow(window) => {
-            window.aggregates.iter_mut().flat_map(of_aggregate).chain(&mut window.keys).collect()
-        }
-        Operator::RowWindow(window) => {
-            let until = if let RowExtent::Until(condition) = &mut window.extent { Some(condition) } else { None };
-            window.aggregates.iter_mut().flat_map(of_aggregate).chain(&mut window.keys).chain(until).collect()
-        }
-        Operator::Over(over) => {
-            let functions = over.functions.iter_mut().flat_map(|function| match function {
-                OverFunction::Aggregate(aggregate, _) => of_aggregate(aggregate),
-                OverFunction::Lag { value, default, .. } => vec![value, default],
-                OverFunction::RowNumber => Vec::new(),
-            });
-            functions.chain(&mut over.keys).collect()
-        }
-        Operator::Match(pattern) => {
-            let terms = pattern.terms.iter_mut().flat_map(|term| match term {
-                Term::Current(value) | Term::Previous { value, .. } => vec![value],
-                Term::First(navigation) | Term::Last(navigation) => vec![&mut navigation.value],
-                Term::Aggregate { aggregate, .. } => of_aggregate(aggregate),
-                Term::Classifier | Term::MatchNumber | Term::State(_) | Term::StateAfter { .. } => Vec::new(),
-            });
-            terms.chain(&mut pattern.keys).collect()
-        }
-    };
-    of_input.into_iter().map(|expr| (Some(0), expr)).collect()
 }

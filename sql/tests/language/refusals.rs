@@ -26,6 +26,13 @@ fn mistakes_name_their_cause() {
         ("SELEC a FROM s", "did you mean SELECT"),
         ("SELECT a FORM s", "did you mean FROM"),
         ("SELECT a FROM s WHER a > 1", "did you mean WHERE"),
+        ("SELECT COUNT(*) FROM (SELECT t * 10 AS u FROM s) [SIZE 100 TIME]", "time column"),
+        (
+            "SELECT COUNT(*) FROM (SELECT TIMESTAMPADD(SECOND, t, TIMESTAMP '1970-01-01 00:00:00') AS u FROM s) [SIZE 3 TIME]",
+            "time column",
+        ),
+        ("SELECT SUM(a) OVER (RANGE 1 PRECEDING) FROM s", "needs ORDER BY"),
+        ("SELECT * FROM x MATCH_RECOGNIZE (PARTITION BY ts - ts MEASURES v AS v PATTERN (A))", "TIMESTAMPDIFF"),
         ("SELECT a, FROM s", "expected an expression"),
         ("SELECT 'a FROM s", "never closed"),
         ("SELECT COALESE(a, 1) FROM s", "`COALESCE`"),

@@ -238,3 +238,15 @@ fn extract_is_exact_at_each_edge_of_every_precision_and_word() {
         }
     }
 }
+
+#[test]
+fn a_guard_in_where_goes_into_a_comma_join_with_its_division() {
+    let query = "SELECT b FROM s, r WHERE r.t BETWEEN s.t AND s.t + 1 AND a <> 0 AND b / a > 1";
+    assert_results("s 1,A,0,0; s 1,A,2,0; r 2,A,8", &[(query, "8")]);
+}
+
+#[test]
+fn running_and_final_may_name_columns() {
+    let query = "SELECT CASE WHEN running THEN (a + 1) END FROM (SELECT a > 0 AS running, a FROM s)";
+    assert_results("s 1,A,2,0", &[(query, "3")]);
+}

@@ -143,7 +143,10 @@ pub fn item(input: Tokens) -> Parsed<Item> {
         "typedef" if defines(input.after(1)) => definition(input.after(1), true),
         "typedef" => variables.map(Item::Alias).parse(input.after(1)),
         _ if defines(input) => definition(input, false),
-        _ if (specifier, opt(symbol("&")), name, symbol("(")).parse(input).is_ok() => function(input),
+        _ if (specifier, symbol("&"), name, symbol("(")).parse(input).is_ok() => {
+            input.refuse("a function cannot return a reference", "return a value")
+        }
+        _ if (specifier, name, symbol("(")).parse(input).is_ok() => function(input),
         _ => variables.map(Item::Constants).parse(input),
     }
 }

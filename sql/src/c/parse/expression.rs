@@ -120,7 +120,7 @@ fn unary<'a>(input: Tokens<'a>) -> Parsed<'a, Expression> {
 
 /// Whether a bracket opens here around a type, which `(int(x) + 1)` does not.
 fn holds_type(input: Tokens) -> bool {
-    input.next_text() == "(" && starts_type(input.after(1)) && !["(", "{"].contains(&input.peek(2).text)
+    input.next_text() == "(" && starts_type(input.after(1)) && !["(", "{", ".", "["].contains(&input.peek(2).text)
 }
 
 fn postfix<'a>(start: Tokens<'a>, input: Tokens<'a>, value: Expression) -> Parsed<'a, Expression> {

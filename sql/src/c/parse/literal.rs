@@ -15,6 +15,7 @@ pub fn literal(input: Tokens) -> Parsed<Form> {
     };
     match form {
         Some(form) => Ok((input.after(1), form)),
+        None if token.kind == Kind::Character => input.refuse("this character is not supported", "write its number"),
         None => input.refuse("this literal is malformed or too large", "write a number of at most 64 bits"),
     }
 }

@@ -37,6 +37,8 @@ fn unsupported_c() {
         ("int f(int a) { return a }", "}", "expected `;`"),
         ("int f(Row a) { return 1; }", "Row", "expected a type"),
         ("int f() { return 99999999999999999999; }", "99999999999999999999", "too large"),
+        ("int f(int a) { int t[2]; auto p = t; return a; }", "p", "pointer"),
+        ("int &f(int a) { return a; }", "int", "cannot return a reference"),
         ("int count;", "count", "must be const"),
         ("#define TWICE(x) x + x", "TWICE", "arguments"),
         ("#ifdef A", "ifdef", "not supported"),
