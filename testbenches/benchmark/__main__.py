@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
@@ -26,6 +27,7 @@ SECTIONS: dict[str, Callable[[], Report]] = {
     "lanes": joins.compare_lanes,
     "ways": joins.multiway,
 }
+TIMED = ["verilator", "simulators", "peers", "scale", "mapping"]
 
 
 def write_page() -> None:
@@ -36,7 +38,8 @@ def write_page() -> None:
     figures = {name: figure for report in reports.values() for name, figure in report.figures.items()}
     texts = {name: report.text for name, report in reports.items()}
     page = Template((HERE / "page.md").read_text())
-    text = page.substitute(texts, machine=machine(), published=published.compare(figures))
+    load = max(reports[name].figures["load"] for name in TIMED)
+    text = page.substitute(texts, machine=machine(), load=f"{load:.1f}", published=published.compare(figures))
     (ROOT / "docs/performance.md").write_text(text)
 
 
@@ -49,6 +52,7 @@ def main() -> None:
     WORK.mkdir(parents=True, exist_ok=True)
     for name in filter(SECTIONS.__contains__, names):
         report = SECTIONS[name]()
+        report.figures["load"] = os.getloadavg()[1]
         print(f"\n{name}\n{report.text}", flush=True)
         (WORK / f"{name}.json").write_text(json.dumps(asdict(report)))
     write_page()
