@@ -49,10 +49,13 @@ impl<'a> Synthesis<'a> {
     ) -> Result<Self> {
         let version = YOSYS.run(|command| command.arg("-V"))?.trim().to_owned();
         let units = units::split(verilog, top);
+        // A frozen circuit is one unit, and has registers that start at 1. Yosys aborts if it packs those into a DSP48.
+        let prelude = if units.len() == 1 { "proc\nzinit\n" } else { "" };
         let (queue, done, cache) = (Mutex::new(units.iter().enumerate()), Mutex::new(Vec::new()), &builds.cache);
         let work = || {
             while let Some((index, unit)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-                let mapped = run(cache.as_deref(), &version, ("design.v", &unit.verilog), &mapping_script(unit));
+                let script = format!("{prelude}{}", mapping_script(unit));
+                let mapped = run(cache.as_deref(), &version, ("design.v", &unit.verilog), &script);
                 let mut done = done.lock().expect("no worker panics");
                 done.push((index, mapped));
                 progress(done.len(), units.len());
