@@ -56,8 +56,8 @@ def mapping_beside_yosys() -> Report:
         runs = [run(query(name), {"trades": data.file(data.trades, 10_000)}) for _ in range(RUNS)]
         mapping, loading = (median(stats[key] for stats in runs) for key in ["mapping_seconds", "load_seconds"])
         call(WEIR, "verilog", "--output=frozen", "--freeze", query(name))
-        script = "read_verilog frozen/weir_engine.v; synth_xilinx -family xc7 -flatten -abc9 -noiopad -top weir_engine"
-        yosys = median(call("yosys", "-q", "-p", script).seconds for _ in range(RUNS))
+        script = "read_verilog frozen/weir_engine.v; proc; zinit; synth_xilinx -flatten -abc9 -noiopad -top weir_engine"
+        yosys = call("yosys", "-q", "-p", script).seconds
         rows.append(
             [name, short(1e3 * mapping), short(1e3 * loading), short(yosys), short(yosys / (mapping + loading))]
         )
