@@ -50,7 +50,7 @@ impl<'a> Synthesis<'a> {
         let version = YOSYS.run(|command| command.arg("-V"))?.trim().to_owned();
         let units = units::split(verilog, top);
         // A frozen circuit is one unit, and has registers that start at 1. Yosys aborts if it packs those into a DSP48.
-        let prelude = if units.len() == 1 { "proc\nzinit\n" } else { "" };
+        let prelude = if units.len() == 1 { format!("hierarchy -top {top}\nproc\nzinit\n") } else { String::new() };
         let (queue, done, cache) = (Mutex::new(units.iter().enumerate()), Mutex::new(Vec::new()), &builds.cache);
         let work = || {
             while let Some((index, unit)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
