@@ -149,7 +149,7 @@ impl Library {
             match field.view() {
                 _ if result.is_err() => {}
                 View::Signal(raw) => {
-                    key.sizes.push(u64::from(raw.width) << 1 | u64::from(raw.kept));
+                    key.sizes.push(u64::from(raw.width) << 2 | u64::from(raw.rare) << 1 | u64::from(raw.kept));
                     key.sizes.extend((raw.role == RoleKind::Fixed).then_some(raw.bits));
                 }
                 View::Number(number) => key.sizes.push(number),

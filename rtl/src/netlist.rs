@@ -75,6 +75,8 @@ pub struct Register {
     pub reset: Option<u64>,
     /// Whether a simulator must keep it up to date even when no output depends on it.
     pub kept: bool,
+    /// It is a flag that most runs never set, so a simulator may take it for 0 until it is.
+    pub rare: bool,
 }
 
 /// An array of words as wide as `data`, with one write port. [`Op::Read`] reads it.

@@ -104,6 +104,7 @@ pub struct RawSignal {
     pub role: RoleKind,
     pub width: u32,
     pub kept: bool,
+    pub rare: bool,
     pub variants: Option<&'static Variants>,
     pub bits: u64,
 }
@@ -123,7 +124,7 @@ pub struct Signal<R, K: Kind> {
 
 impl<R: Role, K: Kind> Signal<R, K> {
     pub(crate) fn with(width: u32, zero: K::Value, variants: Option<&'static Variants>) -> Self {
-        let raw = RawSignal { role: R::KIND, width, kept: false, variants, bits: 0 };
+        let raw = RawSignal { role: R::KIND, width, kept: false, rare: false, variants, bits: 0 };
         Self { next: zero, raw, resting: 0, assigned: 0, changed: false, role: PhantomData }
     }
 
@@ -178,6 +179,15 @@ impl<R: Role> Flag<R> {
 impl<R: Role> Default for Flag<R> {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+impl Flag<Control> {
+    /// Marks a flag that most runs never set. A simulator may leave out what it switches on, until it is set. Earlier
+    /// state that only that logic reads must be [`kept`](Self::kept).
+    pub fn rare(mut self) -> Self {
+        self.raw.rare = true;
+        self
     }
 }
 

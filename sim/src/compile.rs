@@ -5,8 +5,10 @@ mod codegen;
 mod enables;
 mod gating;
 mod layout;
+mod live_ranges;
 mod merge;
 mod native;
+mod negations;
 mod operations;
 mod ring_buffers;
 mod schedule;
@@ -42,6 +44,7 @@ pub(crate) fn compile(mut model: Model, inputs: &[u64], memories: &Memories) -> 
     enables::extract_enables(&mut model);
     gating::infer_enables(&mut model, inputs, memories);
     ring_buffers::replace_pipeline_copies(&mut model);
+    negations::remove_negations(&mut model);
     let layout = Layout::new(&model);
 
     let written_lines = (0..model.lines.len()).filter(|&line| layout.is_written(line));

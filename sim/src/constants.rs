@@ -74,18 +74,24 @@ impl<'a> Constants<'a> {
         }
     }
 
-    /// Puts the constants into a copy of the interpreter's model, and drops all that is then dead.
+    /// Puts the constants into a copy of the interpreter's model, which may have further nodes, and drops all that is then dead.
     pub fn fold(&self, model: &mut Model) {
         for (index, ram) in model.rams.iter_mut().enumerate() {
             ram.kept &= self.written[index] && self.used_bits[index] != 0;
         }
-        let builder = model
-            .open(|builder, id, node| (self.varying(id) == 0).then(|| builder.constant(self.value(id), node.width)));
+        let is_constant = |id: NodeId| self.nodes.get(id.index()) == Some(&0);
+        let builder =
+            model.open(|builder, id, node| is_constant(id).then(|| builder.constant(self.value(id), node.width)));
         model.close(builder);
     }
 
     pub fn is_steady(&self, line: usize) -> bool {
         self.lines[line] == 0
+    }
+
+    /// For a pinned line: it is steady only because of its pin.
+    pub fn could_change(&self, line: usize) -> bool {
+        self.varying_in_line(&self.interpreter.model.lines[line]) != 0
     }
 
     fn value(&self, id: NodeId) -> u64 {

@@ -138,7 +138,7 @@ impl<'a> Freezer<'a> {
         let increment = builder.resize(is_below, width);
         let next = builder.add(Op::Add(count, increment), width);
         let next = counts.map_or(next, |counts| builder.mux(counts, next, zero));
-        self.netlist.registers.push(Register { next, initial, reset: counts.map(|_| 0), kept: false });
+        self.netlist.registers.push(Register { next, initial, reset: counts.map(|_| 0), kept: false, rare: false });
         self.own_registers += 1;
         count
     }
@@ -165,7 +165,7 @@ impl<'a> Freezer<'a> {
         let netlist = &mut self.netlist;
         let op = match line.source {
             Source::Node(next) if latency == 1 => {
-                netlist.registers.push(Register { next, initial: cells[0], reset: None, kept: false });
+                netlist.registers.push(Register { next, initial: cells[0], reset: None, kept: false, rare: false });
                 return self.builder.add(Op::Register(netlist.registers.len() as u32 - 1), line.width);
             }
             Source::Node(input) => Op::Delayed(share(&mut netlist.delays, Delay { input, cycles: latency })),

@@ -1,5 +1,6 @@
 //! The contents of all memories, in one block that the interpreter and the generated code share.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use memmap2::{MmapMut, MmapOptions};
@@ -13,6 +14,8 @@ const LATER_BYTES: usize = 128 << 20;
 /// Where the words of one memory lie in a block of bytes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Array {
+    /// Where the record at address 0 starts, and how far into it the word lies.
+    pub record: usize,
     pub offset: usize,
     pub word_bytes: usize,
     /// The bytes from one address to the next: a power of two.
@@ -36,7 +39,7 @@ impl Array {
     }
 
     fn start(self, address: u64) -> usize {
-        self.offset + address as usize * self.stride
+        self.record + self.offset + address as usize * self.stride
     }
 }
 
@@ -51,16 +54,18 @@ pub(crate) struct Memories {
 impl Memories {
     /// Fails unless the host can also spare `headroom` bytes, which are left for others.
     pub fn new(netlist: &Netlist, headroom: usize) -> Result<Self, OutOfMemory> {
-        let (mut arrays, mut offset) = (vec![Array { offset: 0, word_bytes: 1, stride: 1 }; netlist.memories.len()], 0);
+        let (mut arrays, mut offset) =
+            (vec![Array { record: 0, offset: 0, word_bytes: 1, stride: 1 }; netlist.memories.len()], 0);
         for group in read_together(netlist) {
-            let memory = &netlist.memories[group[0]];
-            let word_bytes = Array::word_bytes(netlist.width(memory.data));
-            let stride = word_bytes * group.len().next_power_of_two();
-            for (position, &index) in group.iter().enumerate() {
-                arrays[index] = Array { offset: offset + position * word_bytes, word_bytes, stride };
+            let word_bytes = |index: usize| Array::word_bytes(netlist.width(netlist.memories[index].data));
+            let stride = group.iter().map(|&index| word_bytes(index)).sum::<usize>().next_power_of_two();
+            let mut within = 0;
+            for &index in &group {
+                arrays[index] = Array { record: offset, offset: within, word_bytes: word_bytes(index), stride };
+                within += word_bytes(index);
             }
-            // An odd number of lines spreads the words of one row over the sets of the processor's cache.
-            offset += ((memory.depth * stride).div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
+            // An odd number of lines spreads the records of one row over the sets of the processor's cache.
+            offset += ((netlist.memories[group[0]].depth * stride).div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
         }
         let bytes = MmapOptions::new().len(offset).no_reserve_swap().map_anon().ok();
         let bytes = bytes.filter(|_| OutOfMemory::check(headroom).is_ok());
@@ -90,8 +95,8 @@ impl Memories {
     }
 }
 
-/// The memories in groups that are read at one address and written from one source, as the ways of a bucket are. Their
-/// words are interleaved, so that a lookup meets few lines of the processor's cache.
+/// The memories in groups that are read at one address, as the fields of a token or the ways of a bucket are. The words
+/// at an address form a record, so that a read needs one pointer and meets few lines of the processor's cache.
 fn read_together(netlist: &Netlist) -> Vec<Vec<usize>> {
     let mut addresses = vec![None; netlist.memories.len()];
     for node in &netlist.nodes {
@@ -101,7 +106,13 @@ fn read_together(netlist: &Netlist) -> Vec<Vec<usize>> {
     }
     let mut groups = BTreeMap::<_, Vec<usize>>::new();
     for (index, (memory, address)) in netlist.memories.iter().zip(addresses).enumerate() {
-        groups.entry((address, memory.data, memory.depth)).or_default().push(index);
+        groups.entry((address, memory.depth)).or_default().push(index);
     }
+    // The widest first, which aligns every word. The ways of one field have one source, and so lie side by side.
+    let order = |&index: &usize| {
+        let data = netlist.memories[index].data;
+        (Reverse(Array::word_bytes(netlist.width(data))), data)
+    };
+    groups.values_mut().for_each(|group| group.sort_by_key(order));
     groups.into_values().collect()
 }

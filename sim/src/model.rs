@@ -190,6 +190,23 @@ impl Model {
         Op::Register(self.lines.len() as u32 - 1)
     }
 
+    /// Adds an output that is set once any of these lines is, and that stays true when they are folded to constants.
+    pub fn watch(&mut self, lines: impl Iterator<Item = usize>, slot: usize) {
+        let mut any = self.push(Op::Const(0));
+        for line in lines {
+            // The copy shares the line's cell, and so hands its value back.
+            self.lines.push(self.lines[line].clone());
+            let copy = self.push(Op::Register(self.lines.len() as u32 - 1));
+            any = self.push(Op::Or(any, copy));
+        }
+        self.outputs.push(Output { slot, node: any, enable: None });
+    }
+
+    fn push(&mut self, bit: Op) -> NodeId {
+        self.nodes.push(Node { op: bit, width: 1 });
+        NodeId(self.nodes.len() as u32 - 1)
+    }
+
     pub fn op(&self, id: NodeId) -> Op {
         self.nodes[id.index()].op
     }
@@ -226,10 +243,18 @@ impl Model {
     ///
     /// Nodes are numbered anew. `replace` sees each old one, and may give another to stand for it.
     pub fn open(&mut self, mut replace: impl FnMut(&mut Builder, NodeId, Node) -> Option<NodeId>) -> Builder {
+        self.rebuild(|builder, id, node, op| replace(builder, id, node).unwrap_or_else(|| builder.add(op, node.width)))
+    }
+
+    /// The same, but `add` makes each new node, from its operation on new nodes and its width.
+    pub fn open_with(&mut self, mut add: impl FnMut(&mut Builder, Op, u32) -> NodeId) -> Builder {
+        self.rebuild(|builder, _, node, op| add(builder, op, node.width))
+    }
+
+    fn rebuild(&mut self, mut add: impl FnMut(&mut Builder, NodeId, Node, Op) -> NodeId) -> Builder {
         let (mut builder, mut new) = (Builder::new(), Vec::<NodeId>::with_capacity(self.nodes.len()));
         for (id, node) in (0..).map(NodeId).zip(std::mem::take(&mut self.nodes)) {
-            let replacement = replace(&mut builder, id, node);
-            new.push(replacement.unwrap_or_else(|| builder.add(node.op.map(|id| new[id.index()]), node.width)));
+            new.push(add(&mut builder, id, node, node.op.map(|id| new[id.index()])));
         }
         self.renumber_roots(&new);
         builder

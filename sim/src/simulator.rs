@@ -4,6 +4,7 @@ use std::io::Write;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxHashSet;
 use weir_rtl::netlist::{Netlist, Op, RESET_PORT};
 
 use crate::compile::{NativeCircuit, Statistics, compile};
@@ -28,6 +29,7 @@ pub struct Simulator {
     netlist: Arc<Netlist>,
     ports: Ports,
     inputs: Vec<u64>,
+    /// One more than the ports have. Compiled code sets the last once a rare register is set.
     outputs: Vec<u64>,
     interpreter: Interpreter,
     hold: Option<Hold>,
@@ -42,6 +44,8 @@ struct Hold {
     /// A flag for each input slot.
     slots: Vec<bool>,
     cycles: u64,
+    /// No rare register has been set during it, so compiled code may take those that are 0 for constants.
+    speculates: bool,
 }
 
 impl Simulator {
@@ -52,7 +56,7 @@ impl Simulator {
         check_outputs(&netlist)?;
         let ports = Ports::of(&netlist);
         let inputs = vec![0; ports.input_slots()];
-        let mut outputs = vec![0; ports.output_slots()];
+        let mut outputs = vec![0; ports.output_slots() + 1];
         let interpreter = Interpreter::new(&netlist, &ports, &inputs, memories);
         interpreter.write_outputs(&mut outputs);
         let (hold, native, waveform, build_time) = (None, None, None, started.elapsed());
@@ -114,6 +118,15 @@ impl Simulator {
         }
     }
 
+    /// The last edge has set a rare register, so it was the last that the code could run, and its outputs are wrong.
+    #[cold]
+    fn deoptimise(&mut self) {
+        self.interpret();
+        self.outputs.fill(0);
+        self.interpreter.write_outputs(&mut self.outputs);
+        self.hold.iter_mut().for_each(|hold| hold.speculates = false);
+    }
+
     fn record(&mut self) -> Result<()> {
         self.waveform.as_mut().map_or(Ok(()), |waveform| waveform.half_cycle(&self.interpreter.values))
     }
@@ -128,8 +141,12 @@ impl Simulator {
         self.interpreter.write_outputs(&mut self.outputs);
         if let Some(hold) = self.hold.as_ref().filter(|hold| hold.cycles > self.warm_up && self.waveform.is_none()) {
             let started = Instant::now();
-            let constants = Constants::find(&self.interpreter, &hold.slots);
             let mut model = self.interpreter.model.clone();
+            let rare = (0..self.netlist.registers.len()).filter(|&line| self.netlist.registers[line].rare);
+            let unset: FxHashSet<usize> =
+                rare.filter(|&line| hold.speculates && model.line_output(line) == 0).collect();
+            let constants = Constants::find_with(&self.interpreter, &hold.slots, &unset);
+            model.watch(unset.into_iter().filter(|&line| constants.could_change(line)), self.outputs.len() - 1);
             constants.fold(&mut model);
             // Compiled code does not track what it stores.
             self.interpreter.memories.used_bits = constants.used_bits;
@@ -150,7 +167,7 @@ impl Circuit for Simulator {
     }
 
     fn outputs(&self) -> &[u64] {
-        &self.outputs
+        &self.outputs[..self.outputs.len() - 1]
     }
 
     #[inline]
@@ -160,6 +177,9 @@ impl Circuit for Simulator {
         }
         let Some(native) = &mut self.native else { return self.step_uncompiled() };
         native.step(&self.inputs, &mut self.outputs, &mut self.interpreter.memories);
+        if self.outputs.last() != Some(&0) {
+            self.deoptimise();
+        }
         Ok(())
     }
 
@@ -169,7 +189,7 @@ impl Circuit for Simulator {
             slots[self.ports.input(name)?].fill(true);
         }
         self.release();
-        self.hold = Some(Hold { slots, cycles: 0 });
+        self.hold = Some(Hold { slots, cycles: 0, speculates: true });
         Ok(())
     }
 

@@ -1,8 +1,8 @@
 //! The stream switch, which strings the blocks into a chain.
 
-use weir_bitstreams::Engine;
 use weir_bitstreams::settings::Route;
 use weir_bitstreams::word::BLOCK_BITS;
+use weir_bitstreams::{Block, Engine};
 use weir_rtl::prelude::*;
 
 use super::network::{ClosNetwork, Connection, Crossbar};
@@ -35,7 +35,7 @@ module! {
         buses: Vec<Bus<Control>> = many(engine.blocks().len(), |_| Bus::new()),
 
         /// One for each block but the output.
-        senders: Vec<Sender> = many(ports(engine), |_| Sender::new(engine)),
+        senders: Vec<Sender> = many(ports(engine), |i| Sender::new(engine, matches!(engine.blocks()[i], Block::Input | Block::Lane(_)))),
         /// One for each block but the input.
         receivers: Vec<Receiver> = many(ports(engine), |_| Receiver::new(engine)),
         exits: Vec<Connection<Local>> = many(ports(engine), |_| Connection::new(ports(engine))),

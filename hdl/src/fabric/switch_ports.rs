@@ -50,8 +50,10 @@ bundle! {
 module! {
     /// A block's exit: the register from which its tokens cross the switch, and its credits.
     ///
+    /// After a pipeline that `is_free_running`, the register loads on every edge as one more of its stages.
+    ///
     /// A token a cycle, with a latency of 1. Costs a register of a token.
-    pub struct Sender(engine: &Engine) {
+    pub struct Sender(engine: &Engine, is_free_running: bool) {
         /// The block is in the chain.
         pub enabled: Flag<In>,
         pub from_block: ToSwitch<In> = ToSwitch::new(engine),
@@ -66,6 +68,7 @@ module! {
         sent: Token<Reg> = Token::new(engine),
         credited: Flag<Control>,
         credits: Credits = Credits::new(ENTRY_DEPTH),
+        _is_free_running: bool = is_free_running,
     }
 }
 
@@ -73,7 +76,7 @@ impl Logic for Sender {
     #[hdl_gen]
     fn update(&mut self) {
         self.sending.next = self.from_block.valid.val() & self.enabled.val();
-        if self.from_block.valid.val() {
+        if self.from_block.valid.val() | self._is_free_running {
             Signals::link(self.from_block.token.val(), &mut self.sent);
         }
         self.valid.next = self.sending.val();

@@ -14,26 +14,24 @@ module! {
         pub exit: Flag<Out>,
         /// A bit in flight is set.
         pub busy: Flag<Out>,
-        /// A bit for each cycle, in words of 64.
-        valid: Vec<Word<Control>> = many(cycles.div_ceil(64), |i| Word::new((cycles - 64 * i).min(64) as u32)),
-        _last_bit: usize = (cycles - 1) % 64,
+                valid: Vec<Flag<Control>> = many(cycles, |_| Flag::default()),
     }
 }
 
 impl Logic for ValidDelay {
     #[hdl_gen]
     fn update(&mut self) {
-        self.valid[0].next = (self.valid[0].val() << 1) | self.entry.val();
+        self.valid[0].next = self.entry.val();
         for i in 1..self.valid.len() {
-            self.valid[i].next = (self.valid[i].val() << 1) | self.valid[i - 1].val().get_bit(63);
+            self.valid[i].next = self.valid[i - 1].val();
         }
         for i in 0..self.valid.len() {
-            self.exit.next = self.valid[i].val().get_bit(self._last_bit);
-            if self.valid[i].val().any() {
+            self.exit.next = self.valid[i].val();
+            if self.valid[i].val() {
                 self.busy.next = true;
             }
             if self.clear.val() {
-                self.valid[i].next = 0.into();
+                self.valid[i].next = false;
             }
         }
     }

@@ -1,5 +1,6 @@
 //! One half of a key table: buckets of a few places.
 
+use weir_bitstreams::mask;
 use weir_rtl::prelude::*;
 
 use super::hash::Key;
@@ -21,13 +22,12 @@ bundle! {
     }
 }
 
-bundle! {
-    /// All zeros, unless the key is `present`.
-    struct Hit<R>(shape: TableShape) {
-        present: Flag<R>,
-        way: Word<R> = shape.way_bits(),
-        value: Word<R> = shape.value_bits,
-    }
+/// Ways are filled from one end, so whole groups of so many are often empty. A simulator skips those.
+const GROUP_WAYS: usize = 3;
+
+/// A flag that the key is present, its way and its value, from the top down. All zeros if it is not.
+fn hit_bits(shape: TableShape) -> u32 {
+    1 + shape.way_bits() + shape.value_bits
 }
 
 module! {
@@ -58,6 +58,8 @@ module! {
         pub decided_bucket: Word<Out> = shape.bucket_bits,
         /// How many of its places are taken, with all earlier accesses counted.
         pub load: Word<Out> = count_bits(shape.ways),
+        /// All of them are.
+        pub full: Flag<Out>,
         /// A way that is free, if any is.
         pub vacancy: Word<Out> = shape.way_bits(),
         /// Puts `entry` in the place `way`.
@@ -73,21 +75,34 @@ module! {
         }),
         occupancy: Memory<Occupancy<In>, Occupancy<Out>> =
             Memory::block(1 << shape.bucket_bits, Occupancy::new(shape), Occupancy::new(shape)),
-        /// A way that no bucket has needed is not read, which saves power and a simulator's time.
-        ever_taken: Vec<Flag<Reg>> = many(shape.ways, |_| Flag::default()),
+        /// A group that no bucket has needed is not read, which saves power and a simulator's time.
+        ever_taken: Vec<Flag<Reg>> = many(shape.ways.div_ceil(GROUP_WAYS), |_| Flag::default()),
         comparing: Flag<Reg>,
         compared_bucket: Word<Reg> = shape.bucket_bits,
         as_read: Word<Local> = shape.ways as u32,
         differs: Vec<Flag<Local>> = many(shape.ways, |_| Flag::default()),
-        /// What each way has found, and all before it.
-        own: Vec<Hit<Local>> = many(shape.ways, |_| Hit::new(shape)),
-        hits: Vec<Hit<Local>> = many(shape.ways + 1, |_| Hit::new(shape)),
-        taken_bucket: Word<Reg> = shape.bucket_bits,
+                /// What each way has found; it and those before it in its group; each group; and it and the groups before it.
+        own: Vec<Word<Local>> = many(shape.ways, |_| Word::new(hit_bits(shape))),
+        so_far: Vec<Word<Local>> = many(shape.ways, |_| Word::new(hit_bits(shape))),
+        groups: Vec<Word<Local>> = many(shape.ways, |_| Word::new(hit_bits(shape))),
+        hits: Vec<Word<Local>> = many(shape.ways + 1, |_| Word::new(hit_bits(shape))),
+        labels: Vec<Word<Fixed>> =
+            many(shape.ways, |way| Word::fixed(hit_bits(shape), ((1 << shape.way_bits() | way) as u64) << shape.value_bits)),
+        /// The ways of a group, at the last of them.
+        members: Vec<Word<Fixed>> = many(shape.ways, |way| {
+            let is_last = (shape.ways - 1 - way).is_multiple_of(GROUP_WAYS);
+            Word::fixed(shape.ways as u32, if is_last { mask(way as u32 + 1) ^ mask(way as u32 + 1) >> GROUP_WAYS } else { 0 })
+        }),
+taken_bucket: Word<Reg> = shape.bucket_bits,
         taken: Word<Reg> = shape.ways as u32,
         counts: Vec<Word<Local>> = many(shape.ways + 1, |_| Word::new(count_bits(shape.ways))),
         changed: Word<Local> = shape.ways as u32,
         just_changed: Flag<Reg>,
         just_taken: Word<Reg> = shape.ways as u32,
+        _groups: Vec<usize> = many(shape.ways, |way| (shape.ways - 1 - way) / GROUP_WAYS),
+        _follows: Vec<bool> = many(shape.ways, |way| way > 0 && !(shape.ways - way).is_multiple_of(GROUP_WAYS)),
+        _value_bits: usize = shape.value_bits as usize,
+        _present: usize = hit_bits(shape) as usize - 1,
     }
 }
 
@@ -107,7 +122,7 @@ impl Logic for Bank {
             self.as_read.next = self.occupancy.read_data.ways.val();
         }
         for i in 0..self.places.len() {
-            self.places[i].read.next = self.read.val() & self.ever_taken[i].val();
+            self.places[i].read.next = self.read.val() & self.ever_taken[self._groups[i]].val();
             self.places[i].read_address.next = self.bucket.val();
             Signals::link(self.places[i].read_data.key.val(), &mut self.keys[i]);
             for word in 0..self.key.words.len() {
@@ -119,17 +134,20 @@ impl Logic for Bank {
             }
             // One way at most has the key, so an OR picks its value, and no chain of multiplexers.
             if self.as_read.val().get_bit(i) & !self.differs[i].val() {
-                self.own[i].present.next = true;
-                self.own[i].way.next = i.into();
-                self.own[i].value.next = self.places[i].read_data.value.val();
+                self.own[i].next = self.labels[i].val() | self.places[i].read_data.value.val();
             }
-            self.hits[i + 1].present.next = self.hits[i].present.val() | self.own[i].present.val();
-            self.hits[i + 1].way.next = self.hits[i].way.val() | self.own[i].way.val();
-            self.hits[i + 1].value.next = self.hits[i].value.val() | self.own[i].value.val();
+            self.so_far[i].next = self.own[i].val();
+            if self._follows[i] {
+                self.so_far[i].next = self.so_far[i - 1].val() | self.own[i].val();
+            }
+            if (self.as_read.val() & self.members[i].val()).any() {
+                self.groups[i].next = self.so_far[i].val();
+            }
+            self.hits[i + 1].next = self.hits[i].val() | self.groups[i].val();
         }
-        self.hit.next = self.hits[self.places.len()].present.val();
-        self.hit_way.next = self.hits[self.places.len()].way.val();
-        self.hit_value.next = self.hits[self.places.len()].value.val();
+        self.hit.next = self.hits[self.places.len()].val().get_bit(self._present);
+        self.hit_way.next = self.hits[self.places.len()].val() >> self._value_bits;
+        self.hit_value.next = self.hits[self.places.len()].val();
 
         // Bring its occupancy up to date with the two accesses ahead.
         if self.comparing.val() {
@@ -145,6 +163,7 @@ impl Logic for Bank {
 
         // Change one place.
         self.decided_bucket.next = self.taken_bucket.val();
+        self.full.next = self.taken.val().all();
         for i in 0..self.places.len() {
             self.counts[i + 1].next = self.counts[i].val() + self.taken.val().get_bit(i);
             self.load.next = self.counts[i + 1].val();
@@ -153,7 +172,7 @@ impl Logic for Bank {
             }
             self.places[i].write.next = self.store.val() & (self.way.val() == i);
             if self.places[i].write.val() {
-                self.ever_taken[i].next = true;
+                self.ever_taken[self._groups[i]].next = true;
             }
             self.places[i].write_address.next = self.taken_bucket.val();
             Signals::link(self.entry.val(), &mut self.places[i].write_data);

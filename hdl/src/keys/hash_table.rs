@@ -89,7 +89,6 @@ module! {
         found: Lookup<Reg> = Lookup::new(shape),
         settled: Lookup<Local> = Lookup::new(shape),
         just_settled: Lookup<Reg> = Lookup::new(shape),
-        _ways: usize = shape.ways,
     }
 }
 
@@ -161,9 +160,7 @@ impl Logic for HashTable {
         Signals::link(self.decided.val(), &mut self.answer);
         self.present.next = self.found.present.val();
         self.value.next = self.found.value.val();
-        self.has_place.next = self.found.present.val()
-            | (self.banks[0].load.val() != self._ways)
-            | (self.banks[1].load.val() != self._ways);
+        self.has_place.next = self.found.present.val() | !self.banks[0].full.val() | !self.banks[1].full.val();
         Signals::link(self.found.val(), &mut self.settled);
         if !self.found.present.val() {
             self.settled.bank.next = self.banks[1].load.val() < self.banks[0].load.val();

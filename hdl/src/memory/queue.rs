@@ -62,6 +62,7 @@ module! {
         /// What is in flight is for rows that have been forgotten.
         is_stale: Flag<Control> = Flag::default().kept(),
         failed: Flag<Control>,
+        has_spilled: Flag<Control> = Flag::default().rare(),
         write_beat: Word<Control> = Word::new(address_bits(beats(engine))).kept(),
         /// For each word of a beat, that of each beat of the row.
         ways: Vec<Vec<Word<Local>>> = many(BEAT_WORDS, |_| many(beats(engine), |_| Word::new(64))),
@@ -104,8 +105,10 @@ impl Logic for SpillQueue {
 
         // A row is one burst.
         self.is_writing.next = self.write_beat.val().any();
+        self.has_spilled.next =
+            (self.has_spilled.val() | self.writes.val()) & self.settings.enabled.val() & !self.clear.val();
         self.to_memory.writes.next = self.is_writing.val()
-            | (self.writes.val() & self.settings.enabled.val() & !self.is_stale.val() & !self.clear.val());
+            | (self.writes.val() & self.has_spilled.val() & !self.is_stale.val() & !self.clear.val());
         self.offsets[0].next = self.pages.newest.row.val();
         self.to_memory.write.address.next = self.settings.base.val() + (self.offsets[0].val() << self._stride_bits);
         self.to_memory.write.length.next = self._last_beat.into();

@@ -69,7 +69,7 @@ impl Translator<'_> {
             }
             let held = nodes.add(Op::Register(index), nodes.width(data));
             let next = nodes.mux(read, stored, held);
-            self.body.registers.push(Register { next, initial: 0, reset: None, kept: false });
+            self.body.registers.push(Register { next, initial: 0, reset: None, kept: false, rare: false });
             held
         });
         Ok(outputs.collect())

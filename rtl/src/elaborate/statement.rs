@@ -37,7 +37,7 @@ pub fn translate(layout: &Layout, hdl: &[VerilogStatement]) -> Translated<(Netli
                 let value = translator.values.nodes.constant(value, raw.width);
                 next = translator.values.nodes.mux(running, next, value);
             }
-            registers.push(Register { next, initial: 0, reset, kept: raw.kept });
+            registers.push(Register { next, initial: 0, reset, kept: raw.kept, rare: raw.rare });
         }
         if raw.role.is_register() || raw.role == RoleKind::Fixed {
             drivers[slot] = Some(translator.values.read(slot).node);

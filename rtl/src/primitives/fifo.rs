@@ -31,8 +31,8 @@ module! {
         write_address: Word<Control> = address_bits(depth),
         read_address: Word<Control> = address_bits(depth),
         count: Word<Control> = count_bits(depth),
+        /// The block RAM's output register holds the head.
         showing: Flag<Control>,
-        filled: Flag<Control>,
         pushed: Flag<Local>,
         popped: Flag<Local>,
         _last: usize = depth.checked_sub(1).expect("a FIFO's depth must be at least 1, not 0"),
@@ -58,19 +58,13 @@ impl<I: Bundle, O: Bundle<Value = I::Value>> Logic for Fifo<I, O> {
     #[hdl_gen]
     fn update(&mut self) {
         Signals::link(self.memory.read_data.val(), &mut self.head);
-        self.has_head.next = self.showing.val();
-        self.full.next = self.filled.val();
+        self.has_head.next = self.count.val().any();
+        self.full.next = self.count.val() > self._last;
         self.level.next = self.count.val();
 
-        self.pushed.next = self.push.val() & !self.filled.val();
-        self.popped.next = self.pop.val() & self.showing.val();
-        if self.pushed.val() & !self.popped.val() {
-            self.count.next = self.count.val() + 1;
-            self.filled.next = self.count.val() == self._last;
-        } else if self.popped.val() & !self.pushed.val() {
-            self.count.next = self.count.val() - 1;
-            self.filled.next = false;
-        }
+        self.pushed.next = self.push.val() & !self.full.val();
+        self.popped.next = self.pop.val() & self.has_head.val();
+        self.count.next = self.count.val() + self.pushed.val() - self.popped.val();
 
         self.memory.write.next = self.pushed.val();
         self.memory.write_address.next = self.write_address.val();
@@ -81,14 +75,13 @@ impl<I: Bundle, O: Bundle<Value = I::Value>> Logic for Fifo<I, O> {
 
         self.memory.read_address.next = self.read_address.val();
         if self._block {
-            // The RAM's output register holds the head, and is refilled as it empties.
+            self.has_head.next = self.showing.val();
             if self.pop.val() | !self.showing.val() {
                 self.memory.read.next = self.count.val() != self.showing.val();
                 self.showing.next = self.memory.read.val();
             }
         } else {
             self.memory.read.next = self.popped.val();
-            self.showing.next = self.pushed.val() | (self.count.val() > 1) | (self.showing.val() & !self.pop.val());
         }
         if self.memory.read.val() {
             self.read_address.next = self.read_address.val() + 1;
@@ -99,7 +92,6 @@ impl<I: Bundle, O: Bundle<Value = I::Value>> Logic for Fifo<I, O> {
             self.read_address.next = 0.into();
             self.count.next = 0.into();
             self.showing.next = false;
-            self.filled.next = false;
         }
     }
 }

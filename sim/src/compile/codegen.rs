@@ -3,8 +3,6 @@
 //! A value stays in a processor register for only a few instructions; later readers load it from a scratch word. That
 //! and short functions keep the register allocator's work in proportion to the model, with no optimiser needed.
 
-use std::ops::Range;
-
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, MemFlagsData, Signature, Value};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
@@ -13,29 +11,29 @@ use cranelift_module::{FuncId, Module, default_libcall_names};
 use rustc_hash::FxHashMap;
 use weir_rtl::netlist::{NodeId, Op};
 
-use super::blocks::{Update, is_leaf};
+use super::blocks::Update;
 use super::layout::{Layout, Place};
+use super::live_ranges::{LiveRanges, NEAR_BYTES, RANGE_AFTER_DEFINITION, RANGE_AFTER_USE, Spill};
 use super::native::{Code, Division, cached_division};
 use super::operations;
-use super::schedule::{Instruction, depths};
+use super::schedule::Instruction;
 use crate::memories::Memories;
 use crate::model::{Model, Source, Storage};
 use crate::{Error, Result};
 
-/// A function ends at the first instruction outside all conditions after this many.
-const FUNCTION_LENGTH: usize = 1024;
-/// For how many instructions a value stays in a register: once computed, and after each use.
-const RANGE_AFTER_DEFINITION: usize = 32;
-const RANGE_AFTER_USE: usize = 6;
+/// For how many instructions a pointer to a record stays in a register.
+const POINTER_RANGE: usize = 128;
 
 /// The arguments of every function, as [`super::native`] passes them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Base {
     Local,
     Rotating,
     Memories,
     /// The inputs for the edge, and the outputs after it.
     Ports,
+    /// The middle of the near block.
+    Near,
 }
 
 /// The users of scratch space.
@@ -61,6 +59,7 @@ pub(super) fn generate(
         layout,
         memories,
         scratch: FxHashMap::default(),
+        spills: vec![Spill::Nowhere; model.nodes.len()],
         local_bytes: layout.local_bytes,
         code_bytes: 0,
         module,
@@ -78,70 +77,14 @@ fn failed(cause: impl ToString) -> Error {
     Error::Codegen(cause.to_string())
 }
 
-/// How a list of instructions is cut into functions, and how long its values last.
-struct LiveRanges {
-    functions: Vec<Range<usize>>,
-    /// For each instruction, the end of the innermost condition or function around it.
-    scope_ends: Vec<usize>,
-    /// For each instruction, whether what it computes is read after it has left its register.
-    saved: Vec<bool>,
-}
-
-impl LiveRanges {
-    fn new(model: &Model, instructions: &[Instruction]) -> Self {
-        let (mut functions, mut start) = (Vec::new(), 0);
-        for (index, depth) in depths(instructions).enumerate() {
-            if depth == 0 && index - start >= FUNCTION_LENGTH && !matches!(instructions[index], Instruction::End) {
-                functions.push(std::mem::replace(&mut start, index)..index);
-            }
-        }
-        functions.extend((start < instructions.len()).then_some(start..instructions.len()));
-
-        let mut scope_ends = vec![0; instructions.len()];
-        for function in &functions {
-            let mut ends = vec![function.end];
-            for index in function.clone().rev() {
-                match instructions[index] {
-                    Instruction::End => ends.push(index),
-                    Instruction::If(_) | Instruction::IfFlag(_) => ends.truncate(ends.len() - 1),
-                    _ => {}
-                }
-                scope_ends[index] = ends[ends.len() - 1];
-            }
-        }
-
-        let mut live_ranges = Self { functions, scope_ends, saved: vec![false; instructions.len()] };
-        let mut computed_at = vec![0; model.nodes.len()];
-        for (index, &instruction) in instructions.iter().enumerate() {
-            let reads = match instruction {
-                Instruction::Compute(id) => {
-                    computed_at[id.index()] = index;
-                    model.op(id).operands().collect()
-                }
-                Instruction::Store(update) | Instruction::Defer(update) => update.operands(model),
-                Instruction::If(condition) => vec![condition.bit],
-                _ => Vec::new(),
-            };
-            for id in reads.into_iter().filter(|&id| !is_leaf(model.op(id))) {
-                let source = computed_at[id.index()];
-                live_ranges.saved[source] |= index >= live_ranges.expiry(source, RANGE_AFTER_DEFINITION);
-            }
-        }
-        live_ranges
-    }
-
-    /// The first instruction that may no longer use a value from this one.
-    fn expiry(&self, instruction: usize, length: usize) -> usize {
-        self.scope_ends[instruction].min(instruction + length)
-    }
-}
-
 struct Generator<'a> {
     model: &'a Model,
     layout: &'a Layout,
     memories: &'a Memories,
     /// Offsets in the local block.
     scratch: FxHashMap<Scratch, usize>,
+    /// For each node, where its latest value waits.
+    spills: Vec<Spill>,
     local_bytes: usize,
     code_bytes: usize,
     module: JITModule,
@@ -153,14 +96,15 @@ impl Generator<'_> {
         let (mut context, mut builder_context) = (self.module.make_context(), FunctionBuilderContext::new());
         let (target, mut functions) = (self.module.target_config(), Vec::new());
         for range in live_ranges.functions.clone() {
-            context.func.signature = self.signature(4);
+            context.func.signature = self.signature(5);
             let mut f = FunctionBuilder::new(&mut context.func, &mut builder_context);
             let entry = f.create_block();
             f.append_block_params_for_function_params(entry);
             f.switch_to_block(entry);
             let bases = f.block_params(entry).to_vec();
-            let (values, joins) = (FxHashMap::default(), Vec::new());
-            let mut writer = Writer { generator: self, live_ranges: &live_ranges, f, bases, values, joins, now: 0 };
+            let (values, pointers, joins) = Default::default();
+            let mut writer =
+                Writer { generator: self, live_ranges: &live_ranges, f, bases, values, pointers, joins, now: 0 };
             for index in range {
                 writer.now = index;
                 writer.instruction(instructions[index]);
@@ -198,6 +142,8 @@ struct Writer<'a, 'b> {
     bases: Vec<Value>,
     /// The nodes in registers, each with the instruction that made it and its expiry.
     values: FxHashMap<NodeId, (Value, usize, usize)>,
+    /// The pointers into records, by base, offset and address, each with its expiry.
+    pointers: FxHashMap<(Base, usize, NodeId), (Value, usize)>,
     /// Where each open condition ends.
     joins: Vec<ir::Block>,
     now: usize,
@@ -211,13 +157,12 @@ impl Writer<'_, '_> {
                 let node = model.nodes[id.index()];
                 let operands: Vec<_> = node.op.operands().map(|operand| self.value(operand)).collect();
                 let value = match node.op {
-                    Op::Read { memory, .. } => self.read(memory as usize, operands[0]),
+                    Op::Read { memory, address } => self.read(memory as usize, address, operands[0]),
                     _ => operations::pure(&mut self.f, model, node, &operands),
                 };
                 self.values.insert(id, (value, self.now, self.live_ranges.expiry(self.now, RANGE_AFTER_DEFINITION)));
-                if self.live_ranges.saved[self.now] {
-                    self.save(Scratch::Node(id), value);
-                }
+                self.generator.spills[id.index()] = self.live_ranges.spills[self.now];
+                self.spill(id, value);
             }
             Instruction::Store(update) => {
                 let operands: Vec<_> = update.operands(model).into_iter().map(|id| self.value(id)).collect();
@@ -270,7 +215,7 @@ impl Writer<'_, '_> {
                 Place::Fixed(offset) => self.load(Base::Local, offset),
                 Place::Rotating { word, .. } => self.load(Base::Rotating, word * 8),
             },
-            _ => self.restore(Scratch::Node(id)),
+            _ => self.reload(id),
         };
         self.values.insert(id, (value, self.now, self.live_ranges.expiry(self.now, RANGE_AFTER_USE)));
         value
@@ -318,24 +263,30 @@ impl Writer<'_, '_> {
         self.joins.push(join);
     }
 
-    /// A word of a RAM, as a pointer, an offset from it and a size in bytes.
-    fn word_of(&mut self, ram: usize, address: Value) -> (Value, i32, usize) {
+    /// A word of a RAM, as a pointer, an offset from it and a size in bytes. The words of a record share the pointer,
+    /// and so have short offsets.
+    fn word_of(&mut self, ram: usize, id: NodeId, address: Value) -> (Value, i32, usize) {
         let (base, array) = match self.generator.model.rams[ram].storage {
             Storage::Memory(memory) => (Base::Memories, self.generator.memories.arrays[memory]),
             Storage::RingBuffer(array) => (Base::Local, array),
         };
-        let shift = i64::from(array.stride.ilog2());
-        let bytes = if shift == 0 { address } else { self.f.ins().ishl_imm_u(address, shift) };
-        let pointer = self.f.ins().iadd(self.bases[base as usize], bytes);
-        // A load or a store carries an offset of only 32 bits.
-        match i32::try_from(array.offset) {
-            Ok(offset) => (pointer, offset, array.word_bytes),
-            Err(_) => (self.f.ins().iadd_imm_u(pointer, array.offset as i64), 0, array.word_bytes),
-        }
+        let middle = array.record + array.offset / NEAR_BYTES * NEAR_BYTES + NEAR_BYTES / 2;
+        let known = self.pointers.get(&(base, middle, id)).filter(|&&(_, end)| self.now < end);
+        let pointer = known.map(|&(pointer, _)| pointer).unwrap_or_else(|| {
+            let shift = i64::from(array.stride.ilog2());
+            let bytes = if shift == 0 { address } else { self.f.ins().ishl_imm_u(address, shift) };
+            let start = self.f.ins().iadd(self.bases[base as usize], bytes);
+            // Cranelift would fold an addition back into each long offset.
+            let negative = self.f.ins().iconst(I64, -(middle as i64));
+            let pointer = self.f.ins().isub(start, negative);
+            self.pointers.insert((base, middle, id), (pointer, self.live_ranges.expiry(self.now, POINTER_RANGE)));
+            pointer
+        });
+        (pointer, from_middle(array.offset % NEAR_BYTES), array.word_bytes)
     }
 
-    fn read(&mut self, ram: usize, address: Value) -> Value {
-        let (pointer, offset, bytes) = self.word_of(ram, address);
+    fn read(&mut self, ram: usize, id: NodeId, address: Value) -> Value {
+        let (pointer, offset, bytes) = self.word_of(ram, id, address);
         let ins = self.f.ins();
         match bytes {
             1 => ins.uload8(I64, access(), pointer, offset),
@@ -346,7 +297,7 @@ impl Writer<'_, '_> {
     }
 
     fn write(&mut self, ram: usize, address: Value, data: Value) {
-        let (pointer, offset, bytes) = self.word_of(ram, address);
+        let (pointer, offset, bytes) = self.word_of(ram, self.generator.model.rams[ram].address, address);
         let ins = self.f.ins();
         match bytes {
             1 => ins.istore8(access(), data, pointer, offset),
@@ -359,6 +310,25 @@ impl Writer<'_, '_> {
     fn set_flag(&mut self, flag: usize, value: i64) {
         let value = self.f.ins().iconst(I64, value);
         self.save(Scratch::Flag(flag), value);
+    }
+
+    fn spill(&mut self, id: NodeId, value: Value) {
+        let (near, width) = (self.bases[Base::Near as usize], self.generator.model.nodes[id.index()].width);
+        match self.generator.spills[id.index()] {
+            Spill::Nowhere => {}
+            Spill::Near(offset) if width == 1 => _ = self.f.ins().istore8(access(), value, near, from_middle(offset)),
+            Spill::Near(offset) => _ = self.f.ins().store(access(), value, near, from_middle(offset)),
+            Spill::Far => self.save(Scratch::Node(id), value),
+        }
+    }
+
+    fn reload(&mut self, id: NodeId) -> Value {
+        let (near, width) = (self.bases[Base::Near as usize], self.generator.model.nodes[id.index()].width);
+        match self.generator.spills[id.index()] {
+            Spill::Near(offset) if width == 1 => self.f.ins().uload8(I64, access(), near, from_middle(offset)),
+            Spill::Near(offset) => self.f.ins().load(I64, access(), near, from_middle(offset)),
+            _ => self.restore(Scratch::Node(id)),
+        }
     }
 
     fn save(&mut self, user: Scratch, value: Value) {
@@ -378,6 +348,10 @@ impl Writer<'_, '_> {
     fn store(&mut self, base: Base, offset: usize, value: Value) {
         self.f.ins().store(access(), value, self.bases[base as usize], offset as i32);
     }
+}
+
+fn from_middle(offset: usize) -> i32 {
+    offset as i32 - NEAR_BYTES as i32 / 2
 }
 
 fn access() -> MemFlagsData {

@@ -7,15 +7,17 @@ use weir_rtl::netlist::{NodeId, Op, divide};
 
 use super::Statistics;
 use super::layout::{Layout, Place};
+use super::live_ranges::NEAR_BYTES;
 use crate::memories::{Array, Memories};
 use crate::model::{Model, Storage};
 
 /// The edges for which the rotating registers can move down before they are copied back up.
 const ROTATIONS: usize = 256;
 /// The fixed words of the local block, addressed in bytes.
-const FIXED: Array = Array { offset: 0, word_bytes: 8, stride: 1 };
+const FIXED: Array = Array { record: 0, offset: 0, word_bytes: 8, stride: 1 };
 
-type Function = unsafe extern "C" fn(local: *mut u8, rotating: *mut u64, memories: *mut u8, ports: *mut u64);
+type Function =
+    unsafe extern "C" fn(local: *mut u8, rotating: *mut u64, memories: *mut u8, ports: *mut u64, near: *mut u64);
 
 pub(super) struct Code {
     /// Owns the functions' memory until the drop.
@@ -29,7 +31,7 @@ pub(super) struct Code {
 impl Code {
     /// From a finalised module.
     pub fn new(module: JITModule, edge: &[FuncId], outputs: &[FuncId], local_bytes: usize, bytes: usize) -> Self {
-        // SAFETY: every function was declared with four pointer arguments in the host's C convention.
+        // SAFETY: every function was declared with five pointer arguments in the host's C convention.
         let function = |&id| unsafe { std::mem::transmute::<*const u8, Function>(module.get_finalized_function(id)) };
         let (edge, outputs) = (edge.iter().map(function).collect(), outputs.iter().map(function).collect());
         Self { module: Some(module), edge, outputs, local_bytes, bytes }
@@ -69,6 +71,7 @@ pub(crate) struct NativeCircuit {
     layout: Layout,
     code: Code,
     local: Vec<u8>,
+    near: [u64; NEAR_BYTES / 8],
     rotating: Vec<u64>,
     /// The base of the rotating registers.
     position: usize,
@@ -86,7 +89,7 @@ impl NativeCircuit {
                 Place::Rotating { word, .. } => rotating[ROTATIONS + word] = model.line_output(line),
             }
         }
-        Self { model, layout, code, local, rotating, position: ROTATIONS, statistics }
+        Self { model, layout, code, local, near: [0; _], rotating, position: ROTATIONS, statistics }
     }
 
     /// One edge. The ports and the memories must be those of the circuit that was compiled.
@@ -99,12 +102,16 @@ impl NativeCircuit {
         self.position -= 1;
         let (local, memories) = (self.local.as_mut_ptr(), memories.bytes.as_mut_ptr());
         let rotating = self.rotating[self.position..].as_mut_ptr();
+        let near = self.near.as_mut_ptr().wrapping_byte_add(NEAR_BYTES / 2);
         // SAFETY: the code reaches these blocks at offsets from the layouts that sized them, and the rotating
         // registers have room from either base. Addresses have just the bits of their memory's depth, and pointers wrap
         // within their ring buffer. The edge only reads the inputs.
         unsafe {
-            self.code.edge.iter().for_each(|run| run(local, rotating.add(1), memories, inputs.as_ptr().cast_mut()));
-            self.code.outputs.iter().for_each(|run| run(local, rotating, memories, outputs.as_mut_ptr()));
+            self.code
+                .edge
+                .iter()
+                .for_each(|run| run(local, rotating.add(1), memories, inputs.as_ptr().cast_mut(), near));
+            self.code.outputs.iter().for_each(|run| run(local, rotating, memories, outputs.as_mut_ptr(), near));
         }
     }
 

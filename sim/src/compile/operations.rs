@@ -1,8 +1,8 @@
 //! The machine instructions of each pure operation. Every value is 64 bits wide, and zero above its node's width.
 
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Value};
 use cranelift_frontend::FunctionBuilder;
 use weir_rtl::netlist::{Node, NodeId, Op, mask};
 
@@ -14,8 +14,15 @@ pub(super) fn pure(f: &mut FunctionBuilder, model: &Model, node: Node, operands:
     let width_of = |id: NodeId| model.nodes[id.index()].width;
     let (width, x, y) = (node.width, operands[0], operands[operands.len() - 1]);
     match node.op {
-        Not(_) => f.ins().bxor_imm_u(x, mask(width) as i64),
-        And(..) => f.ins().band(x, y),
+        Not(_) => match comparison(f, x).filter(|_| width == 1) {
+            Some((test, [x, y])) => compare(f, test.complement(), x, y),
+            None => f.ins().bxor_imm_u(x, mask(width) as i64),
+        },
+        And(a, b) => match [(a, x), (b, y)].map(|(id, value)| negated(f, model.op(id), value)) {
+            [_, Some(y)] => f.ins().band_not(x, y),
+            [Some(x), _] => f.ins().band_not(y, x),
+            _ => f.ins().band(x, y),
+        },
         Or(..) => f.ins().bor(x, y),
         Xor(..) => f.ins().bxor(x, y),
         Add(..) => {
@@ -47,6 +54,8 @@ pub(super) fn pure(f: &mut FunctionBuilder, model: &Model, node: Node, operands:
             let shifted = f.ins().sshr(signed, amount);
             truncate(f, shifted, width)
         }
+        // A product with the bit is shorter than a test and a move.
+        Mux(_, _, clear) if model.op(clear) == Const(0) => f.ins().imul(x, operands[1]),
         Mux(..) => f.ins().select(x, operands[1], y),
         Slice(a, low) => {
             let shifted = if low == 0 { x } else { f.ins().ushr_imm_u(x, i64::from(low)) };
@@ -92,6 +101,25 @@ fn sign_extend(f: &mut FunctionBuilder, value: Value, width: u32) -> Value {
 fn compare(f: &mut FunctionBuilder, test: IntCC, x: Value, y: Value) -> Value {
     let holds = f.ins().icmp(test, x, y);
     f.ins().uextend(I64, holds)
+}
+
+fn definition(f: &FunctionBuilder, value: Value) -> Option<InstructionData> {
+    Some(f.func.dfg.insts[f.func.dfg.value_def(value).inst()?])
+}
+
+/// The test and the operands of a value that [`compare`] has just made.
+fn comparison(f: &FunctionBuilder, value: Value) -> Option<(IntCC, [Value; 2])> {
+    let InstructionData::Unary { opcode: Opcode::Uextend, arg } = definition(f, value)? else { return None };
+    let InstructionData::IntCompare { cond, args, .. } = definition(f, arg)? else { return None };
+    Some((cond, args))
+}
+
+/// The operand of a value that has just been made for the operation `op`, if that is a negation.
+fn negated(f: &FunctionBuilder, op: Op, value: Value) -> Option<Value> {
+    let InstructionData::Binary { opcode: Opcode::Bxor, args: [operand, _] } = definition(f, value)? else {
+        return None;
+    };
+    matches!(op, Op::Not(_)).then_some(operand)
 }
 
 /// `near` if a shift's amount is under 64, where the processor would wrap it, and otherwise `far`.

@@ -105,8 +105,8 @@ fn add_ring_buffer(
     chains.sort_by_key(|chain| std::cmp::Reverse(word_bytes(model, chain)));
     let entry_bytes = chains.iter().map(|chain| word_bytes(model, chain)).sum::<usize>().next_multiple_of(8) as u64;
     let last_entry = enables.len() as u64 * entry_bytes;
-    let mut offset = model.ring_buffers.len();
-    model.ring_buffers.resize(offset + (last_entry + entry_bytes) as usize, 0);
+    let (record, mut offset) = (model.ring_buffers.len(), 0);
+    model.ring_buffers.resize(record + (last_entry + entry_bytes) as usize, 0);
 
     // Defer `s` writes through `pointers[s]`, and its registers are read through `pointers[s + 1]`.
     let newest = builder.add(Op::Register(model.lines.len() as u32), POINTER_WIDTH);
@@ -123,7 +123,7 @@ fn add_ring_buffer(
     }
 
     for chain in chains {
-        let array = Array { offset, word_bytes: word_bytes(model, &chain), stride: 1 };
+        let array = Array { record, offset, word_bytes: word_bytes(model, &chain), stride: 1 };
         offset += array.word_bytes;
         for (stage, &line) in (chain.first_stage..).zip(&chain.lines) {
             let value = model.line_output(line);

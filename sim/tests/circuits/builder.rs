@@ -32,7 +32,7 @@ impl NetlistBuilder {
     /// A register that holds its value until it is driven.
     pub fn register(&mut self, width: u32, initial: u64) -> NodeId {
         let next = self.nodes.add(Op::Register(self.netlist.registers.len() as u32), width);
-        self.netlist.registers.push(Register { next, initial, reset: None, kept: false });
+        self.netlist.registers.push(Register { next, initial, reset: None, kept: false, rare: false });
         next
     }
 

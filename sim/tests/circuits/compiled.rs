@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use weir_rtl::netlist::{Netlist, Op};
+use weir_rtl::netlist::{Netlist, NodeId, Op};
 use weir_sim::{Circuit, Simulator, Statistics};
 
 use crate::builder::NetlistBuilder;
@@ -18,6 +18,8 @@ fn hold_and_run(run: &mut Lockstep<Simulator>, cycles: usize) {
     run.circuit.compile_after(warm_up);
     run.circuit.hold(&HELD).unwrap();
     run.run(warm_up as usize + 1 + cycles);
+    // A rare flag may just have ended the code.
+    run.run(usize::from(run.circuit.statistics().is_none()));
     assert!(run.circuit.statistics().is_some());
 }
 
@@ -92,18 +94,16 @@ fn a_memory_that_only_gets_zeros_folds_away() {
     assert_eq!(statistics_when_held(&builder.finish()).memories, 1);
 }
 
-#[test]
-fn a_kept_memory_is_written_while_no_output_shows_it() {
+/// A counter whose value `keep` must keep, and that a setting shows only after a hold.
+fn assert_kept(keep: impl FnOnce(&mut NetlistBuilder, [NodeId; 2]) -> NodeId) {
     let mut builder = NetlistBuilder::new();
     let [show] = builder.input("settings", [1]);
     builder.input("data", [1]);
-    let (count, one, always) = (builder.register(16, 0), builder.nodes.constant(1, 16), builder.nodes.constant(1, 1));
+    let (count, one) = (builder.register(16, 0), builder.nodes.constant(1, 16));
     let next = builder.nodes.add(Op::Add(count, one), 16);
     builder.drive(count, next);
-    let memory = builder.memory(always, always, next);
-    builder.netlist.memories[0].kept = true;
-    let stored = builder.read(memory, always);
-    let shown = builder.stage(Some(show), stored);
+    let kept = keep(&mut builder, [count, next]);
+    let shown = builder.stage(Some(show), kept);
     builder.output("shown", &[shown]);
     let netlist = builder.finish();
     let mut run = start(&netlist, 0);
@@ -116,24 +116,48 @@ fn a_kept_memory_is_written_while_no_output_shows_it() {
 }
 
 #[test]
+fn a_kept_memory_is_written_while_no_output_shows_it() {
+    assert_kept(|builder, [_, next]| {
+        let always = builder.nodes.constant(1, 1);
+        let memory = builder.memory(always, always, next);
+        builder.netlist.memories[0].kept = true;
+        builder.read(memory, always)
+    });
+}
+
+#[test]
 fn a_kept_register_counts_while_no_output_shows_it() {
+    assert_kept(|builder, [count, _]| {
+        builder.netlist.registers[0].kept = true;
+        count
+    });
+}
+
+#[test]
+fn what_a_rare_flag_switches_on_is_left_out_until_the_cycle_that_sets_it() {
     let mut builder = NetlistBuilder::new();
-    let [show] = builder.input("settings", [1]);
-    builder.input("data", [1]);
-    let (count, one) = (builder.register(16, 0), builder.nodes.constant(1, 16));
-    let next = builder.nodes.add(Op::Add(count, one), 16);
-    builder.drive(count, next);
-    builder.netlist.registers[0].kept = true;
-    let shown = builder.stage(Some(show), count);
-    builder.output("shown", &[shown]);
+    builder.input("settings", [1]);
+    let [word] = builder.input("data", [64]);
+    let (flag, count, total) = (builder.register(1, 0), builder.register(16, 0), builder.register(64, 0));
+    builder.netlist.registers[0].rare = true;
+    let [one, last] = [1, 300].map(|value| builder.nodes.constant(value, 16));
+    let (counted, is_time) = (builder.nodes.add(Op::Add(count, one), 16), builder.nodes.equal(count, last));
+    let (is_set, sum) = (builder.nodes.or(flag, is_time), builder.nodes.add(Op::Add(total, word), 64));
+    let summed = builder.nodes.mux(flag, sum, total);
+    [(count, counted), (flag, is_set), (total, summed)]
+        .into_iter()
+        .for_each(|(register, next)| builder.drive(register, next));
+    let memory = builder.memory(flag, flag, summed);
+    let stored = builder.read(memory, flag);
+    builder.output("shown", &[flag, total, stored]);
     let netlist = builder.finish();
     let mut run = start(&netlist, 0);
     run.circuit.hold(&HELD).unwrap();
-    run.run(500);
-    run.circuit.release();
-    run.set("settings", &[1]);
-    run.step();
-    assert_eq!(run.circuit.outputs(), [500]);
+    let [before, after] = [(); 2].map(|()| {
+        run.run(250);
+        run.circuit.statistics().unwrap().memories
+    });
+    assert_eq!([before, after], [0, 1]);
 }
 
 #[test]
