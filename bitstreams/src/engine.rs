@@ -7,7 +7,7 @@ pub use file::{EngineError, PRESETS};
 use crate::{mask, word::PAYLOAD_BITS};
 
 /// Rises whenever the same description gives different hardware, or its configuration words change meaning.
-const HARDWARE_REVISION: u32 = 5;
+const HARDWARE_REVISION: u32 = 6;
 
 /// One key of an engine file.
 #[derive(Clone, Copy, Debug)]
@@ -143,7 +143,7 @@ parameters! {
     sequencer_registers: 64..=4096 power_of_two = 2048, 1024, 512, 512;
     /// Words of state in a sequencer.
     sequencer_words: 64..=1048576 power_of_two = 16384, 16384, 4096, 4096;
-    /// Ports to external memory, where rows wait once a merge is full.
+    /// Ports to external memory, which takes the keys, the state and the rows that the chip has no room for.
     memory_ports: 0..=1 = 1, 1, 0, 0;
 }
 

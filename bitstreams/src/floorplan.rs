@@ -5,6 +5,9 @@ use std::ops::Range;
 
 use crate::Engine;
 
+/// The ways that the four LUTs of a slice pick from.
+const FULL_MULTIPLEXER: usize = 16;
+
 /// A stop on the stream switch. Each has one entry, one exit and its own settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Block {
@@ -70,6 +73,9 @@ pub struct Column {
     pub units: Vec<Unit>,
     /// The cycles between picking the operands and writing the results back.
     pub work_cycles: usize,
+    /// A slot that its units cannot take as an operand. In a row of 16 words the constant has that place in their
+    /// multiplexers, since a 17th would cost a quarter more. It differs from column to column.
+    pub unread_slot: Option<usize>,
 }
 
 impl Column {
@@ -78,6 +84,12 @@ impl Column {
 
     pub fn latency(&self) -> usize {
         self.work_cycles + 2
+    }
+
+    /// The position of a slot among those that its units can read.
+    pub fn way(&self, slot: usize) -> Option<usize> {
+        (self.unread_slot != Some(slot))
+            .then(|| slot - usize::from(self.unread_slot.is_some_and(|unread| unread < slot)))
     }
 
     /// Rows pass round a divider's column, in one cycle, while it is idle.
@@ -150,14 +162,18 @@ impl Engine {
             }
         }
         let is_long = |units: &[Unit]| units.iter().any(|unit| unit.extra != Extra::Nothing);
-        let mut columns: Vec<Column> = columns
-            .into_iter()
-            .map(|units| Column { work_cycles: if is_long(&units) { Column::LONG_CYCLES } else { 0 }, units })
-            .collect();
+        // Of any three lanes or columns, one reads both operands.
+        let takes_turns = self.row_words == FULL_MULTIPLEXER && self.lanes >= 3 && self.columns >= 3;
+        let column = |(units, index): (Vec<Unit>, usize)| Column {
+            work_cycles: if is_long(&units) { Column::LONG_CYCLES } else { 0 },
+            unread_slot: takes_turns.then_some(FULL_MULTIPLEXER - 1 - (lane + index) % 3),
+            units,
+        };
+        let mut columns: Vec<Column> = columns.into_iter().zip(0..).map(column).collect();
         let odd_first = if lane % 2 == 1 { lane / 2 } else { self.lanes - 1 - lane / 2 };
         if odd_first < self.dividers {
             let units = vec![Unit { extra: Extra::Divider, ..plain }];
-            columns.insert(long.end, Column { units, work_cycles: self.divider_cycles() });
+            columns.insert(long.end, Column { units, work_cycles: self.divider_cycles(), unread_slot: None });
         }
         columns.iter_mut().flat_map(|column| &mut column.units).zip(1..).for_each(|(unit, part)| unit.part = part);
         columns

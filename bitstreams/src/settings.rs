@@ -12,9 +12,9 @@ mod state;
 
 pub use grid::{Division, Operation, Route, Split, Storage};
 pub use join::{Assembly, BAND_BITS, BAND_HEADROOM, Bands, JoinSide, Joining};
-pub use links::{Port, Sorting, Stream};
+pub use links::{Port, Sorting, SortingSpill, Stream};
 pub use pattern::{Matching, PatternState, PatternVariable, Recalling, Update, Way};
-pub use state::{Grouping, LIFE_BITS, Spill, Wait};
+pub use state::{Grouping, LIFE_BITS, Paging, Spill, Wait};
 
 use crate::word::{INDEX_BITS, PAYLOAD_BITS};
 use crate::{Engine, Signal, bits_for};
@@ -86,9 +86,9 @@ pub const POSITION_BITS: u32 = 24;
 const SITE_BITS: u32 = Signal::SITE_BITS;
 
 impl Engine {
-    /// The width of a mask.
+    /// The width of a mask. With a pager, a further tag above the queries' marks the tokens that swap state.
     pub fn tag_bits(&self) -> u32 {
-        self.tags as u32
+        self.tags as u32 + u32::from(self.has_pager())
     }
 
     /// The width of a slot's number.

@@ -3,8 +3,8 @@
 //! ```text
 //!       window controller ───── close ─────┐
 //!            │ holds                       ▼
-//! ─► entry ──┴► key gather ─► hash table ─► panes ─► lookup result ─► window tokens ─► exit
-//!               └─────────────────────────── context lookup ──────────────────────┘
+//! ─► entry ──┴► key gather ─► hash table ─► panes ─► window tokens ─► pager ─► lookup result ─► exit
+//!               └───────────────── context lookup ───────────────┘    └───── table exit ────┘
 //! ```
 //!
 //! Each operator that shares a table has its own settings, window edge and context ring. All else is used in turn.
@@ -23,6 +23,7 @@ mod lookup_result;
 mod panes;
 mod shape;
 mod sweep;
+mod table_exit;
 mod window_controller;
 mod window_edge;
 mod window_scan;
@@ -31,4 +32,5 @@ mod window_tokens;
 pub use hash::{HASH_CYCLES, Hash, Key, salt};
 pub use hash_table::{HashTable, TABLE_CYCLES};
 pub use key_table::KeyTable;
+pub use lookup_result::Finding;
 pub use shape::TableShape;

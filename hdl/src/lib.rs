@@ -9,6 +9,7 @@ mod join;
 mod keys;
 mod memory;
 mod merge;
+mod pager;
 mod pattern;
 mod ports;
 mod probes;

@@ -1,12 +1,15 @@
-//! External memory: its AXI4 port, and the queue that blocks keep there. `docs/memory.md` explains them.
+//! External memory: its AXI4 port, and the two ways in which blocks use it. `docs/memory.md` explains them.
 
 mod axi;
+mod beat_port;
 mod client;
 mod page_ring;
 mod port;
 mod queue;
+mod round_robin;
 
 pub use axi::MasterOutputs;
-pub use client::{FromMemory, ToMemory, beat};
-pub use port::MemoryPort;
+pub use beat_port::{BeatPort, BeatRead, BeatWrite, TICKET_BITS};
+pub use client::{FromMemory, LANE_BITS, ToMemory, beat};
+pub use port::{MOST_IN_FLIGHT, MemoryPort};
 pub use queue::SpillQueue;

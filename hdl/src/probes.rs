@@ -55,7 +55,8 @@ pub(crate) struct Handshake {
     pub exit_tags: String,
 }
 
-/// The output port that has [`Probe::WORDS`] words for each block, in the order of [`Engine::blocks`].
+/// The output port that has [`Probe::WORDS`] words for each block, in the order of [`Engine::blocks`]. With a
+/// pager, a last word is 1 for each miss of its cache.
 pub const PROBE_PORT: &str = "probes";
 
 /// Where each figure lies among a block's words.
@@ -80,7 +81,8 @@ pub fn add_probes(engine: &Engine, netlist: &mut Netlist) {
         let handshake = Top::handshake(position);
         [prober.leaving_tags(&handshake), prober.stalls(&handshake), prober.held(engine, block)]
     });
-    let words = words.collect();
+    let mut words: Vec<NodeId> = words.collect();
+    words.extend(Top::misses(engine).map(|flag| prober.signal(&flag)));
     netlist.outputs.push(Port { name: PROBE_PORT.to_owned(), words });
 }
 
@@ -126,10 +128,11 @@ impl Prober<'_> {
         let zero = self.add(Op::Const(0), HELD_BITS);
         gauges.into_iter().map(|gauge| gauge.within(&instance)).fold(zero, |sum, gauge| {
             let counts: Vec<NodeId> = gauge.counts.iter().map(|count| self.signal(count)).collect();
+            let counts: Vec<NodeId> =
+                counts.into_iter().map(|count| self.add(Op::ZeroExtend(count), HELD_BITS)).collect();
             let count = counts.into_iter().reduce(|a, b| self.larger(a, b)).unwrap_or(zero);
             let count = gauge.condition.map_or(count, |condition| self.only_if(self.signal(&condition), count));
-            let wide = self.add(Op::ZeroExtend(count), HELD_BITS);
-            self.add(Op::Add(sum, wide), HELD_BITS)
+            self.add(Op::Add(sum, count), HELD_BITS)
         })
     }
 }

@@ -68,7 +68,9 @@ module! {
         joins: Vec<Join> = many(engine.joins, |_| Join::new(engine)),
         sequencers: Vec<Sequencer> = many(engine.sequencers, |_| Sequencer::new(engine)),
         output_port: Output = Output::new(engine),
-        memory_ports: Vec<MemoryPort> = many(engine.memory_ports.min(engine.merges), |_| MemoryPort::new(engine.merges)),
+        memory_ports: Vec<MemoryPort> = many(engine.memory_ports.min(engine.memory_users()), |_| MemoryPort::new(engine.memory_users())),
+        _pagers: usize = usize::from(engine.has_pager()),
+        _pager: usize = engine.merges + engine.sorters,
         _sorters: usize = position(engine, Block::Sorter(0)),
         _lanes: usize = position(engine, Block::Lane(0)),
         _key_tables: usize = position(engine, Block::KeyTable(0)),
@@ -90,7 +92,7 @@ impl Top {
     pub(crate) fn instance(engine: &Engine, block: Block) -> (String, Vec<Gauge>) {
         match block {
             Block::Input => (field_path!(Top => input_port), vec![]),
-            Block::Sorter(index) => (field_path!(Top => sorters[index]), Sorter::gauges()),
+            Block::Sorter(index) => (field_path!(Top => sorters[index]), Sorter::gauges(engine)),
             Block::Lane(index) => (field_path!(Top => lanes[index]), vec![]),
             Block::KeyTable(index) => (field_path!(Top => key_tables[index]), KeyTable::gauges(engine, index)),
             Block::Recall(index) => (field_path!(Top => patterns[index]), vec![]),
@@ -100,6 +102,11 @@ impl Top {
             Block::Sequencer => (field_path!(Top => sequencers[0]), vec![]),
             Block::Output => (field_path!(Top => output_port), vec![]),
         }
+    }
+
+    /// A flag for each miss of the pager's cache, if there is a pager.
+    pub(crate) fn misses(engine: &Engine) -> Option<String> {
+        engine.has_pager().then(|| format!("{}.{}", field_path!(Top => key_tables[0]), KeyTable::misses()))
     }
 
     /// Where the block at `position` meets the switch.
@@ -203,6 +210,22 @@ impl Logic for Top {
             for i in 0..self.merges.len() {
                 Signals::link(self.merges[i].to_memory.val(), &mut self.memory_ports[n].from_blocks[i]);
                 Signals::link(self.memory_ports[n].to_blocks[i].val(), &mut self.merges[i].from_memory);
+            }
+            for i in 0..self.sorters.len() {
+                Signals::link(
+                    self.sorters[i].to_memory.val(),
+                    &mut self.memory_ports[n].from_blocks[self.merges.len() + i],
+                );
+                Signals::link(
+                    self.memory_ports[n].to_blocks[self.merges.len() + i].val(),
+                    &mut self.sorters[i].from_memory,
+                );
+            }
+            for i in 0..self._pagers {
+                Signals::link(self.key_tables[i].to_memory.val(), &mut self.memory_ports[n].from_blocks[self._pager]);
+                Signals::link(self.memory_ports[n].to_blocks[self._pager].val(), &mut self.key_tables[i].from_memory);
+                Signals::link(self.output_port.swapped.val(), &mut self.key_tables[i].swapped);
+                self.output_port.swapped_ready.next = self.key_tables[i].swapped_ready.val();
             }
             Signals::link(self.memory_ports[n].master.val(), &mut self.m_axi);
             self.memory_ports[n].slave.awready.next = self.m_axi_awready.val();

@@ -86,7 +86,12 @@ fn records(placed: PlacedGraph, bindings: &Bindings, node: NodeId, location: Loc
         }
         NodeKind::Split(_) => one(split::record(placed, location)),
         NodeKind::Sorter(sorter) => one(sorter::record(placed, node, sorter)),
-        NodeKind::KeyTable(table) => one(key_table::record(placed, node, table)),
+        NodeKind::KeyTable(table) => {
+            vec![
+                (part, key_table::record(placed, node, table)),
+                (settings::Paging::FIRST_PART + part, key_table::paging_record(placed, node)),
+            ]
+        }
         NodeKind::Recall(recall) => one(pattern::recall_record(placed, recall, location)),
         NodeKind::Advance(advance) => {
             [one(pattern::advance_record(placed, node, advance)), pattern::table_records(placed, node, advance)]

@@ -10,6 +10,7 @@
 //! 4. The tags that are read have bits of their own, and nothing overwrites the time.
 //! 5. The nodes that make tokens stand as the order of rows needs.
 //! 6. A sequencer that runs more than operations ends the chain, and its scalar part gives nothing to a port.
+//! 7. If a key table's state can move to memory, all of it does.
 
 mod require;
 mod sequencer;
@@ -52,6 +53,13 @@ pub fn check(placed: PlacedGraph, live: &BTreeSet<NodeId>) -> Result<(), String>
             require(operation.opcode.decides() || placement.mask(graph, [tag]) == 0, || {
                 format!("{node:?} cannot give a tag")
             })?;
+            if let Some(column) = placed.column(node) {
+                let mut slots = operation.operands().filter_map(|value| placed.slot(value));
+                require(slots.all(|slot| column.way(slot).is_some()), || format!("{node:?} cannot read its operand"))?;
+            }
+        }
+        for table in graph[node].kind.uses().nodes.iter().filter(|&table| placement.record_beats.contains_key(table)) {
+            require(placement.swaps.contains_key(&node), || format!("a swap of {table:?} would miss {node:?}"))?;
         }
         if let Some(table) = graph[node].kind.key_table() {
             let has_room = placed.contexts(node) >= table.contexts_per_key();

@@ -139,7 +139,7 @@ fn describe(placed: PlacedGraph, node: NodeId) -> String {
     match &placed.graph[node].kind {
         NodeKind::Operation(operation, value, tag) => operation::describe(placed, node, operation, *value, *tag),
         NodeKind::Split(split) => split::describe(placed, split),
-        NodeKind::Sorter(sorter) => sorter::describe(placed, sorter),
+        NodeKind::Sorter(sorter) => sorter::describe(placed, node, sorter),
         NodeKind::KeyTable(table) => key_table::describe(placed, node, table),
         NodeKind::Recall(recall) => pattern::describe_recall(placed, recall),
         NodeKind::Advance(advance) => pattern::describe_advance(placed, node, advance),

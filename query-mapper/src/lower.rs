@@ -32,6 +32,7 @@ mod state;
 mod subscription;
 
 use builder::Builder;
+pub use builder::longest_ring;
 pub use division::Divisions;
 pub use inputs::{check_compatible, lay_out_inputs};
 pub use lowered::{LoweredOperator, LoweredPlan};

@@ -12,7 +12,8 @@ use crate::error::MapError;
 use crate::explain::{Explanation, explain, throughput};
 use crate::ir::{Graph, InputLayout, Inputs, NodeId, NodeKind, PlacedGraph, Placement, RowLayout};
 use crate::lower::{
-    Divisions, LoweredPlan, Options, Published, Publishers, check_compatible, held_for, lay_out_inputs, lower,
+    Divisions, LoweredPlan, Options, Published, Publishers, check_compatible, held_for, lay_out_inputs, longest_ring,
+    lower,
 };
 use crate::monitoring::{OperatorPlacement, RunningOperator, operator_placements, running_operators};
 use crate::program::generate;
@@ -169,7 +170,7 @@ impl Mapping {
     fn prepare(&mut self, plan: usize, plans: &[Plan]) -> Result<Addition, Refusal> {
         const SHORTEST_RING: usize = 16;
         let has_rings = plans[plan].nodes.iter().any(|node| matches!(node.operator, Operator::Positional));
-        let longest = if has_rings { self.engine.merge_depth.min(self.engine.state_words) } else { SHORTEST_RING };
+        let longest = if has_rings { longest_ring(&self.engine) } else { SHORTEST_RING };
         let lacks_words = |outcome: &Result<Addition, Refusal>| {
             outcome.as_ref().is_err_and(|refusal| refusal.parameter() == Some("sequencer_words"))
         };

@@ -4,6 +4,7 @@ use weir_bitstreams::{Cause, Signal};
 use weir_sql::Span;
 
 use crate::ir::{NodeId, NodeKind, Operand, PlacedGraph};
+use crate::lower::longest_ring;
 use crate::sizing::LargerEngine;
 
 /// What an error that came out of the engine is about.
@@ -49,6 +50,11 @@ fn limit(placed: PlacedGraph, node: NodeId, cause: Cause) -> Option<Limit> {
     {
         return Some(of(room, "sequencer_words"));
     }
+    let is_keys = cause == Cause::Keys;
+    if (is_keys || matches!(cause, Cause::MergeDepth | Cause::Sorter)) && placed.memory_bytes(node).is_some() {
+        let room = if is_keys { placed.context_room(node) } else { placed.row_room(node) };
+        return Some(Limit { room, parameter: Limit::MEMORY, larger_engine: None });
+    }
     Some(match (cause, &placed.graph[node].kind) {
         (Cause::Keys, NodeKind::KeyTable(_)) => {
             let (room, parameter) = (placed.contexts(node), placed.context_parameter(node));
@@ -56,7 +62,7 @@ fn limit(placed: PlacedGraph, node: NodeId, cause: Cause) -> Option<Limit> {
         }
         // A POSITIONAL join keeps its waiting rows in state units.
         (Cause::MergeDepth, NodeKind::Operation(operation, ..)) if operation.stands_for == Some(cause) => {
-            let room = engine.merge_depth.min(engine.state_words);
+            let room = longest_ring(engine);
             if let Operand::Constant(shorter) = operation.b
                 && shorter < room as i64
             {
@@ -66,10 +72,7 @@ fn limit(placed: PlacedGraph, node: NodeId, cause: Cause) -> Option<Limit> {
             let both = [("merge_depth", 2 * room), ("state_words", 2 * room)];
             Limit { room, parameter, larger_engine: LargerEngine::with_at_least(engine, &both) }
         }
-        (Cause::MergeDepth, NodeKind::Merge(_)) if engine.memory_ports > 0 && placed.placement.memory > 0 => {
-            Limit { room: placed.merge_room(node), parameter: Limit::MEMORY, larger_engine: None }
-        }
-        (Cause::MergeDepth, NodeKind::Merge(_)) => of(placed.merge_room(node), "merge_depth"),
+        (Cause::MergeDepth, NodeKind::Merge(_)) => of(placed.row_room(node), "merge_depth"),
         (Cause::PartialMatches, NodeKind::Advance(_)) => of(engine.partial_matches, "partial_matches"),
         (Cause::JoinWindow, NodeKind::Join(join)) => of(join.largest_window(), "join_window"),
         (Cause::Sorter, NodeKind::Sorter(_)) => of(engine.sorter_depth, "sorter_depth"),

@@ -7,7 +7,8 @@
 //! 1. [`sharing`] chooses the nodes that share a block, if blocks are too few.
 //! 2. [`demand`] refuses what counting alone shows to be too large.
 //! 3. [`list`] orders the blocks and fills the lanes by list scheduling, with [`register_allocation`] as it goes.
-//! 4. [`numbering`] hands out the tags' bits, the output ports, and the numbers by which errors name nodes.
+//! 4. [`numbering`] hands out the tags' bits, the output ports, and the numbers by which errors name nodes. With it,
+//!    [`memory`] divides external memory.
 //!
 //! If they cannot place it all, [`overflow`] chooses what the sequencer gets.
 //!
@@ -19,6 +20,7 @@ mod failure;
 mod handover;
 mod hardware;
 mod list;
+mod memory;
 mod numbering;
 mod overflow;
 mod register_allocation;
@@ -29,7 +31,7 @@ use std::collections::BTreeSet;
 use list::{Heuristics, LOOKAHEADS, ListScheduler};
 pub use register_allocation::keep_values;
 use sharing::Sharing;
-use weir_bitstreams::{Block, Engine};
+use weir_bitstreams::Engine;
 
 use crate::ir::{Graph, Inputs, NodeId, Placement};
 use crate::refusal::Result;
@@ -46,8 +48,7 @@ pub fn schedule(
     let new: Vec<NodeId> = live.iter().copied().filter(|node| !running.locations.contains_key(node)).collect();
     let overflow = || overflow::schedule(graph, engine, inputs, running, live, &new);
     // Lanes and blocks may follow a running sequencer if it builds no rows of its own, and they need nothing of it.
-    let is_sequenced =
-        |node: &NodeId| running.locations.get(node).is_some_and(|location| location.block() == Block::Sequencer);
+    let is_sequenced = |node: &NodeId| running.is_in_sequencer(*node);
     if !running.exits.is_empty() || new.iter().any(|&node| graph.predecessors(node).iter().any(is_sequenced)) {
         return overflow();
     }

@@ -247,6 +247,7 @@ impl<R: Role, K: Kind> Part for Signal<R, K> {
             Action::Edge { reset: true } if R::KIND == RoleKind::Control => self.hold(0),
             Action::Edge { .. } if R::KIND.is_register() => self.hold(self.assigned),
             Action::Edge { .. } => {}
+            Action::Keep => self.raw.kept = true,
             Action::Assign(words) => self.next = K::decode(words.next().unwrap_or(0), self.raw.width),
             Action::Hold(words) => self.hold(words.next().unwrap_or(0)),
         }

@@ -44,7 +44,7 @@ pub fn without_sample(workloads: &[Workload], base: &Engine, memory: u64) -> Res
 
 /// The engine with a memory port if there is memory, and a block that can use it.
 fn with_port(mut engine: Engine, memory: u64) -> Engine {
-    engine.memory_ports = usize::from(memory > 0 && engine.merges > 0);
+    engine.memory_ports = usize::from(memory > 0 && engine.memory_users() > 0);
     engine
 }
 

@@ -72,4 +72,6 @@ pub struct Timing {
     pub stepping: Duration,
     /// On the memory port.
     pub memory: Traffic,
+    /// The times that a key's state was not on the chip. Only a simulation with probes counts them.
+    pub cache_misses: Option<u64>,
 }

@@ -32,13 +32,13 @@ record! {
     Operation(engine) from 0 {
         /// What the unit computes.
         opcode: bits_for(Opcode::VARIANTS.len() - 1),
-        /// The slot of operand `a`.
+        /// The slot of operand `a`. Those past a slot that the unit cannot read count one less.
         a: engine.slot_bits(),
         /// Operand `a` is `constant`.
         a_constant: 1,
         /// With `a_constant`: operand `a` is NULL.
         a_null: 1,
-        /// The slot of operand `b`.
+        /// Likewise, the slot of operand `b`.
         b: engine.slot_bits(),
         /// Operand `b` is `constant`.
         b_constant: 1,
@@ -92,5 +92,9 @@ record! {
         clears: engine.tag_bits(),
         /// Mask of the rows that empty their word, or end a fold, afterwards.
         closes: engine.tag_bits(),
+        /// The word of a token in which it swaps its state with memory.
+        swap_slot: engine.slot_bits(),
+        /// Which tokens do that: the share's number plus one, and below it the first of its beats in a record. 0 for none.
+        swap_code: POSITION_BITS,
     }
 }

@@ -1,6 +1,7 @@
 //! Settings of the input controller, its sorters and the output controller.
 
 use super::{SITE_BITS, record};
+use crate::memory::{BEAT_ADDRESS_BITS, ROW_BITS};
 use crate::{Link, bits_for};
 
 record! {
@@ -30,6 +31,22 @@ record! {
         clock: engine.tag_bits(),
         /// How far the watermark is behind the largest time. Not negative.
         delay: engine.width(),
+    }
+}
+
+record! {
+    /// Where a sorter keeps the rows that it has no place for.
+    SortingSpill(_engine) from 4 {
+        /// The most rows that may wait, on the chip and in memory together. 0 if it has no memory.
+        room: ROW_BITS,
+        /// The beats in a row, less one.
+        last_beat: 2,
+        /// The log of the beats from one row to the next.
+        stride_bits: 2,
+        /// The log of the beats in a page.
+        page_bits: ROW_BITS.ilog2(),
+        /// The address of its first page, in beats.
+        base: BEAT_ADDRESS_BITS,
     }
 }
 

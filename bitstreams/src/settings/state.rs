@@ -1,7 +1,8 @@
 //! Settings of the blocks that keep keys and time.
 
 use super::{POSITION_BITS, SITE_BITS, record};
-use crate::memory::{ADDRESS_BITS, ROW_BITS};
+use crate::MAX_SHARES;
+use crate::memory::{ADDRESS_BITS, BEAT_ADDRESS_BITS, BUCKET_BITS, CONTEXT_BITS, RECORD_BITS, ROW_BITS};
 
 /// The width of the stamps for which a key lives.
 pub const LIFE_BITS: u32 = 9;
@@ -49,6 +50,40 @@ record! {
         stamp_shift: engine.width().ilog2(),
         /// A key whose stamp is older by more than this may be freed. With 0, none is.
         life: LIFE_BITS,
+    }
+}
+
+record! {
+    /// Where a share of the first key table keeps what the chip has no room for. The addresses count beats.
+    Paging(_engine) from 0 {
+        /// Its state units are a cache of memory.
+        enabled: 1,
+        /// The log of the contexts that they hold.
+        line_bits: 5,
+        /// The beats in a context's record, less one.
+        last_beat: RECORD_BITS,
+        /// The log of the beats from one record to the next.
+        stride_bits: 5,
+        /// The address of the first record.
+        records: BEAT_ADDRESS_BITS,
+        /// The most keys that may lie in memory, beyond those on the chip.
+        memory_keys: CONTEXT_BITS,
+        /// The address of the first of them.
+        entries: BEAT_ADDRESS_BITS,
+        /// The highest of their buckets: a power of two, less one.
+        last_bucket: BUCKET_BITS,
+        /// The address of the first bucket.
+        buckets: BEAT_ADDRESS_BITS,
+    }
+}
+
+impl Paging {
+    /// That of share 0. The others follow.
+    pub const FIRST_PART: usize = MAX_SHARES;
+
+    /// The word by which a token says that it swaps this beat of a record of this share's.
+    pub fn swap_code(share: usize, beat: usize) -> u64 {
+        (share as u64 + 1) << RECORD_BITS | beat as u64
     }
 }
 

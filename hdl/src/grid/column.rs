@@ -1,9 +1,10 @@
 //! A column of the grid: its units, and the half of the switchbox that writes their results back.
 
 use weir_bitstreams::word::PART_BITS;
-use weir_bitstreams::{self as bitstreams, Cause, Engine, Signal};
+use weir_bitstreams::{self as bitstreams, Cause, Engine, Extra, Link, Signal};
 use weir_rtl::prelude::*;
 
+use super::combine::GUARD_BITS;
 use super::unit::Unit;
 use crate::fabric::{Bus, Cell, Multiplexer, Token, TokenDelay};
 
@@ -23,7 +24,7 @@ module! {
         pub exit_valid: Flag<Out>,
         pub exit: Token<Out> = Token::new(engine),
         units: Vec<Unit> =
-            many(plan.units.len(), |i| Unit::new(engine, plan.units[i].shifts, plan.units[i].extra, plan.work_cycles)),
+            many(plan.units.len(), |i| Unit::new(engine, plan.units[i].shifts, plan.units[i].extra, plan.work_cycles, readable(engine, plan).len())),
         sideband: TokenDelay = TokenDelay::new(engine, 1 + plan.work_cycles),
         /// The token's tags after each unit in turn.
         tags: Vec<Word<Local>> = many(plan.units.len() + 1, |_| Word::new(engine.tag_bits())),
@@ -33,11 +34,24 @@ module! {
             Multiplexer::new(plan.units.len() + 1, Cell::new(bits), Cell::new(bits), Cell::new(bits))
         }),
         ways: Vec<Word<Fixed>> = many(plan.units.len(), |i| Word::fixed(PART_BITS, i as u64 + 1)),
+        /// The guard bits of each word that a token swaps, and those of all the words before it.
+        guards: Vec<Word<Local>> = many(engine.swap_words(), |_| Word::new(GUARD_BITS)),
+        wide_guards: Vec<Word<Local>> = many(engine.swap_words(), |_| Word::new(Link::SEQUENCE_BITS)),
+        all_guards: Vec<Word<Local>> = many(engine.swap_words() + 1, |_| Word::new(Link::SEQUENCE_BITS)),
         left_valid: Flag<Control>,
         left: Token<Reg> = Token::new(engine),
+        _readable: Vec<usize> = readable(engine, plan),
+        _ways: usize = readable(engine, plan).len(),
+        _swaps: Vec<bool> =
+            many(plan.units.len(), |i| engine.has_pager() && matches!(plan.units[i].extra, Extra::State { .. })),
+        _guard_bits: usize = GUARD_BITS as usize,
         _choice_bits: usize = count_bits(plan.units.len()) as usize,
         _cause_bits: usize = Signal::CAUSE_BITS as usize,
     }
+}
+
+fn readable(engine: &Engine, plan: &bitstreams::Column) -> Vec<usize> {
+    (0..engine.row_words).filter(|&slot| plan.way(slot).is_some()).collect()
 }
 
 impl Logic for Column {
@@ -55,6 +69,9 @@ impl Logic for Column {
             self.units[i].part.next = self.first_part.val() + i;
             self.units[i].valid.next = self.entry_valid.val();
             Signals::link(self.entry.val(), &mut self.units[i].entry);
+            for way in 0..self._ways {
+                Signals::link(self.entry.cells[self._readable[way]].val(), &mut self.units[i].readable[way]);
+            }
             self.units[i].leaving_tags.next = self.sideband.exit.tags.val();
 
             for slot in 0..self.words.len() {
@@ -75,6 +92,22 @@ impl Logic for Column {
         for slot in 0..self.words.len() {
             Signals::link(self.sideband.exit.cells[slot].val(), &mut self.words[slot].ways[0]);
             Signals::link(self.words[slot].picked.val(), &mut self.left.cells[slot]);
+        }
+
+        // A token that swaps state carries the guard bits in place of a sequence number.
+        for slot in 0..self.guards.len() {
+            self.guards[slot].next = self.sideband.exit.sequence.val() >> (slot * self._guard_bits);
+            for i in 0..self.units.len() {
+                if self._swaps[i] & self.units[i].effect.swaps.val() {
+                    self.left.sequence.next = self.all_guards[self.guards.len()].val();
+                    if self.units[i].effect.target.val() == slot {
+                        self.guards[slot].next = self.units[i].effect.guard.val();
+                    }
+                }
+            }
+            self.wide_guards[slot].next = self.guards[slot].val();
+            self.all_guards[slot + 1].next =
+                self.all_guards[slot].val() | (self.wide_guards[slot].val() << (slot * self._guard_bits));
         }
 
         self.exit_valid.next = self.left_valid.val();

@@ -40,7 +40,7 @@ module! {
         pub exit_valid: Flag<Out>,
         pub exit: Token<Out> = Token::new(engine),
 
-        unit: Unit = Unit::new(engine, false, Extra::Divider, engine.divider_cycles()),
+        unit: Unit = Unit::new(engine, false, Extra::Divider, engine.divider_cycles(), engine.row_words),
         dividing: ValidDelay = ValidDelay::new(1 + engine.divider_cycles()),
         tags: Delay<Word<In>, Word<Out>> =
             Delay::new(1 + engine.divider_cycles(), Word::new(engine.tag_bits()), Word::new(engine.tag_bits())),
@@ -65,6 +65,7 @@ impl Logic for DividerColumn {
         self.unit.part.next = self.part.val();
         self.unit.valid.next = self.entry_valid.val();
         Signals::link(self.entry.val(), &mut self.unit.entry);
+        Signals::link(self.entry.cells.val(), &mut self.unit.readable);
         self.dividing.entry.next = self.entry_valid.val() & self.unit.active.val();
         self.tags.entry.next = self.entry.tags.val();
         self.unit.leaving_tags.next = self.tags.exit.val();

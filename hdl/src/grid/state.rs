@@ -2,9 +2,10 @@
 
 use weir_bitstreams::settings::{POSITION_BITS, Storage};
 use weir_bitstreams::word::PART_BITS;
-use weir_bitstreams::{Engine, Opcode, Signal};
+use weir_bitstreams::{Engine, Link, Opcode, Signal};
 use weir_rtl::prelude::*;
 
+use super::combine::GUARD_BITS;
 use super::state_access::StateAccess;
 use super::state_ram::StateRam;
 use crate::fabric::{Bus, Cell, contexts, settings};
@@ -14,7 +15,7 @@ settings! { StorageSettings(Storage) { flags: stores_operand, folds; } }
 module! {
     /// Combines a row's operand with the word of its context, as [`Storage`] is set. `valid`, `writes`, `tags` and
     /// `contexts` come a cycle before `a` and `b`, and `result` four after. It is NULL for a token that neither reads
-    /// nor writes.
+    /// nor writes. A token of the pager's exchanges the word with `a`. None may come during a fold.
     ///
     /// A row a cycle, on any keys. Costs a [`StateRam`], which is never
     /// swept: a word is emptied by the first row of its context.
@@ -37,10 +38,18 @@ module! {
         pub tags: Word<In> = engine.tag_bits(),
         /// That row's context from each key table.
         pub contexts: Vec<Word<In>> = contexts(engine),
+        /// That row's sequence number, where a token that swaps has the guard bits of its words.
+        pub guards: Word<In> = Link::SEQUENCE_BITS,
+        /// It swaps state, so its `a` must be the word at `swap_slot`, and its `b` the word that says whose.
+        pub may_swap: Flag<Out>,
+        pub swap_slot: Word<Out> = engine.slot_bits(),
         pub a: Cell<In> = Cell::new(engine.width()),
         /// What is taken off `a`, or the row's position in its ring.
         pub b: Cell<In> = Cell::new(engine.width()),
         pub result: Cell<Out> = Cell::new(engine.width()),
+        /// `result` is the word that has been swapped out, with these guard bits.
+        pub has_swapped: Flag<Out>,
+        pub guard: Word<Out> = GUARD_BITS,
         settings: StorageSettings = StorageSettings::new(&Storage::new(engine)),
 
         front: StateAccess = StateAccess::new(engine, words),
@@ -63,6 +72,9 @@ impl Logic for StateUnit {
         for i in 0..self.contexts.len() {
             self.front.contexts[i].next = self.contexts[i].val();
         }
+        self.front.guards.next = self.guards.val();
+        self.may_swap.next = self.front.may_swap.val();
+        self.swap_slot.next = self.front.swap_slot.val();
         Signals::link(self.a.val(), &mut self.front.a);
         Signals::link(self.b.val(), &mut self.front.b);
 
@@ -75,5 +87,7 @@ impl Logic for StateUnit {
         self.ram.cycle_restart.next = self.front.distance.val();
         self.ram.site_code.next = self.site_code.val();
         Signals::link(self.ram.result.val(), &mut self.result);
+        self.has_swapped.next = self.ram.has_swapped.val();
+        self.guard.next = self.ram.total.guard.val();
     }
 }

@@ -2,16 +2,16 @@
 
 use weir_bitstreams::settings::{POSITION_BITS, Storage};
 use weir_bitstreams::word::PART_BITS;
-use weir_bitstreams::{Engine, Opcode};
+use weir_bitstreams::{Engine, Link, Opcode};
 use weir_rtl::prelude::*;
 
-use super::combine::Total;
+use super::combine::{GUARD_BITS, Total};
 use super::state_operand::StateOperand;
 use crate::fabric::{Bus, Cell, contexts, settings};
 
 settings! {
     AccessSettings(Storage) {
-        words: table, ring, distance, reads, clears, closes;
+        words: table, ring, distance, reads, clears, closes, swap_slot, swap_code;
         flags: positioned;
     }
 }
@@ -29,6 +29,8 @@ bundle! {
         closes: Flag<R>,
         /// The word that it meets counts as empty.
         finds_nothing: Flag<R>,
+        /// With `writes`: it stores its operand as it is, and takes the word as it was.
+        swaps: Flag<R>,
         /// The address that it reads.
         from: Word<R> = address_bits,
         /// The address that it writes.
@@ -55,6 +57,12 @@ module! {
         pub tags: Word<In> = engine.tag_bits(),
         /// That row's context from each key table, and from each further share of the first.
         pub contexts: Vec<Word<In>> = contexts(engine),
+        /// Its guard bits, if it swaps state.
+        pub guards: Word<In> = Link::SEQUENCE_BITS,
+        /// It does, though perhaps only that of other units.
+        pub may_swap: Flag<Out>,
+        /// The setting of that name.
+        pub swap_slot: Word<Out> = engine.slot_bits(),
         pub a: Cell<In> = Cell::new(engine.width()),
         /// What is taken off `a`, or the row's position in its ring.
         pub b: Cell<In> = Cell::new(engine.width()),
@@ -67,14 +75,20 @@ module! {
         settings: AccessSettings = AccessSettings::new(&Storage::new(engine)),
 
         picked: Access<Reg> = Access::new(address_bits(words)),
+        picked_guard: Word<Reg> = GUARD_BITS,
+        swaps: Flag<Local>,
         written_once: Flag<Control>,
         ring_mask: Word<Reg> = address_bits(words),
         position: Word<Local> = POSITION_BITS,
+        distance_back: Word<Local> = address_bits(words),
         base: Word<Local> = address_bits(words),
         difference: StateOperand = StateOperand::new(engine.width()),
 
         addressed: Access<Reg> = Access::new(address_bits(words)),
         addressed_operand: Total<Reg> = Total::new(engine.width()),
+        _swap_tag: usize = engine.tags,
+        _swap_words: usize = if engine.has_pager() { engine.swap_words() } else { 0 },
+        _guard_bits: usize = GUARD_BITS as usize,
     }
 }
 
@@ -97,15 +111,25 @@ impl Logic for StateAccess {
             }
         }
 
+        self.swap_slot.next = self.settings.swap_slot.val();
+        self.may_swap.next = self.tags.val().get_bit(self._swap_tag);
+        self.picked.swaps.next = self.valid.val() & self.may_swap.val();
+        for slot in 0..self._swap_words {
+            if (slot == 0) | (self.settings.swap_slot.val() == slot) {
+                self.picked_guard.next = self.guards.val() >> (slot * self._guard_bits);
+            }
+        }
+
         // Work out the addresses. Without a key table, it is the first write that finds nothing.
         self.written_once.next = self.active.val() & (self.written_once.val() | self.picked.writes.val());
         self.ring_mask.next = !((self.ring_mask.val() | !self.ring_mask.val()) << self.settings.ring.val());
         self.position.next = self.b.value.val();
+        self.distance_back.next = self.settings.distance.val();
         self.base.next = self.picked.to.val() << self.settings.ring.val();
         Signals::link(self.picked.val(), &mut self.addressed);
         self.addressed.to.next = self.base.val() | (self.position.val() & self.ring_mask.val());
         self.addressed.from.next =
-            self.base.val() | ((self.position.val() - self.settings.distance.val()) & self.ring_mask.val());
+            self.base.val() | ((self.position.val() - self.distance_back.val()) & self.ring_mask.val());
         self.addressed.finds_nothing.next = self.picked.clears.val()
             | !self.written_once.val()
             | (self.settings.positioned.val() & (self.position.val() <= self.settings.distance.val()));
@@ -116,6 +140,20 @@ impl Logic for StateAccess {
         self.difference.subtracts.next = !self.settings.positioned.val();
         self.difference.counts.next = self.opcode.val() == Opcode::Count;
         Signals::link(self.difference.operand.val(), &mut self.addressed_operand);
+
+        // A record has a beat for each place of the ring.
+        self.swaps.next = self.picked.swaps.val()
+            & ((self.position.val() | self.ring_mask.val()) == (self.settings.swap_code.val() | self.ring_mask.val()));
+        self.addressed.swaps.next = self.swaps.val();
+        if self.picked.swaps.val() {
+            self.addressed.writes.next = self.swaps.val();
+            self.addressed.finds_nothing.next = false;
+            self.distance_back.next = 0.into();
+            self.difference.subtracts.next = false;
+            self.difference.counts.next = false;
+            self.addressed_operand.guard.next = self.picked_guard.val();
+            self.addressed_operand.lost.next = self.a.fault.val();
+        }
 
         Signals::link(self.addressed.val(), &mut self.access);
         Signals::link(self.addressed_operand.val(), &mut self.operand);

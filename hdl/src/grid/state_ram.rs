@@ -32,6 +32,8 @@ module! {
         pub result: Cell<Out> = Cell::new(engine.width()),
         /// The result as it would be stored.
         pub total: Total<Out> = Total::new(engine.width()),
+        /// It has been swapped out, so `result` is a fault only if even its guard bits have overflowed.
+        pub has_swapped: Flag<Out>,
         ram: Memory<Total<In>, Total<Out>> =
             Memory::block(words, Total::new(engine.width()), Total::new(engine.width())),
 
@@ -51,6 +53,7 @@ module! {
         last_written: Total<Reg> = Total::new(engine.width()),
         outcome: Total<Reg> = Total::new(engine.width()),
         answers: Flag<Reg>,
+        swapped: Flag<Reg>,
         /// A count is never NULL.
         counts: Flag<Reg>,
     }
@@ -97,6 +100,9 @@ impl Logic for StateRam {
 
         // Combine, and write back.
         self.combine.opcode.next = self.opcode.val();
+        if self.combining.swaps.val() {
+            self.combine.opcode.next = Opcode::Earlier;
+        }
         self.combine.cycle_top.next = self.cycle_top.val();
         self.combine.cycle_restart.next = self.cycle_restart.val();
         Signals::link(self.older.val(), &mut self.combine.older);
@@ -105,7 +111,7 @@ impl Logic for StateRam {
         self.ram.write_address.next = self.combining.to.val();
         if self.combining.writes.val() & !self.combining.closes.val() {
             Signals::link(self.combine.combined.val(), &mut self.ram.write_data);
-            if self.stores_operand.val() {
+            if self.stores_operand.val() | self.combining.swaps.val() {
                 Signals::link(self.newer.val(), &mut self.ram.write_data);
             }
         }
@@ -115,13 +121,22 @@ impl Logic for StateRam {
         self.answers.next = self.combining.writes.val() | self.combining.reads.val();
         if self.combining.writes.val() | self.combining.reads.val() {
             Signals::link(self.combine.combined.val(), &mut self.outcome);
+            if self.combining.swaps.val() {
+                self.outcome.guard.next = self.older.guard.val();
+                self.outcome.lost.next = self.older.lost.val();
+            }
         }
+        self.swapped.next = self.combining.swaps.val();
+        self.has_swapped.next = self.swapped.val();
 
         self.counts.next = (self.opcode.val() == Opcode::Count) | (self.opcode.val() == Opcode::Cycle);
         Signals::link(self.outcome.val(), &mut self.total);
         self.result.value.next = self.outcome.value.val();
         self.result.null.next = !self.answers.val() | (!self.outcome.present.val() & !self.counts.val());
-        if self.answers.val() & (self.outcome.guard.val().any() | self.outcome.lost.val()) {
+        if self.swapped.val() {
+            self.result.null.next = !self.outcome.present.val();
+            self.result.fault.next = self.outcome.lost.val();
+        } else if self.answers.val() & (self.outcome.guard.val().any() | self.outcome.lost.val()) {
             self.result.fault.next = true;
             self.result.value.next = self.site_code.val() | Cause::Overflow;
         }

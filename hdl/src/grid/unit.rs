@@ -6,6 +6,7 @@ use weir_bitstreams::{Cause, Engine, Extra, Opcode, Signal};
 use weir_rtl::prelude::*;
 
 use super::alu::Alu;
+use super::combine::GUARD_BITS;
 use super::divide::Divide;
 use super::multiply::Multiply;
 use super::state::StateUnit;
@@ -30,6 +31,9 @@ bundle! {
         /// The token becomes the error whose signal is `code`.
         raises: Flag<R>,
         code: Word<R> = Signal::BITS,
+        /// `result` is a word of state on its way to memory, with these guard bits.
+        swaps: Flag<R>,
+        guard: Word<R> = GUARD_BITS,
     }
 }
 
@@ -38,13 +42,15 @@ module! {
     /// be on `leaving_tags`. While its [`Operation`] is all zeros it is not `active` and has no effect.
     ///
     /// A row a cycle, never stalled. Costs two multiplexers of the row, an [`Alu`], and its `extra`.
-    pub struct Unit(engine: &Engine, shifts: bool, extra: Extra, work_cycles: usize) {
+    pub struct Unit(engine: &Engine, shifts: bool, extra: Extra, work_cycles: usize, ways: usize) {
         pub bus: Bus<In>,
         /// The number of the unit's settings in its lane.
         pub part: Word<In> = PART_BITS,
         /// There is a token on `entry`.
         pub valid: Flag<In>,
         pub entry: Token<In> = Token::new(engine),
+        /// Those of its words that may be operands.
+        pub readable: Vec<Cell<In>> = many(ways, |_| Cell::new(engine.width())),
         /// The tags of the token that `effect` is for.
         pub leaving_tags: Word<In> = engine.tag_bits(),
         pub effect: Effect<Out> = Effect::new(engine),
@@ -58,8 +64,8 @@ module! {
         holds_state: Flag<Reg>,
 
         meets_when: Flag<Local>,
-        /// For `a` and `b`: the words of the row, and last the constant.
-        operands: Vec<CellCrosspoint> = many(2, |_| CellCrosspoint::of_cells(engine.row_words + 1, engine.width())),
+        /// For `a` and `b`: the readable words, and last the constant.
+        operands: Vec<CellCrosspoint> = many(2, |_| CellCrosspoint::of_cells(ways + 1, engine.width())),
         condition: CellCrosspoint = CellCrosspoint::of_cells(engine.row_words, Signal::BITS),
         a: Cell<Reg> = Cell::new(engine.width()),
         b: Cell<Reg> = Cell::new(engine.width()),
@@ -80,7 +86,8 @@ module! {
         /// The result, or for a state unit its operand: what may raise a fault.
         judged: Cell<Local> = Cell::new(engine.width()),
         judges: Flag<Local>,
-        _constant: usize = engine.row_words,
+        _constant: usize = ways,
+        _swap_code: usize = engine.swap_words(),
         _cause_bits: usize = Signal::CAUSE_BITS as usize,
     }
 }
@@ -109,9 +116,11 @@ impl Logic for Unit {
             self.operands[1].way.next = self._constant.into();
         }
         for slot in 0..self.entry.cells.len() {
-            Signals::link(self.entry.cells[slot].val(), &mut self.operands[0].ways[slot]);
-            Signals::link(self.entry.cells[slot].val(), &mut self.operands[1].ways[slot]);
             Signals::link(self.entry.cells[slot].val(), &mut self.condition.ways[slot]);
+        }
+        for way in 0..self.readable.len() {
+            Signals::link(self.readable[way].val(), &mut self.operands[0].ways[way]);
+            Signals::link(self.readable[way].val(), &mut self.operands[1].ways[way]);
         }
         self.operands[0].ways[self._constant].value.next = self.settings.constant.val();
         self.operands[1].ways[self._constant].value.next = self.settings.constant.val();
@@ -172,9 +181,8 @@ impl Logic for Unit {
             self.state[i].valid.next = self.valid.val() & (self.entry.cause.val() == Cause::Row);
             self.state[i].writes.next = self.meets_when.val();
             self.state[i].tags.next = self.entry.tags.val();
-            for table in 0..self.entry.contexts.len() {
-                self.state[i].contexts[table].next = self.entry.contexts[table].val();
-            }
+            Signals::link(self.entry.contexts.val(), &mut self.state[i].contexts);
+            self.state[i].guards.next = self.entry.sequence.val();
             Signals::link(self.a.val(), &mut self.state[i].a);
             Signals::link(self.b.val(), &mut self.state[i].b);
             if self.holds_state.val() {
@@ -189,6 +197,18 @@ impl Logic for Unit {
         self.effect.code.next = self.judged.value.val();
         if self.judges.val() & self.holds.exit.val() {
             self.effect.tags.next = self.settings.sets.val();
+        }
+        for i in 0..self.state.len() {
+            if self.state[i].may_swap.val() {
+                self.operands[0].way.next = self.state[i].swap_slot.val();
+                self.operands[1].way.next = self._swap_code.into();
+            }
+            self.effect.guard.next = self.state[i].guard.val();
+            if self.state[i].has_swapped.val() {
+                self.effect.swaps.next = true;
+                self.effect.writes.next = true;
+                self.effect.target.next = self.state[i].swap_slot.val();
+            }
         }
     }
 }

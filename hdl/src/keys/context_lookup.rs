@@ -1,23 +1,39 @@
 //! From a key to its context.
 
 use weir_bitstreams::Engine;
+use weir_bitstreams::memory::{BUCKET_BITS, CONTEXT_BITS};
 use weir_bitstreams::settings::{LIFE_BITS, POSITION_BITS};
 use weir_rtl::prelude::*;
 
+use super::hash::Key;
 use super::hash_table::{HashTable, TABLE_CYCLES};
 use super::key_gather::{GATHER_CYCLES, KeyGather};
-use super::lookup_result::LookupResult;
 use super::panes::Panes;
-use super::shape::TableShape;
+use super::shape::{context_bits, shape};
 use super::window_tokens::WindowTokens;
 use crate::fabric::{Bus, Token, TokenDelay};
+use crate::pager::{Request, Scan, ScanAnswer};
 use crate::probes::{Gauge, field_path};
 
 pub const LOOKUP_CYCLES: usize = GATHER_CYCLES + TABLE_CYCLES;
 
+bundle! {
+    /// What has come of one lookup.
+    pub struct Lookup<R>(engine: &Engine, table: usize) {
+        valid: Flag<R>,
+        request: Request<R>,
+        token: Token<R> = Token::new(engine),
+        key: Key<R> = Key::new(shape(engine, table)),
+        /// The key was only looked for, and is not there.
+        is_absent: Flag<R>,
+        /// The contexts that its share has in use.
+        in_use: Word<R> = CONTEXT_BITS,
+    }
+}
+
 module! {
-    /// The pipeline of a key table. It gives each row the context of its key and the tags that say what was found, and
-    /// turns a row for which there is no room into an error. When a window closes it sends a token for each context.
+    /// The pipeline of a key table. It finds the context of each row's key, or that there is no room for it. When a window
+    /// closes it sends a token for each context.
     ///
     /// A lookup a cycle, never stalled, with a latency of 8. Costs a [`HashTable`] and [`Panes`].
     pub struct ContextLookup(engine: &Engine, table: usize, shares: usize) {
@@ -41,8 +57,9 @@ module! {
         pub is_probe: Flag<In>,
         /// It becomes an overflow error.
         pub overflows: Flag<In>,
-        pub exit_valid: Flag<Out>,
-        pub exit: Token<Out> = Token::new(engine),
+        pub exit: Lookup<Out> = Lookup::new(engine, table),
+        /// For each share: it must get no new key.
+        pub is_closed: Vec<Flag<In>> = many(shares, |_| Flag::default()),
 
         /// No token is in flight.
         pub drained: Flag<Out>,
@@ -66,6 +83,9 @@ module! {
         pub has_room: Flag<In>,
         /// One of them takes that place.
         pub reserve: Flag<Out>,
+        /// The same window's keys in memory, which come last.
+        pub scan: Scan<Out>,
+        pub scanned: ScanAnswer<In> = ScanAnswer::new(shape(engine, table)),
 
         /// The ports of [`Panes`] for keys that expire. `stamp` comes with the lookup.
         pub expires: Vec<Flag<In>> = many(shares, |_| Flag::default()),
@@ -87,19 +107,11 @@ module! {
         sideband: TokenDelay = TokenDelay::new(engine, LOOKUP_CYCLES),
         keys: HashTable = HashTable::new(shape(engine, table)),
         panes: Panes = Panes::new(engine, context_bits(engine, table), shape(engine, table), shares),
-        result: LookupResult = LookupResult::new(engine, table, shares),
+        hashes: Delay<Word<In>, Word<Out>> = Delay::new(TABLE_CYCLES, Word::new(BUCKET_BITS), Word::new(BUCKET_BITS)),
         windows: WindowTokens = WindowTokens::new(engine, table, shape(engine, table), shares),
         _hashed: usize = GATHER_CYCLES - 1,
         _answered: usize = LOOKUP_CYCLES - 1,
     }
-}
-
-fn context_bits(engine: &Engine, table: usize) -> u32 {
-    address_bits(engine.table_keys(table))
-}
-
-fn shape(engine: &Engine, table: usize) -> TableShape {
-    TableShape::holding(engine.table_keys(table), engine.key_words, engine.width(), context_bits(engine, table) + 1)
 }
 
 impl ContextLookup {
@@ -146,29 +158,39 @@ impl Logic for ContextLookup {
         self.panes.arrives.next = self.adding.val().get_bit(self._answered);
         self.panes.present.next = self.keys.present.val();
         self.panes.value.next = self.keys.value.val();
-        self.panes.has_place.next = self.keys.has_place.val();
+        self.panes.has_place.next =
+            self.keys.has_place.val() & !self.is_closed[self.owners[self._answered].val().index()].val();
         Signals::link(self.keys.place.val(), &mut self.panes.place);
         self.keys.store.next = self.panes.allocates.val();
         self.keys.new_value.next = self.panes.new_value.val();
 
-        // The token gets its context and its tags.
-        Signals::link(self.bus.val(), &mut self.result.bus);
-        self.result.share.next = self.owners[self._answered].val();
-        self.result.finding.context.next = self.panes.context.val();
-        self.result.finding.known.next = self.panes.arrives.val();
-        self.result.finding.fresh.next = self.panes.allocates.val();
-        self.result.finding.found.next = self.finding.val().get_bit(self._answered) & self.keys.present.val();
-        self.result.finding.full.next = self.panes.full.val();
-        self.result.finding.overflows.next = self.overflowing.val().get_bit(self._answered);
-        self.result.continues.next = self.continuing.val().get_bit(self._answered);
-        self.result.entry_valid.next = self.sideband.exit_valid.val();
-        Signals::link(self.sideband.exit.val(), &mut self.result.entry);
-        Signals::link(self.result.exit.val(), &mut self.windows.entry);
+        self.exit.valid.next = self.exit.request.has_token.val() | self.continuing.val().get_bit(self._answered);
+        self.exit.request.has_token.next = self.sideband.exit_valid.val() | self.windows.valid.val();
+        self.exit.request.share.next = self.owners[self._answered].val();
+        self.exit.request.finding.context.next = self.panes.context.val();
+        self.exit.request.finding.known.next = self.panes.arrives.val();
+        self.exit.request.finding.fresh.next = self.panes.allocates.val();
+        self.exit.request.finding.found.next = self.finding.val().get_bit(self._answered) & self.keys.present.val();
+        self.exit.request.finding.full.next = self.panes.full.val();
+        self.exit.request.finding.overflows.next = self.overflowing.val().get_bit(self._answered);
+        self.hashes.entry.next = self.gather.wide_hash.val();
+        self.exit.request.bucket.next = self.hashes.exit.val();
+        Signals::link(self.keys.answer.val(), &mut self.exit.key);
+        self.exit.is_absent.next =
+            self.finding.val().get_bit(self._answered) & !self.panes.arrives.val() & !self.keys.present.val();
+        self.exit.in_use.next = self.panes.in_use_by_row.val();
+        Signals::link(self.sideband.exit.val(), &mut self.windows.entry);
+        Signals::link(self.windows.exit.val(), &mut self.exit.token);
+        if self.windows.valid.val() {
+            self.exit.request.share.next = self.windows.exit_share.val();
+            self.exit.request.finding.context.next = self.windows.context.val();
+            self.exit.request.vacates.next = true;
+        }
 
         // A closing window's contexts fetch their keys, and become tokens.
         self.panes.close.next = self.close.val();
         self.panes.has_room.next = self.has_room.val();
-        self.scanning.next = self.panes.scanning.val();
+        self.scanning.next = self.panes.scanning.val() | self.scanned.scanning.val();
         self.reserve.next = self.panes.sent.valid.val();
         Signals::link(self.bus.val(), &mut self.windows.bus);
         self.windows.share.next = self.edge_share.val();
@@ -183,8 +205,11 @@ impl Logic for ContextLookup {
         Signals::link(self.windows.fetch_place.val(), &mut self.keys.fetch_place);
         Signals::link(self.keys.answer.val(), &mut self.windows.key);
         Signals::link(self.gather.used.val(), &mut self.windows.used);
-        self.exit_valid.next = self.sideband.exit_valid.val() | self.windows.valid.val();
-        Signals::link(self.windows.exit.val(), &mut self.exit);
+        self.scan.close.next = self.close.val();
+        self.scan.share.next = self.edge_share.val();
+        self.scan.on_chip.next = self.panes.in_use.val();
+        self.scan.may_send.next = self.has_room.val() & !self.panes.scanning.val() & !self.windows.busy.val();
+        Signals::link(self.scanned.val(), &mut self.windows.scanned);
 
         Signals::link(self.expires.val(), &mut self.panes.expires);
         self.stamps.entry.next = self.stamp.val();
@@ -208,7 +233,6 @@ impl Logic for ContextLookup {
             self.adding.next = 0.into();
             self.continuing.next = 0.into();
             self.overflowing.next = 0.into();
-            self.result.clear.next = true;
         }
     }
 }

@@ -110,6 +110,11 @@ impl Logic for ContextRing {
         if self.frees.val() {
             self.tail.next = (self.tail.val() + self.expired.val()) & self.last_context.val();
             self.in_use.next = self.in_use.val() - self.expired.val();
+            // Each tumbling window numbers its contexts from 0, so a small one stays within the cache's lines.
+            if self.in_use.val() == self.expired.val() {
+                self.tail.next = 0.into();
+                self.head.next = 0.into();
+            }
         }
         if self.allocates.val() {
             if self.has_stack.val() {

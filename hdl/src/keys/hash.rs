@@ -1,6 +1,7 @@
 //! A key, and the two buckets where it may lie.
 
 use weir_bitstreams::Column;
+use weir_bitstreams::memory::BUCKET_BITS;
 use weir_rtl::prelude::*;
 
 use super::shape::TableShape;
@@ -81,6 +82,8 @@ module! {
         pub key: Key<In> = Key::new(shape),
         /// The key's bucket in each bank.
         pub buckets: Vec<Word<Out>> = many(2, |_| Word::new(shape.bucket_bits)),
+        /// Its bucket in memory.
+        pub wide: Word<Out> = BUCKET_BITS,
         diffusers: Vec<Diffuser> = many(shape.key_words, |position| Diffuser::new(shape.word_bits, position)),
         /// A NULL counts as a value that looks random.
         null_codes: Vec<Word<Fixed>> = many(shape.key_words, |position| Word::fixed(shape.word_bits, salt(position))),
@@ -90,6 +93,7 @@ module! {
         multiplier: Multiplier = Multiplier::new(shape.word_bits, Column::LONG_CYCLES),
         _first: usize = (shape.word_bits - shape.bucket_bits) as usize,
         _second: usize = shape.word_bits.saturating_sub(2 * shape.bucket_bits) as usize,
+        _wide: usize = (shape.word_bits - BUCKET_BITS) as usize,
         _bucket_bits: usize = shape.bucket_bits as usize,
     }
 }
@@ -111,6 +115,7 @@ impl Logic for Hash {
 
         // The middle of a product depends on the most bits: the top of its low half, and the bottom of its high half.
         self.buckets[0].next = (self.multiplier.low.val() >> self._first) ^ self.multiplier.high.val();
+        self.wide.next = (self.multiplier.low.val() >> self._wide) ^ self.multiplier.high.val();
         self.buckets[1].next =
             (self.multiplier.low.val() >> self._second) ^ (self.multiplier.high.val() >> self._bucket_bits);
     }

@@ -1,6 +1,7 @@
 //! From a row to its key and buckets.
 
 use weir_bitstreams::Engine;
+use weir_bitstreams::memory::BUCKET_BITS;
 use weir_bitstreams::settings::Grouping;
 use weir_rtl::prelude::*;
 
@@ -28,6 +29,8 @@ module! {
         pub key: Key<Out> = Key::new(shape),
         /// The key's bucket in each bank.
         pub buckets: Vec<Word<Out>> = many(2, |_| Word::new(shape.bucket_bits)),
+        /// Its bucket in memory.
+        pub wide_hash: Word<Out> = BUCKET_BITS,
         /// For each share, the setting that has a bit for each word of the key that is in use.
         pub used: Vec<Word<Out>> = many(shares, |_| Word::new(engine.key_words as u32)),
 
@@ -66,6 +69,7 @@ impl Logic for KeyGather {
 
         Signals::link(self.gathered.val(), &mut self.hash.key);
         Signals::link(self.hash.buckets.val(), &mut self.buckets);
+        self.wide_hash.next = self.hash.wide.val();
         Signals::link(self.gathered.val(), &mut self.sideband.entry);
         Signals::link(self.sideband.exit.val(), &mut self.key);
     }

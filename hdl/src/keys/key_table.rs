@@ -6,8 +6,11 @@ use weir_rtl::prelude::*;
 
 use super::context_lookup::ContextLookup;
 use super::expiry::Expiry;
+use super::table_exit::TableExit;
 use super::window_controller::WindowController;
 use crate::fabric::{FromSwitch, ToSwitch, Token, settings};
+use crate::memory::{FromMemory, ToMemory};
+use crate::pager::Swapped;
 use crate::probes::{Gauge, field_path};
 
 settings! { GroupingSettings(Grouping) { words: rows, probes, clock; } }
@@ -37,11 +40,17 @@ module! {
     /// Several operators may share it, each with its own part of the settings and its own context in the token. If none
     /// reads another's tags, the rows are those of as many tables in series.
     ///
-    /// A row a cycle on any keys, or a cycle for each share that wants it, with a latency of 11. A window's end costs a
+    /// A row a cycle on any keys, or a cycle for each share that wants it, with a latency of 11 and a pager's. A window's end costs a
     /// cycle for each context, and about 12. Costs block RAM for twice its keys, and a multiplier.
     pub struct KeyTable(engine: &Engine, table: usize) {
         pub from_switch: FromSwitch<In> = FromSwitch::new(engine),
         pub to_switch: ToSwitch<Out> = ToSwitch::new(engine),
+        /// Only a table with a pager uses these.
+        pub to_memory: ToMemory<Out>,
+        pub from_memory: FromMemory<In>,
+        /// What a token has swapped out, from the end of the chain, and that it is taken.
+        pub swapped: Swapped<In> = Swapped::new(engine),
+        pub swapped_ready: Flag<Out>,
         settings: Vec<GroupingSettings> = many(shares(engine, table), |_| GroupingSettings::new(&Grouping::new(engine))),
         was_enabled: Flag<Control>,
 
@@ -57,6 +66,7 @@ module! {
         visits: Flag<Local>,
         admits: Flag<Local>,
         lookup: ContextLookup = ContextLookup::new(engine, table, shares(engine, table)),
+        exit: TableExit = TableExit::new(engine, table, shares(engine, table)),
         _last: usize = shares(engine, table) - 1,
     }
 }
@@ -69,7 +79,14 @@ impl KeyTable {
     /// The contexts in use.
     pub fn gauges(engine: &Engine, table: usize) -> Vec<Gauge> {
         let gauges = ContextLookup::gauges(shares(engine, table)).into_iter();
-        gauges.map(|gauge| gauge.within(&field_path!(KeyTable => lookup))).collect()
+        let in_memory = TableExit::gauges(engine, table, shares(engine, table)).into_iter();
+        let in_memory = in_memory.map(|gauge| gauge.within(&field_path!(KeyTable => exit)));
+        gauges.map(|gauge| gauge.within(&field_path!(KeyTable => lookup))).chain(in_memory).collect()
+    }
+
+    /// A flag for each miss of its pager's cache.
+    pub fn misses() -> String {
+        format!("{}.{}", field_path!(KeyTable => exit), TableExit::misses())
     }
 }
 
@@ -80,11 +97,12 @@ impl Logic for KeyTable {
 
         // A token waits at the entry until the windows before it have closed, and the exit has a place for it.
         self.visits.next = self.staged_valid.val()
-            & self.from_switch.has_room.val()
+            & self.exit.has_room.val()
             & !self.controller.holds.val()
             & !self.expiry.holds.val();
         self.admits.next = self.visits.val() & !self.has_more.val();
         self.lookup.continues.next = self.visits.val() & self.has_more.val();
+        Signals::link(self.exit.to_switch.val(), &mut self.to_switch);
         self.to_switch.ready.next = !self.staged_valid.val() | self.admits.val();
         if self.to_switch.ready.val() {
             self.staged_valid.next = self.from_switch.valid.val();
@@ -132,7 +150,7 @@ impl Logic for KeyTable {
         Signals::link(self.from_switch.bus.val(), &mut self.controller.bus);
         self.controller.has_token.next = self.staged_valid.val();
         self.controller.time.next = self.staged.cells[0].value.val();
-        self.controller.drained.next = self.lookup.drained.val();
+        self.controller.drained.next = self.lookup.drained.val() & self.exit.drained.val();
         Signals::link(self.lookup.empty.val(), &mut self.controller.empty);
         self.controller.scanning.next = self.lookup.scanning.val();
         self.lookup.edge_share.next = self.controller.share.val();
@@ -164,10 +182,18 @@ impl Logic for KeyTable {
             self.lookup.edge_share.next = self.expiry.counted.val();
         }
 
-        self.lookup.has_room.next = self.from_switch.has_room.val();
-        self.to_switch.reserve.next = self.admits.val() | self.lookup.reserve.val();
-        self.to_switch.valid.next = self.lookup.exit_valid.val();
-        Signals::link(self.lookup.exit.val(), &mut self.to_switch.token);
+        Signals::link(self.from_switch.bus.val(), &mut self.exit.bus);
+        Signals::link(self.lookup.exit.val(), &mut self.exit.lookup);
+        self.exit.next_has_room.next = self.from_switch.has_room.val();
+        self.lookup.has_room.next = self.exit.has_room.val();
+        self.exit.starts.next = self.admits.val() | self.lookup.reserve.val();
+        Signals::link(self.exit.is_closed.val(), &mut self.lookup.is_closed);
+        Signals::link(self.lookup.scan.val(), &mut self.exit.scan);
+        Signals::link(self.exit.scanned.val(), &mut self.lookup.scanned);
+        Signals::link(self.exit.to_memory.val(), &mut self.to_memory);
+        Signals::link(self.from_memory.val(), &mut self.exit.from_memory);
+        Signals::link(self.swapped.val(), &mut self.exit.swapped);
+        self.swapped_ready.next = self.exit.swapped_ready.val();
 
         // The table is emptied on the way in, so that no store of the last query can follow.
         self.lookup.renew.next = self.from_switch.enabled.val() & !self.was_enabled.val();
@@ -175,6 +201,7 @@ impl Logic for KeyTable {
             self.controller.clear.next = true;
             self.expiry.clear.next = true;
             self.lookup.clear.next = true;
+            self.exit.clear.next = true;
             self.staged_valid.next = false;
         }
     }

@@ -55,6 +55,8 @@ module! {
         pub new_value: Word<Out> = context_bits + 1,
         /// The row needs a new context, and there is no room.
         pub full: Flag<Out>,
+        /// The contexts that its share has in use.
+        pub in_use_by_row: Word<Out> = context_bits + 1,
 
         /// Starts a scan of the oldest window of `edge_share`.
         pub close: Flag<In>,
@@ -157,6 +159,7 @@ impl Logic for Panes {
             & (!self.present.val() | (self.between.val() >= self.rings[self.share.val().index()].in_pane.val()));
         self.full.next =
             self.needs_context.val() & (!self.has_place.val() | self.rings[self.share.val().index()].full.val());
+        self.in_use_by_row.next = self.rings[self.share.val().index()].used.val();
         self.allocates.next = self.needs_context.val() & !self.full.val();
         self.context.next = self.latest.val();
         if self.allocates.val() {

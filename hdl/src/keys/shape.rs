@@ -1,5 +1,6 @@
 //! The sizes of a hash table.
 
+use weir_bitstreams::Engine;
 use weir_rtl::prelude::*;
 
 /// A block RAM is no cheaper with fewer words.
@@ -33,4 +34,17 @@ impl TableShape {
     pub fn way_bits(self) -> u32 {
         address_bits(self.ways)
     }
+}
+
+pub fn context_bits(engine: &Engine, table: usize) -> u32 {
+    address_bits(engine.table_keys(table))
+}
+
+/// That of a key table, whose value is a context and its mark.
+pub fn shape(engine: &Engine, table: usize) -> TableShape {
+    TableShape::holding(engine.table_keys(table), engine.key_words, engine.width(), context_bits(engine, table) + 1)
+}
+
+pub fn has_pager(engine: &Engine, table: usize) -> bool {
+    table == 0 && engine.has_pager()
 }

@@ -1,14 +1,16 @@
 //! From the contexts of a closing window to tokens.
 
+use weir_bitstreams::memory::CONTEXT_BITS;
 use weir_bitstreams::settings::Grouping;
 use weir_bitstreams::{Cause, Engine, Link};
 use weir_rtl::prelude::*;
 
 use super::hash::Key;
 use super::hash_table::{Place, TABLE_CYCLES};
-use super::shape::TableShape;
+use super::shape::{TableShape, has_pager};
 use super::window_scan::WindowContext;
 use crate::fabric::{Bus, Token, settings};
+use crate::pager::ScanAnswer;
 
 settings! { ResultSettings(Grouping) { words: partial, result; } }
 
@@ -50,8 +52,12 @@ module! {
 
         /// The token that leaves the key table when no context does.
         pub entry: Token<In> = Token::new(engine),
-        /// `exit` is a context's token.
+        /// The window's keys in memory, which follow while none of these is in flight.
+        pub scanned: ScanAnswer<In> = ScanAnswer::new(shape),
+        /// `exit` is the token for `context` of `exit_share`.
         pub valid: Flag<Out>,
+        pub exit_share: Word<Out> = address_bits(shares),
+        pub context: Word<Out> = CONTEXT_BITS,
         pub exit: Token<Out> = Token::new(engine),
 
         settings: Vec<ResultSettings> = many(shares, |_| ResultSettings::new(&Grouping::new(engine))),
@@ -62,7 +68,8 @@ module! {
             many(1 + TABLE_CYCLES, |_| WindowContext::new(address_bits(engine.table_keys(table)))),
         fetching_place: Place<Reg> = Place::new(shape),
         removing: Flag<Reg>,
-        _fields: Vec<usize> = many(shares, |share| engine.context_field(table, share)),
+        exit_key: Key<Local> = Key::new(shape),
+        _has_pager: bool = has_pager(engine, table),
         _answered: usize = TABLE_CYCLES,
     }
 }
@@ -91,25 +98,29 @@ impl Logic for WindowTokens {
         self.remove.next = self.removing.val();
         Signals::link(self.fetching_place.val(), &mut self.fetch_place);
 
-        self.valid.next = self.stages[self._answered].valid.val();
+        self.valid.next = self.stages[self._answered].valid.val() | self.scanned.sends.val();
+        self.exit_share.next = self.owner.val();
+        self.context.next = self.stages[self._answered].context.val();
+        Signals::link(self.key.val(), &mut self.exit_key);
+        if self._has_pager & self.scanned.scanning.val() & !self.stages[self._answered].valid.val() {
+            self.context.next = self.scanned.context.val();
+            Signals::link(self.scanned.key.val(), &mut self.exit_key);
+        }
         Signals::link(self.entry.val(), &mut self.exit);
         if self.valid.val() {
             self.exit.cause.next = Cause::Row;
             self.exit.sequence.next = self.closed_by.val();
             self.exit.tags.next = self.settings[self.owner.val().index()].partial.val();
-            if self.stages[self._answered].last.val() {
+            if self.stages[self._answered].last.val() | self.scanned.sends.val() {
                 self.exit.tags.next = self.settings[self.owner.val().index()].result.val();
-            }
-            for i in 0..self.settings.len() {
-                self.exit.contexts[self._fields[i]].next = self.stages[self._answered].context.val();
             }
             self.exit.cells[0].value.next = self.window_end.val();
             self.exit.cells[0].null.next = false;
             self.exit.cells[0].fault.next = false;
             for i in 0..self.key.words.len() {
                 if self.used[self.owner.val().index()].val().get_bit(i) {
-                    self.exit.cells[i + 1].value.next = self.key.words[i].val();
-                    self.exit.cells[i + 1].null.next = self.key.nulls[i].val();
+                    self.exit.cells[i + 1].value.next = self.exit_key.words[i].val();
+                    self.exit.cells[i + 1].null.next = self.exit_key.nulls[i].val();
                     self.exit.cells[i + 1].fault.next = false;
                 }
             }

@@ -5,11 +5,14 @@
 //! 3. Each write gets one answer and each read all its beats, in order. A block cannot hold them up.
 //! 4. A block must not read an address until its write has been answered.
 
-use weir_bitstreams::memory::{ADDRESS_BITS, BEAT_WORDS};
+use weir_bitstreams::memory::{ADDRESS_BITS, BEAT_WORDS, POINTERS_PER_BEAT};
 use weir_rtl::prelude::*;
 
 /// The width of the number of beats in a burst, less one.
 pub const LENGTH_BITS: u32 = 8;
+
+/// The width of a pointer's position in a beat.
+pub const LANE_BITS: u32 = POINTERS_PER_BEAT.ilog2();
 
 pub fn beat<R: Role>() -> Vec<Word<R>> {
     many(BEAT_WORDS, |_| Word::new(64))
@@ -33,6 +36,9 @@ bundle! {
         data: Vec<Word<R>> = beat(),
         /// That is the burst's last.
         last: Flag<R>,
+        /// Of this beat only the pointer at `lane` is written.
+        is_narrow: Flag<R>,
+        lane: Word<R> = LANE_BITS,
         /// It asks for the burst `read`.
         reads: Flag<R>,
         read: Burst<R>,

@@ -1,10 +1,12 @@
 //! The AXI4 master that all blocks share.
 
-use weir_bitstreams::memory::BEAT_BYTES;
+use weir_bitstreams::mask;
+use weir_bitstreams::memory::{BEAT_BYTES, POINTER_BITS};
 use weir_rtl::prelude::*;
 
 use super::axi::{MasterOutputs, SlaveOutputs};
-use super::client::{Burst, FromMemory, ToMemory, beat};
+use super::client::{Burst, FromMemory, LANE_BITS, ToMemory, beat};
+use super::round_robin::RoundRobin;
 
 /// The reads that may be in flight, and likewise the writes.
 pub const MOST_IN_FLIGHT: usize = 32;
@@ -13,6 +15,8 @@ bundle! {
     struct WriteBeat<R>() {
         data: Vec<Word<R>> = beat(),
         last: Flag<R>,
+        is_narrow: Flag<R>,
+        lane: Word<R> = LANE_BITS,
     }
 }
 
@@ -35,10 +39,11 @@ module! {
         pub master: MasterOutputs<Out>,
         pub slave: SlaveOutputs<In>,
 
-        /// Whose turn it is.
-        writer: Word<Control> = Word::new(address_bits(clients)).kept(),
-        reader: Word<Control> = Word::new(address_bits(clients)).kept(),
-        in_burst: Flag<Control> = Flag::default().kept(),
+                write_turn: RoundRobin = RoundRobin::new(clients),
+        read_turn: RoundRobin = RoundRobin::new(clients),
+        writer: Word<Local> = address_bits(clients),
+        reader: Word<Local> = address_bits(clients),
+in_burst: Flag<Control> = Flag::default().kept(),
         may_write: Flag<Local>,
         may_read: Flag<Local>,
         writes: Flag<Local>,
@@ -57,8 +62,9 @@ module! {
         read_fails: Flag<Reg>,
         data: Vec<Word<Reg>> = beat(),
         last: Flag<Reg>,
+        pointer_strobes: Word<Fixed> = Word::fixed(BEAT_BYTES as u32, mask(POINTER_BITS / 8)),
+        lane: Word<Local> = BEAT_BYTES.ilog2(),
         _size: usize = BEAT_BYTES.ilog2() as usize,
-        _last: usize = clients - 1,
     }
 }
 
@@ -73,26 +79,17 @@ impl Logic for MemoryPort {
         if self.writes.val() {
             self.in_burst.next = !self.write_beats.push_data.last.val();
         }
+        self.writer.next = self.write_turn.owner.val();
+        self.reader.next = self.read_turn.owner.val();
         for i in 0..self.from_blocks.len() {
+            self.write_turn.waiting[i].next = self.from_blocks[i].writes.val();
+            self.read_turn.waiting[i].next = self.from_blocks[i].reads.val();
             self.to_blocks[i].write_ready.next = self.may_write.val() & (self.writer.val() == i);
             self.to_blocks[i].read_ready.next = self.may_read.val() & (self.reader.val() == i);
-            if self.from_blocks[i].writes.val()
-                & (self.writer.val() != i)
-                & ((self.writes.val() & self.write_beats.push_data.last.val())
-                    | !self.from_blocks[self.writer.val().index()].writes.val())
-            {
-                self.writer.next = self.writer.val() + 1;
-                if self.writer.val() == self._last {
-                    self.writer.next = 0.into();
-                }
-            }
-            if self.from_blocks[i].reads.val() & (self.reader.val() != i) & self.may_read.val() {
-                self.reader.next = self.reader.val() + 1;
-                if self.reader.val() == self._last {
-                    self.reader.next = 0.into();
-                }
-            }
         }
+        self.write_turn.passes.next = (self.writes.val() & self.write_beats.push_data.last.val())
+            | !self.from_blocks[self.writer.val().index()].writes.val();
+        self.read_turn.passes.next = self.may_read.val();
 
         self.writers.push.next = self.writes.val() & !self.in_burst.val();
         self.writers.push_data.next = self.writer.val();
@@ -101,12 +98,14 @@ impl Logic for MemoryPort {
         self.write_beats.push.next = self.writes.val();
         Signals::link(self.from_blocks[self.writer.val().index()].data.val(), &mut self.write_beats.push_data.data);
         self.write_beats.push_data.last.next = self.from_blocks[self.writer.val().index()].last.val();
+        self.write_beats.push_data.is_narrow.next = self.from_blocks[self.writer.val().index()].is_narrow.val();
+        self.write_beats.push_data.lane.next = self.from_blocks[self.writer.val().index()].lane.val();
         self.readers.push.next = self.reads.val();
         self.readers.push_data.next = self.reader.val();
         self.read_addresses.push.next = self.reads.val();
         Signals::link(self.from_blocks[self.reader.val().index()].read.val(), &mut self.read_addresses.push_data);
 
-        // Whole beats at rising addresses, to plain memory that may be buffered.
+        // Beats at rising addresses, to plain memory that may be buffered.
         self.master.awsize.next = self._size.into();
         self.master.arsize.next = self._size.into();
         self.master.awburst.next = 1.into();
@@ -114,6 +113,10 @@ impl Logic for MemoryPort {
         self.master.awcache.next = 3.into();
         self.master.arcache.next = 3.into();
         self.master.wstrb.next = 0xffff_ffff_ffff_ffff_u64.into();
+        self.lane.next = self.write_beats.head.lane.val();
+        if self.write_beats.head.is_narrow.val() {
+            self.master.wstrb.next = self.pointer_strobes.val() << (self.lane.val() << 2);
+        }
         self.master.bready.next = true;
         self.master.rready.next = true;
         if self.write_addresses.has_head.val() {

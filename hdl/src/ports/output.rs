@@ -6,6 +6,7 @@ use weir_rtl::prelude::*;
 
 use super::beat_encoder::{BeatEncoder, OutputBeat};
 use crate::fabric::{Cell, CellCrosspoint, CreditFifo, FromSwitch, ToSwitch, Token, settings};
+use crate::pager::Swapped;
 
 settings! {
     PortSettings(Port) {
@@ -45,10 +46,14 @@ module! {
         pub tvalid: Flag<Out>,
         /// The output link's TREADY.
         pub tready: Flag<In>,
+        /// A token with the pager's tag offers its words, and waits until they are taken.
+        pub swapped: Swapped<Out> = Swapped::new(engine),
+        pub swapped_ready: Flag<In>,
         ports: Vec<PortSettings> = many(engine.outputs, |_| PortSettings::new(&Port::new(engine))),
 
         staged: Token<Reg> = Token::new(engine),
         signals: Flag<Control>,
+        swaps: Flag<Control>,
         pending: Vec<Flag<Control>> = many(engine.outputs, |_| Flag::default()),
         pending_before: Vec<Flag<Local>> = many(engine.outputs + 1, |_| Flag::default()),
         has_one: Flag<Local>,
@@ -69,6 +74,7 @@ module! {
         silenced: Flag<Control>,
         exit_fifo: CreditFifo<OutputBeat<In>, OutputBeat<Out>> =
             CreditFifo::new(32, OutputBeat::new(Link::new(engine)), OutputBeat::new(Link::new(engine))),
+        _swap_tag: usize = engine.tags,
     }
 }
 
@@ -93,7 +99,8 @@ impl Logic for Output {
             }
         }
         self.sends.next = self.exit_fifo.has_room.val() & !self.refusal_pending.val();
-        self.to_switch.ready.next = !self.has_one.val() | (self.sends.val() & !self.has_more.val());
+        self.to_switch.ready.next = (!self.has_one.val() | (self.sends.val() & !self.has_more.val()))
+            & (!self.swaps.val() | self.swapped_ready.val());
         for i in 0..self.ports.len() {
             if self.to_switch.ready.val() | !self.from_switch.enabled.val() {
                 self.pending[i].next = self.from_switch.valid.val()
@@ -105,9 +112,17 @@ impl Logic for Output {
         }
         if self.to_switch.ready.val() | !self.from_switch.enabled.val() {
             self.signals.next = self.from_switch.valid.val() & (self.from_switch.token.cause.val() != Cause::Row);
+            self.swaps.next = self.from_switch.valid.val()
+                & (self.from_switch.token.cause.val() == Cause::Row)
+                & self.from_switch.token.tags.val().get_bit(self._swap_tag);
             if self.from_switch.valid.val() {
                 Signals::link(self.from_switch.token.val(), &mut self.staged);
             }
+        }
+        self.swapped.valid.next = self.swaps.val();
+        self.swapped.guards.next = self.staged.sequence.val();
+        for i in 0..self.swapped.cells.len() {
+            Signals::link(self.staged.cells[i].val(), &mut self.swapped.cells[i]);
         }
 
         // Pick its words. A refusal goes ahead of any row.

@@ -4,7 +4,7 @@ use weir_bitstreams::Engine;
 use weir_rtl::prelude::*;
 
 use crate::fabric::Token;
-use crate::probes::{Gauge, field_path};
+use crate::probes::field_path;
 
 bundle! {
     struct Place<R>(engine: &Engine) {
@@ -67,8 +67,8 @@ module! {
 
 impl PriorityQueue {
     /// The places that are filled.
-    pub fn gauge() -> Gauge {
-        Gauge::new(field_path!(PriorityQueue => count))
+    pub fn count() -> String {
+        field_path!(PriorityQueue => count)
     }
 }
 

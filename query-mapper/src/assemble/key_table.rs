@@ -9,7 +9,10 @@ pub fn record(placed: PlacedGraph, node: NodeId, table: &KeyTable) -> Record {
     let fields = settings::Grouping::new(placed.engine);
     let mut record = vec![
         (fields.site, site(placed, node)),
-        (fields.last_context, placed.contexts(node) as u64 - 1),
+        (
+            fields.last_context,
+            placed.context_region(node).map_or(placed.contexts(node) as u64, |region| region.chip_keys) - 1,
+        ),
         (fields.used, (1 << table.keys.len()) - 1),
         (fields.rows, placed.mask(&table.rows)),
         (fields.probes, placed.mask(&table.probes)),
@@ -39,4 +42,21 @@ pub fn record(placed: PlacedGraph, node: NodeId, table: &KeyTable) -> Record {
         ]);
     }
     record
+}
+
+pub fn paging_record(placed: PlacedGraph, node: NodeId) -> Record {
+    let (fields, Some(region)) = (settings::Paging::new(placed.engine), placed.context_region(node)) else {
+        return vec![];
+    };
+    vec![
+        (fields.enabled, 1),
+        (fields.line_bits, placed.contexts(node).ilog2().into()),
+        (fields.last_beat, placed.placement.record_beats[&node] as u64 - 1),
+        (fields.stride_bits, region.stride_bits.into()),
+        (fields.records, region.records),
+        (fields.memory_keys, region.memory_keys),
+        (fields.entries, region.entries),
+        (fields.last_bucket, region.bucket_count - 1),
+        (fields.buckets, region.buckets),
+    ]
 }

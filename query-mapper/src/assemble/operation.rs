@@ -30,7 +30,8 @@ pub fn record(
     for (operand, slot, is_constant, is_null) in [a, (operation.b, fields.b, fields.b_constant, fields.b_null)] {
         let constant = match operand {
             Operand::Value(value) => {
-                record.push((slot, slot_or_zero(placed, Some(value))));
+                let way = placed.column(node).and_then(|column| column.way(placed.slot(value)?));
+                record.push((slot, way.expect("the check has seen that the unit can read it") as u64));
                 continue;
             }
             Operand::Null => None,
@@ -43,6 +44,12 @@ pub fn record(
         record.push((settings::Division::new(placed.engine).factor, operation.factor as u64));
     }
     record.extend(operation.storage.iter().flat_map(|storage| storage_record(placed, storage)));
+    let table = operation.storage.as_ref().and_then(|storage| storage.table);
+    if let Some(table) = table.filter(|&table| placed.context_region(table).is_some()) {
+        let (fields, place) = (settings::Storage::new(placed.engine), placed.placement.swaps[&node]);
+        let code = settings::Paging::swap_code(placed.placement.share(table), place.first_beat);
+        record.extend([(fields.swap_slot, place.slot as u64), (fields.swap_code, code)]);
+    }
     record
 }
 

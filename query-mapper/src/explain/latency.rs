@@ -34,9 +34,10 @@ pub fn of_block(placed: PlacedGraph, block: Block) -> Option<usize> {
             };
             Some(2 + exit_fifo + columns.iter().enumerate().map(cycles).sum::<usize>())
         }
-        Block::KeyTable(_) => {
+        Block::KeyTable(index) => {
             let mut tables = nodes.iter().filter_map(|&(_, node)| placed.graph[node].kind.key_table());
-            (nodes.len() == 1 && tables.all(|table| table.windows.is_none())).then_some(KEY_TABLE_LATENCY)
+            let cycles = KEY_TABLE_LATENCY + usize::from(index == 0 && placed.engine.has_pager());
+            (nodes.len() == 1 && tables.all(|table| table.windows.is_none())).then_some(cycles)
         }
         _ => None,
     }

@@ -1,11 +1,11 @@
 //! A sorter in words.
 
-use super::notation::tags;
-use crate::ir::{PlacedGraph, Sorter};
+use super::notation::{rows_held, tags};
+use crate::ir::{NodeId, PlacedGraph, Sorter};
 
-pub const RATE: &str = "at most 2 cycles a row";
+pub const RATE: &str = "at most 2 cycles a row while they fit the chip";
 
-pub fn describe(placed: PlacedGraph, sorter: &Sorter) -> String {
-    let (clock, depth) = (tags(placed, [&sorter.clock]), placed.engine.sorter_depth);
-    format!("sorts {clock} within {} ticks; holds {depth} rows", sorter.delay)
+pub fn describe(placed: PlacedGraph, node: NodeId, sorter: &Sorter) -> String {
+    let (clock, held) = (tags(placed, [&sorter.clock]), rows_held(placed, node, placed.engine.sorter_depth));
+    format!("sorts {clock} within {} ticks; holds {held}", sorter.delay)
 }

@@ -21,8 +21,7 @@ pub fn kept(placed: PlacedGraph) -> Vec<KeptState> {
     nodes.sort_by_key(|(_, location)| placed.placement.position(**location));
     let state = |(&node, location): (&NodeId, &Location)| {
         let (what, how_long, is_unbounded) = describe(placed, node)?;
-        let spills = matches!(placed.graph[node].kind, NodeKind::Merge(_)) && placed.merge_region(node).is_some();
-        let place = format!("{}{}", location.block(), if spills { " and memory" } else { "" });
+        let place = format!("{}{}", location.block(), if placed.uses_memory(node) { " and memory" } else { "" });
         Some(KeptState { what, how_long, place, is_unbounded, span: placed.graph[node].origin.span })
     };
     nodes.into_iter().filter_map(state).collect()
@@ -32,12 +31,12 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
     let room = |in_block: usize| placed.room_in_sequencer(node).unwrap_or(in_block);
     Some(match &placed.graph[node].kind {
         NodeKind::Sorter(_) => {
-            (format!("{} rows", placed.engine.sorter_depth), "until the watermark reaches them".to_owned(), false)
+            (format!("{} rows", placed.row_room(node)), "until the watermark reaches them".to_owned(), false)
         }
         NodeKind::KeyTable(table) if !table.keys.is_empty() => {
             let unit = if table.contexts_per_key() > 1 { "pairs of key and pane" } else { "keys" };
-            let what = format!("{} {unit}", placed.contexts(node));
-            match (&table.windows, table.life.filter(|_| !placed.is_in_sequencer(node))) {
+            let what = format!("{} {unit}", placed.context_room(node));
+            match (&table.windows, key_life(placed, node)) {
                 (Some(windows), _) => (what, format!("up to {} ticks", windows.size), false),
                 (None, Some(life)) => (what, format!("{life} ticks after their last row"), false),
                 (None, None) => (what, "for good".to_owned(), true),
@@ -46,16 +45,12 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
         NodeKind::Merge(merge) => {
             let how_long =
                 if merge.wait == 0 { "until time moves on".to_owned() } else { format!("{} ticks", merge.wait) };
-            (format!("{} rows", placed.merge_room(node)), how_long, false)
+            (format!("{} rows", placed.row_room(node)), how_long, false)
         }
         NodeKind::Advance(advance) => {
             let what = format!("{} partial matches", room(placed.engine.partial_matches));
-            let has_life = |table: NodeId| {
-                matches!(&placed.graph[table].kind, NodeKind::KeyTable(keys) if keys.life.is_some())
-                    && !placed.is_in_sequencer(table)
-            };
             match &placed.graph[advance.recall].kind {
-                NodeKind::Recall(recall) if recall.table.is_some_and(has_life) => {
+                NodeKind::Recall(recall) if recall.table.and_then(|table| key_life(placed, table)).is_some() => {
                     (what, "until a row or a new key ends them".to_owned(), false)
                 }
                 _ => (what, "until a row of their key ends them".to_owned(), true),
@@ -73,4 +68,9 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
         },
         _ => return None,
     })
+}
+
+/// In the sequencer no key expires.
+fn key_life(placed: PlacedGraph, table: NodeId) -> Option<i64> {
+    placed.graph[table].kind.key_table()?.life.filter(|_| !placed.is_in_sequencer(table))
 }

@@ -125,6 +125,11 @@ impl NodeKind {
         if let NodeKind::Operation(operation, ..) = self { Some(operation) } else { None }
     }
 
+    /// The output that it feeds, if it is a port.
+    pub fn output(&self) -> Option<usize> {
+        if let NodeKind::Port(port) = self { Some(port.output) } else { None }
+    }
+
     pub fn key_table(&self) -> Option<&KeyTable> {
         if let NodeKind::KeyTable(table) = self { Some(table) } else { None }
     }

@@ -67,10 +67,15 @@ pub struct Storage {
 }
 
 impl Operation {
+    /// The values among `a` and `b`.
+    pub fn operands(&self) -> impl Iterator<Item = ValueId> {
+        [self.a, self.b].into_iter().filter_map(Operand::value)
+    }
+
     pub(super) fn uses(&self) -> Uses {
         let of_storage = self.storage.iter().flat_map(|storage| [&storage.reads, &storage.clears, &storage.closes]);
         Uses {
-            values: [self.a.value(), self.b.value(), self.c].into_iter().flatten().collect(),
+            values: self.operands().chain(self.c).collect(),
             tags: [&self.scope, &self.when].into_iter().chain(of_storage).flatten().copied().collect(),
             nodes: self.storage.iter().filter_map(|storage| storage.table).collect(),
             ..Uses::default()

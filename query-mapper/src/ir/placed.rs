@@ -1,7 +1,6 @@
 //! A graph together with its placement, as the passes after scheduling read it.
 
-use weir_bitstreams::memory::Region;
-use weir_bitstreams::{Block, Engine, Extra};
+use weir_bitstreams::{Block, Column, Engine, Extra};
 
 use super::graph::Graph;
 use super::ids::{NodeId, TagId, ValueId};
@@ -50,17 +49,10 @@ impl PlacedGraph<'_> {
         self.placement.share_of(node, self.engine.merge_depth)
     }
 
-    /// Where its further rows wait. `None` unless that gives it more room.
-    pub fn merge_region(&self, node: NodeId) -> Option<Region> {
-        let Block::Merge(merge) = self.placement.locations[&node].block() else { return None };
-        let region = self.engine.merge_region(merge, self.placement.memory);
-        region.filter(|region| region.rows > self.engine.merge_depth as u64)
-    }
-
-    /// The rows that may wait for it in all.
-    pub fn merge_room(&self, node: NodeId) -> usize {
-        let in_block = || self.merge_region(node).map_or(self.merge_places(node), |region| region.rows as usize);
-        self.room_in_sequencer(node).unwrap_or_else(in_block)
+    /// The column of the unit that runs the node.
+    pub fn column(&self, node: NodeId) -> Option<Column> {
+        let Location::Unit { lane, column, .. } = self.placement.locations[&node] else { return None };
+        Some(self.engine.lane(lane).swap_remove(column))
     }
 
     /// The words of RAM in the unit that runs the node, if that is a state unit.
@@ -102,7 +94,7 @@ impl PlacedGraph<'_> {
         patterns.map(|&node| self.placement.share_of(node, self.engine.keys)).chain(own).min().unwrap_or(0)
     }
 
-    /// The contexts that a key table may give out: as many as its blocks and all its state units have room for.
+    /// The contexts that a key table has on the chip: as many as its blocks and all its state units have room for.
     pub fn contexts(&self, table: NodeId) -> usize {
         let in_units = self.state_of(table).filter_map(|(node, ring)| Some(self.state_words(node)? >> ring));
         let elsewhere =
@@ -127,7 +119,7 @@ impl PlacedGraph<'_> {
     }
 
     pub fn is_in_sequencer(&self, node: NodeId) -> bool {
-        self.placement.locations.get(&node) == Some(&Location::Block(Block::Sequencer))
+        self.placement.is_in_sequencer(node)
     }
 
     /// Whether the node lies further down the chain.

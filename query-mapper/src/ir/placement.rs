@@ -1,13 +1,13 @@
 //! The scheduler's result: where each node runs, and which slot each value and which bit each tag has.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use weir_bitstreams::{Block, share_of};
 
 use super::graph::Graph;
 use super::ids::{NodeId, TagId, ValueId};
-use super::node::NodeKind;
 use super::program::Program;
 use super::sharing::Share;
 
@@ -45,6 +45,16 @@ pub struct Exit {
     pub bit: usize,
 }
 
+/// Memory is divided in so many equal parts, since its size is known only at a load.
+pub const MEMORY_PARTS: u64 = 1 << 20;
+
+/// Where a state unit's words lie in the record of a context: at one slot of as many beats as its ring is long.
+#[derive(Clone, Copy, Debug)]
+pub struct SwapPlace {
+    pub slot: usize,
+    pub first_beat: usize,
+}
+
 /// How far along the chain a token is: a block's index, and 0 at its entry, 1 within the sequencer or 1 + a column's.
 /// All that is at one position reads before any of it writes.
 pub type Position = (usize, usize);
@@ -74,6 +84,11 @@ pub struct Placement {
     pub keeps_columns: bool,
     /// The bytes of external memory.
     pub memory: u64,
+    /// Which of its [`MEMORY_PARTS`] go to each [owner](Self::memory_owner).
+    pub parts: BTreeMap<(Block, usize), Range<u64>>,
+    /// For the key tables whose state can be swapped to memory, and for each state unit of theirs.
+    pub record_beats: BTreeMap<NodeId, usize>,
+    pub swaps: BTreeMap<NodeId, SwapPlace>,
 }
 
 impl Placement {
@@ -99,6 +114,16 @@ impl Placement {
         if let Some(Location::Block(Block::KeyTable(table))) = self.locations.get(&node) { Some(*table) } else { None }
     }
 
+    pub fn is_in_sequencer(&self, node: NodeId) -> bool {
+        self.locations.get(&node) == Some(&Location::Block(Block::Sequencer))
+    }
+
+    /// The block and the share under which a node would have memory. The taps of a merge have theirs together.
+    pub fn memory_owner(&self, node: NodeId) -> Option<(Block, usize)> {
+        let block = self.locations.get(&node)?.block();
+        Some((block, if matches!(block, Block::Merge(_)) { 0 } else { self.share(node) }))
+    }
+
     /// Frees all that the `live` nodes do not need, but for the `given` tags. Nothing else moves.
     pub fn retain(&mut self, graph: &Graph, live: &BTreeSet<NodeId>, given: impl Iterator<Item = TagId>) {
         let (mut values, mut tags) = (BTreeSet::new(), given.collect::<BTreeSet<_>>());
@@ -113,8 +138,11 @@ impl Placement {
         self.sites.retain(|node, _| live.contains(node) || lent.contains(node));
         self.generations.retain(|node, _| live.contains(node));
         self.kept_contexts.retain(|node, _| live.contains(node));
-        let feeds = |node: &NodeId, output| matches!(&graph[*node].kind, NodeKind::Port(port) if port.output == output);
-        self.exits.retain(|&output, _| live.iter().any(|node| feeds(node, output)));
+        self.swaps.retain(|node, _| live.contains(node));
+        self.record_beats.retain(|node, _| live.contains(node));
+        let owners: BTreeSet<_> = live.iter().filter_map(|&node| self.memory_owner(node)).collect();
+        self.parts.retain(|owner, _| owners.contains(owner));
+        self.exits.retain(|&output, _| live.iter().any(|&node| graph[node].kind.output() == Some(output)));
         self.slots.retain(|value, _| values.contains(value));
         self.bits.retain(|tag, _| tags.contains(tag));
         self.chain.retain(|&block| self.locations.values().any(|location| location.block() == block));

@@ -15,6 +15,11 @@ use crate::ir::{
 };
 use crate::refusal::{Refusal, Remedy, Result};
 
+/// The most rows by which one side of a POSITIONAL join may be ahead.
+pub fn longest_ring(engine: &Engine) -> usize {
+    engine.merge_depth.min(engine.state_words)
+}
+
 /// The state of lowering one plan.
 pub struct Builder<'a> {
     pub graph: &'a mut Graph,
@@ -47,7 +52,7 @@ impl<'a> Builder<'a> {
     ) -> Self {
         let bounds = Bounds::of(engine);
         let (span, tables, operations, quotients) = Default::default();
-        let ring_depth = engine.merge_depth.min(engine.state_words);
+        let ring_depth = longest_ring(engine);
         Builder {
             ring_depth,
             keeps_joins_whole: false,

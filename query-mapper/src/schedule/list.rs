@@ -308,6 +308,13 @@ impl<'a> ListScheduler<'a> {
             for task in ready {
                 let Task { node, ref values, .. } = self.tasks[task];
                 let NodeKind::Operation(ref operation, value, _) = self.graph[node].kind else { continue };
+                if operation
+                    .operands()
+                    .filter_map(|value| schedule.slots.slot(value))
+                    .any(|slot| plan.way(slot).is_none())
+                {
+                    continue;
+                }
                 let can_run = |&unit: &usize| self.can_run(schedule, plan.units[unit], operation, heuristics.keys);
                 let Some(chosen) = free.iter().position(can_run) else { continue };
                 if schedule.slots.is_used(value) {

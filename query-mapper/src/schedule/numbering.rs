@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use weir_bitstreams::{Block, Engine, Signal};
+use weir_bitstreams::{Engine, Signal};
 
-use crate::ir::{Exit, Graph, Inputs, Location, NodeId, NodeKind, Placement};
+use super::memory;
+use crate::ir::{Exit, Graph, Inputs, Location, NodeId, Placement};
 use crate::refusal::{Refusal, Result};
 
 /// Each kind is given out in rising order, so copies and ports keep the order of their branches.
@@ -17,11 +18,9 @@ pub fn assign(
 ) -> Result<()> {
     let span = new.last().map(|&node| graph[node].origin.span).unwrap_or_default();
 
-    let is_sequenced = |placement: &Placement, node: NodeId| {
-        placement.locations.get(&node) == Some(&Location::Block(Block::Sequencer))
-    };
-    let (sequenced, others): (Vec<NodeId>, Vec<NodeId>) = new.iter().partition(|&&node| is_sequenced(placement, node));
-    let output = |node: &NodeId| if let NodeKind::Port(port) = &graph[*node].kind { Some(port.output) } else { None };
+    let (sequenced, others): (Vec<NodeId>, Vec<NodeId>) =
+        new.iter().partition(|&&node| placement.is_in_sequencer(node));
+    let output = |node: &NodeId| graph[*node].kind.output();
     let exits: BTreeSet<usize> = sequenced.iter().filter_map(output).collect();
 
     // The tags that never leave the sequencer need no bit.
@@ -30,7 +29,7 @@ pub fn assign(
     };
     let entering = read_by(&sequenced)
         .into_iter()
-        .filter(|&tag| graph[tag].producer.is_none_or(|node| !is_sequenced(placement, node)));
+        .filter(|&tag| graph[tag].producer.is_none_or(|node| !placement.is_in_sequencer(node)));
     let tags = inputs.tags().chain(read_by(&others)).chain(entering);
     let tags: BTreeSet<_> = tags.filter(|tag| !placement.bits.contains_key(tag)).collect();
     let bits = free(engine.tags, placement.bits.values().copied().chain(placement.exits.values().map(|exit| exit.bit)));
@@ -51,7 +50,7 @@ pub fn assign(
 
     // The hardware's errors name a node by a number of fixed width, so no engine runs more nodes than that can count.
     let sites = free(1 << Signal::SITE_BITS, placement.sites.values().copied());
-    let own = new.iter().copied().filter(|&node| !is_sequenced(placement, node) || graph[node].kind.may_fail());
+    let own = new.iter().copied().filter(|&node| !placement.is_in_sequencer(node) || graph[node].kind.may_fail());
     let named: Vec<NodeId> = new.iter().flat_map(|&node| graph[node].kind.error_sites()).chain(own).collect();
     if named.len() > sites.len() {
         let (needed, most) = (placement.sites.len() + named.len(), 1 << Signal::SITE_BITS);
@@ -61,6 +60,7 @@ pub fn assign(
         ));
     }
     placement.sites.extend(named.into_iter().zip(sites));
+    memory::assign(graph, engine, placement, new);
     placement.generation += 1;
     placement.generations.extend(new.iter().map(|&node| (node, placement.generation)));
     Ok(())

@@ -58,42 +58,34 @@ pub fn schedule(
     let most = sizes.last().map_or(0, |size| engine.deepest_state() / size);
     let in_shallow_units = sizes.iter().map(|size| engine.state_words / size).filter(|&keys| keys < most);
     let choices: BTreeSet<usize> = in_shallow_units.chain([most]).collect();
-    let fastest = with_keys(graph, engine, inputs, running, live, new, 1)?;
-    let roomier =
-        choices.into_iter().skip(1).filter_map(|keys| with_keys(graph, engine, inputs, running, live, new, keys).ok());
+    let rates = Rates::new(graph, Guess::USUAL).of_nodes(graph, live);
+    let ports = new.iter().copied().filter(|&node| graph[node].kind.output().is_some()).collect();
+    let index = running.chain.iter().position(|&block| block == Block::Sequencer).unwrap_or(running.chain.len());
+    let mut search =
+        Search { graph, engine, inputs, running, new, ports, rates, index, keys: 1, best: None, refusal: None };
+    let fastest = search.with_keys(1)?;
+    let roomier = choices.into_iter().skip(1).filter_map(|keys| search.with_keys(keys).ok());
     Ok([fastest].into_iter().chain(roomier).collect())
 }
 
-fn with_keys(
-    graph: &Graph,
-    engine: &Engine,
-    inputs: &Inputs,
-    running: &Placement,
-    live: &BTreeSet<NodeId>,
-    new: &[NodeId],
-    keys: usize,
-) -> Result<Placement> {
-    let rates = Rates::new(graph, Guess::USUAL).of_nodes(graph, live);
-    let ports = new.iter().copied().filter(|&node| matches!(graph[node].kind, NodeKind::Port(_))).collect();
-    let index = running.chain.iter().position(|&block| block == Block::Sequencer).unwrap_or(running.chain.len());
-    let mut search =
-        Search { graph, engine, inputs, running, new, ports, rates, index, keys, best: None, refusal: None };
-
-    let mut barred: BTreeSet<NodeId> = new.iter().copied().filter(|&node| search.needs_sequencer(node)).collect();
-    // A pattern's two halves go together, so one whose second found no place is kept off its pipeline.
-    while let Some(recall) = search.run(&barred)? {
-        barred.insert(recall);
-    }
-    if search.best.is_none() {
-        search.run(&new.iter().copied().filter(|&node| !matches!(graph[node].kind, NodeKind::Sorter(_))).collect())?;
-    }
-    let span = new.last().map(|&node| graph[node].origin.span).unwrap_or_default();
-    let message = "it needs the sequencer at the end of the chain, and the running queries have it further up";
-    let refusal = search.refusal.unwrap_or_else(|| Refusal::new(span, message, Remedy::LOAD_TOGETHER));
-    search.best.map(|(_, placement)| placement).ok_or(refusal)
-}
-
 impl Search<'_> {
+    fn with_keys(&mut self, keys: usize) -> Result<Placement> {
+        let Search { graph, new, .. } = *self;
+        (self.keys, self.best, self.refusal) = (keys, None, None);
+        let mut barred: BTreeSet<NodeId> = new.iter().copied().filter(|&node| self.needs_sequencer(node)).collect();
+        // A pattern's two halves go together, so one whose second found no place is kept off its pipeline.
+        while let Some(recall) = self.run(&barred)? {
+            barred.insert(recall);
+        }
+        if self.best.is_none() {
+            self.run(&new.iter().copied().filter(|&node| !matches!(graph[node].kind, NodeKind::Sorter(_))).collect())?;
+        }
+        let span = new.last().map(|&node| graph[node].origin.span).unwrap_or_default();
+        let message = "it needs the sequencer at the end of the chain, and the running queries have it further up";
+        let refusal = self.refusal.take().unwrap_or_else(|| Refusal::new(span, message, Remedy::LOAD_TOGETHER));
+        self.best.take().map(|(_, placement)| placement).ok_or(refusal)
+    }
+
     fn needs_sequencer(&self, node: NodeId) -> bool {
         let fits = |node| fits_lanes_or_block(self.graph, self.engine, node);
         let is_its_advance =
@@ -103,14 +95,13 @@ impl Search<'_> {
         !fits(node)
             || self.lacks_port(node)
             || is_recall && !self.new.iter().filter(is_its_advance).all(|&advance| fits(advance))
-            || self.graph.predecessors(node).iter().any(|other| is_sequenced(self.running, *other))
+            || self.graph.predecessors(node).iter().any(|other| self.running.is_in_sequencer(*other))
     }
 
     /// Whether the node is one of several branches of an output, and the ports are too few for each to have its own.
     fn lacks_port(&self, node: NodeId) -> bool {
         let taken = self.running.locations.values().filter(|location| matches!(location, Location::Port(_))).count();
-        let output =
-            |node: NodeId| if let NodeKind::Port(port) = &self.graph[node].kind { Some(port.output) } else { None };
+        let output = |node: NodeId| self.graph[node].kind.output();
         taken + self.running.exits.len() + self.ports.len() > self.engine.outputs
             && self.ports.iter().any(|&other| other != node && output(other) == output(node))
     }
@@ -217,8 +208,7 @@ impl Search<'_> {
         }
 
         // The ports of one output stay together, and so keep the order of their rows.
-        let output =
-            |&node: &NodeId| if let NodeKind::Port(port) = &graph[node].kind { Some(port.output) } else { None };
+        let output = |&node: &NodeId| graph[node].kind.output();
         let follows = |port: &&NodeId| {
             self.needs_sequencer(**port) || graph.predecessors(**port).iter().any(|node| left.contains(node))
         };
@@ -246,8 +236,4 @@ impl Search<'_> {
         }
         None
     }
-}
-
-fn is_sequenced(placement: &Placement, node: NodeId) -> bool {
-    placement.locations.get(&node) == Some(&Location::Block(Block::Sequencer))
 }

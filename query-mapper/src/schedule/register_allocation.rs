@@ -7,9 +7,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use weir_bitstreams::{Block, Engine};
+use weir_bitstreams::Engine;
 
-use crate::ir::{Graph, Inputs, NodeId, NodeKind, Placement, Position, SlotConstraint, ValueId};
+use crate::ir::{Graph, Inputs, Location, NodeId, NodeKind, Placement, Position, SlotConstraint, ValueId};
 use crate::refusal::{Refusal, Remedy, Result};
 
 const END: Position = (usize::MAX, usize::MAX);
@@ -52,6 +52,10 @@ impl SlotAllocator {
 
     pub fn is_used(&self, value: ValueId) -> bool {
         self.0.contains_key(&value)
+    }
+
+    pub fn slot(&self, value: ValueId) -> Option<usize> {
+        self.0.get(&value)?.slot
     }
 
     /// Notes that a node has read these.
@@ -108,8 +112,7 @@ fn overwriters(graph: &Graph, running: &Placement, value: ValueId) -> Vec<ValueI
 }
 
 fn is_in_sequencer(graph: &Graph, running: &Placement, value: ValueId) -> bool {
-    let location = graph[value].producer.and_then(|producer| running.locations.get(&producer));
-    location.is_some_and(|location| location.block() == Block::Sequencer)
+    graph[value].producer.is_some_and(|producer| running.is_in_sequencer(producer))
 }
 
 /// Whether a value that is there already does not last to the end of the chain. The sequencer keeps its own.
@@ -152,6 +155,13 @@ pub fn keep_values(
             let (slot, (other_start, other_end)) = (moved.slot(graph, other), range(other));
             taken.extend(slot.filter(|_| start < other_end && other_start < end));
             from_link.extend(slot.filter(|_| graph[other].producer.is_none()));
+        }
+        for (&node, &location) in &running.locations {
+            if let (Some(operation), Location::Unit { lane, column, .. }) = (graph[node].kind.operation(), location)
+                && operation.operands().any(|operand| operand == value)
+            {
+                taken.extend(engine.lane(lane)[column].unread_slot);
+            }
         }
         let free =
             (0..engine.row_words).filter(|slot| !taken.contains(slot)).min_by_key(|slot| from_link.contains(slot));

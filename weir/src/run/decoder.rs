@@ -139,12 +139,15 @@ fn blame(ErrorOrigin { cause, plan, span, limit }: ErrorOrigin, signal: Signal, 
     };
     let Some(Limit { room, parameter, larger_engine }) = limit else { return unexpected(signal) };
     let message = format!("the engine ran out of {resource}: here it holds {room}");
+    let unit = if cause == Cause::Keys { resource } else { "rows" };
     let (diagnostic, assurance) =
         (|message| plans[plan].sources.diagnostic(span, message), "the rows before this error are right");
     let diagnostic = match &larger_engine {
         Some(larger) => diagnostic(message).help(format!("for more room, {larger}; {assurance}")),
-        None if parameter == Limit::MEMORY => diagnostic(format!("external memory is full: here it holds {room} rows"))
-            .help(format!("for more room, raise --memory; {assurance}")),
+        None if parameter == Limit::MEMORY => {
+            diagnostic(format!("external memory is full: here it holds {room} {unit}"))
+                .help(format!("for more room, raise --memory; {assurance}"))
+        }
         None => diagnostic(format!("{message}, and no engine holds more; {assurance}")),
     };
     let larger_engine = larger_engine.map(|larger| Box::new(larger.engine));

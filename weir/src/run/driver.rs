@@ -122,6 +122,7 @@ impl<T: DerefMut<Target: Transport>> Backend for Driver<T> {
             memory_read_bytes: timing.memory.read_bytes,
             memory_written_bytes: timing.memory.written_bytes,
             memory_peak_bytes: timing.memory.peak_bytes,
+            cache_misses: timing.cache_misses,
             simulation_seconds: timing.stepping.as_secs_f64(),
         };
         Statistics {

@@ -48,6 +48,8 @@ pub struct HardwareStatistics {
     pub memory_written_bytes: u64,
     /// The part of it that has been written, in pages of 4 KiB.
     pub memory_peak_bytes: u64,
+    /// The times that a key's state was not on the chip, if the simulation has probes.
+    pub cache_misses: Option<u64>,
     /// Spent stepping the hardware, without builds and files.
     pub simulation_seconds: f64,
 }

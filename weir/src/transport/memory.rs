@@ -80,6 +80,7 @@ pub struct MemoryModel {
     write: Pins,
     /// Its data is the response.
     answer: Pins,
+    write_strobes: usize,
     read_last: usize,
     read_response: usize,
     reads: VecDeque<Burst>,
@@ -114,6 +115,7 @@ impl MemoryModel {
             read: Pins { data: input("rdata")?, valid: input("rvalid")?.start, ready: output("rready")?.start },
             write: Pins { data: output("wdata")?, valid: output("wvalid")?.start, ready: input("wready")?.start },
             answer: Pins { data: input("bresp")?, valid: input("bvalid")?.start, ready: output("bready")?.start },
+            write_strobes: output("wstrb")?.start,
             read_last: input("rlast")?.start,
             read_response: input("rresp")?.start,
             reads: VecDeque::new(),
@@ -183,7 +185,12 @@ impl MemoryModel {
         if address < self.memory.bytes {
             let garbage = || Box::new(std::array::from_fn(|word| garbage(address / BOUNDARY_BYTES, word)));
             let page = self.pages.entry(address / BOUNDARY_BYTES).or_insert_with(garbage);
-            page[offset(address)..][..BEAT_WORDS].copy_from_slice(&circuit.outputs()[self.write.data.clone()]);
+            let (outputs, words) = (circuit.outputs(), &mut page[offset(address)..][..BEAT_WORDS]);
+            let strobes = outputs[self.write_strobes].to_le_bytes();
+            for ((word, new), strobes) in words.iter_mut().zip(&outputs[self.write.data.clone()]).zip(strobes) {
+                let written = u64::from_le_bytes(std::array::from_fn(|byte| (strobes >> byte & 1) * u8::MAX));
+                *word = *word & !written | new & written;
+            }
             self.traffic.written_bytes += BEAT_BYTES;
             self.traffic.peak_bytes = self.pages.len() as u64 * BOUNDARY_BYTES;
         }

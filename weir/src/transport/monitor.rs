@@ -28,6 +28,9 @@ pub struct Monitor {
     /// One for each placement.
     counters: Vec<RowCounter>,
     gauges: Vec<Gauge>,
+    /// The probe that is set for each miss of the pager's cache, if the engine has one, and their count.
+    miss_slot: Option<usize>,
+    pub misses: u64,
     /// What was counted before the latest change.
     earlier: Figures,
 }
@@ -62,12 +65,15 @@ impl Monitor {
     /// For a circuit whose probes are the outputs from `first_slot` on.
     pub fn new(engine: &Engine, first_slot: usize) -> Self {
         let (placements, counters, gauges, earlier) = Default::default();
-        Monitor { blocks: engine.blocks(), first_slot, placements, counters, gauges, earlier }
+        let blocks = engine.blocks();
+        let miss_slot = engine.has_pager().then_some(first_slot + blocks.len() * Probe::WORDS);
+        Monitor { blocks, first_slot, placements, counters, gauges, miss_slot, misses: 0, earlier }
     }
 
     pub fn forget(&mut self) {
         self.watch(vec![]);
         self.earlier.clear();
+        self.misses = 0;
     }
 
     /// Counts these operators from now on, and keeps the figures so far.
@@ -87,6 +93,7 @@ impl Monitor {
     /// Takes one cycle's outputs.
     #[inline]
     pub fn sample(&mut self, outputs: &[u64]) {
+        self.misses += self.miss_slot.map_or(0, |slot| outputs[slot]);
         for counter in &mut self.counters {
             counter.rows += u64::from(outputs[counter.slot] & counter.tags != 0);
         }

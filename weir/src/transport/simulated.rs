@@ -244,7 +244,8 @@ impl<C: Circuit + ?Sized> Transport for Simulated<C> {
     }
 
     fn timing(&self) -> Timing {
-        Timing { memory: self.memory.traffic, ..self.timing }
+        let cache_misses = self.monitor.as_ref().map(|monitor| monitor.misses);
+        Timing { memory: self.memory.traffic, cache_misses, ..self.timing }
     }
 
     fn memory(&self) -> u64 {
