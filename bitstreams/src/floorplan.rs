@@ -162,11 +162,11 @@ impl Engine {
             }
         }
         let is_long = |units: &[Unit]| units.iter().any(|unit| unit.extra != Extra::Nothing);
-        // Of any three lanes or columns, one reads both operands.
+        // Of any four columns in turn, one reads all three operands.
         let takes_turns = self.row_words == FULL_MULTIPLEXER && self.lanes >= 3 && self.columns >= 3;
         let column = |(units, index): (Vec<Unit>, usize)| Column {
             work_cycles: if is_long(&units) { Column::LONG_CYCLES } else { 0 },
-            unread_slot: takes_turns.then_some(FULL_MULTIPLEXER - 1 - (lane + index) % 3),
+            unread_slot: takes_turns.then_some(FULL_MULTIPLEXER - 1 - (lane + index) % 4),
             units,
         };
         let mut columns: Vec<Column> = columns.into_iter().zip(0..).map(column).collect();

@@ -14,7 +14,7 @@ pub use grid::{Division, Operation, Route, Split, Storage};
 pub use join::{Assembly, BAND_BITS, BAND_HEADROOM, Bands, JoinSide, Joining};
 pub use links::{Port, Sorting, SortingSpill, Stream};
 pub use pattern::{Matching, PatternState, PatternVariable, Recalling, Update, Way};
-pub use state::{Grouping, LIFE_BITS, Paging, Spill, Wait};
+pub use state::{Closing, Grouping, LIFE_BITS, Paging, Spill, Wait};
 
 use crate::word::{INDEX_BITS, PAYLOAD_BITS};
 use crate::{Engine, Signal, bits_for};

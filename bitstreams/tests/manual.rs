@@ -54,6 +54,7 @@ fn tables() -> String {
         Division: "A divider's part",
         Storage: "A state unit's part",
         Grouping: "A key table, a part for each share",
+        Closing: format!("A key table, a part for each share from {}", Paging::FIRST_PART),
         Paging: format!("The first key table, a part for each share from {}", Paging::FIRST_PART),
         Wait: "A merge, a part for each tap. `rows`, `keeps` and `clock` count only in part 0",
         Spill: "A merge, part 0",

@@ -16,6 +16,7 @@ mod context_ring;
 mod expiry;
 mod hash;
 mod hash_table;
+mod interests;
 mod key_gather;
 mod key_select;
 mod key_table;

@@ -89,7 +89,7 @@ fn records(placed: PlacedGraph, bindings: &Bindings, node: NodeId, location: Loc
         NodeKind::KeyTable(table) => {
             vec![
                 (part, key_table::record(placed, node, table)),
-                (settings::Paging::FIRST_PART + part, key_table::paging_record(placed, node)),
+                (settings::Paging::FIRST_PART + part, key_table::further_record(placed, node, table)),
             ]
         }
         NodeKind::Recall(recall) => one(pattern::recall_record(placed, recall, location)),

@@ -31,9 +31,10 @@
 //! So a new SQL operator is one file in `lower/operator/`. A new kind of hardware block is a new kind of node: one file
 //! each in `ir`, `assemble` and `explain`. `docs/adding-an-operation.md` goes through both.
 //!
-//! Beside the passes, `sizing` finds the engine that would hold a refused query, `run_errors` traces the hardware's
-//! errors back to the SQL, `monitoring` says where an operator's rows can be counted, and `running_order` whether
-//! the blocks that an added query shares stand in the order that it needs.
+//! Beside the passes, `preparation` tries several ways through the first three, `sizing` finds the engine that would
+//! hold a refused query, `run_errors` traces the hardware's errors back to the SQL, `monitoring` says where an
+//! operator's rows can be counted, and `running_order` whether the blocks that an added query shares stand in the order
+//! that it needs.
 //!
 //! Imports run one way at every level: no file imports its parent, and what files share lies in a file beside them.
 //! `tests/imports.rs` holds the crate to that.
@@ -46,6 +47,7 @@ mod ir;
 mod lower;
 mod mapping;
 mod monitoring;
+mod preparation;
 mod program;
 mod refusal;
 mod run_errors;

@@ -13,6 +13,7 @@ mod aggregate;
 mod beats;
 mod bounds;
 mod builder;
+mod choices;
 mod delay;
 mod disjoint;
 mod division;
@@ -32,7 +33,7 @@ mod state;
 mod subscription;
 
 use builder::Builder;
-pub use builder::longest_ring;
+pub use choices::{Choices, longest_ring};
 pub use division::Divisions;
 pub use inputs::{check_compatible, lay_out_inputs};
 pub use lowered::{LoweredOperator, LoweredPlan};
@@ -51,10 +52,7 @@ const MAX_OPERATIONS: usize = 20_000;
 #[derive(Default)]
 pub struct Options<'a> {
     pub divisions: Divisions,
-    /// The ring buffers of a POSITIONAL join are halved so many times.
-    pub ring_halvings: u32,
-    /// A join keeps all its columns itself, as it can in the sequencer.
-    pub keeps_joins_whole: bool,
+    pub choices: Choices,
     pub publishers: Option<Publishers<'a>>,
 }
 
@@ -66,11 +64,9 @@ pub fn lower(
     plan: &Plan,
     plan_number: usize,
     first_output: usize,
-    Options { divisions, ring_halvings, keeps_joins_whole, publishers }: Options,
+    Options { divisions, choices, publishers }: Options,
 ) -> Result<LoweredPlan> {
-    let builder = &mut Builder::new(graph, engine, inputs, plan, plan_number, divisions);
-    builder.ring_depth >>= ring_halvings;
-    builder.keeps_joins_whole = keeps_joins_whole;
+    let builder = &mut Builder::new(graph, engine, inputs, plan, plan_number, divisions, choices);
     let (mut relations, mut operators) = (Vec::<Relation>::new(), Vec::new());
     for (id, node) in plan.nodes.iter().enumerate() {
         builder.span = node.span;

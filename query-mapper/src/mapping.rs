@@ -4,23 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use weir_bitstreams::{Block, Engine, Image, Signal};
-use weir_sql::{Operator, Plan, Word};
+use weir_sql::{Plan, Word};
 
 use crate::assemble::{Bindings, assemble};
 use crate::check::check;
 use crate::error::MapError;
 use crate::explain::{Explanation, explain, throughput};
 use crate::ir::{Graph, InputLayout, Inputs, NodeId, NodeKind, PlacedGraph, Placement, RowLayout};
-use crate::lower::{
-    Divisions, LoweredPlan, Options, Published, Publishers, check_compatible, held_for, lay_out_inputs, longest_ring,
-    lower,
-};
+use crate::lower::{Published, lay_out_inputs};
 use crate::monitoring::{OperatorPlacement, RunningOperator, operator_placements, running_operators};
+use crate::preparation::{Addition, Preparation, holds};
 use crate::program::generate;
 use crate::refusal::Refusal;
 use crate::run_errors::{ErrorOrigin, error_origin};
 use crate::running_order;
-use crate::schedule::{keep_values, schedule};
 use crate::sizing;
 
 /// The queries on one engine.
@@ -54,16 +51,6 @@ struct History {
 enum Change {
     Add { plan: usize },
     Drop { output: usize },
-}
-
-/// A plan that has been lowered and scheduled, but does not run yet.
-struct Addition {
-    plan: usize,
-    first_output: usize,
-    lowered: LoweredPlan,
-    placement: Placement,
-    /// The nodes that the placement must hold: the plan's, and those that run already.
-    live: BTreeSet<NodeId>,
 }
 
 /// How the beats with one `tdest` become rows.
@@ -163,130 +150,16 @@ impl Mapping {
         })
     }
 
-    /// Only adds to the graph, whose nodes do nothing until they are placed.
-    ///
-    /// A POSITIONAL join has a ring buffer for each column, and settles for shorter ones if the sequencer lacks words.
-    /// Another join then does without the rings of its late columns.
     fn prepare(&mut self, plan: usize, plans: &[Plan]) -> Result<Addition, Refusal> {
-        const SHORTEST_RING: usize = 16;
-        let has_rings = plans[plan].nodes.iter().any(|node| matches!(node.operator, Operator::Positional));
-        let longest = if has_rings { longest_ring(&self.engine) } else { SHORTEST_RING };
-        let lacks_words = |outcome: &Result<Addition, Refusal>| {
-            outcome.as_ref().is_err_and(|refusal| refusal.parameter() == Some("sequencer_words"))
-        };
-        let mut outcome = self.prepare_with(plan, plans, 0, false);
-        let has_join = plans[plan].nodes.iter().any(|node| matches!(node.operator, Operator::Join(_)));
-        let keeps_joins_whole = has_join
-            && (lacks_words(&outcome) || outcome.as_ref().is_ok_and(|addition| self.splits_in_sequencer(addition)));
-        if keeps_joins_whole {
-            outcome = self.prepare_with(plan, plans, 0, true);
-        }
-        for halvings in 1..=(longest / SHORTEST_RING).ilog2() {
-            if lacks_words(&outcome) {
-                outcome = self.prepare_with(plan, plans, halvings, keeps_joins_whole);
-            }
-        }
-        outcome
-    }
-
-    /// Whether a join has late columns although it is in the sequencer, where its windows could outgrow their rings.
-    fn splits_in_sequencer(&self, addition: &Addition) -> bool {
-        let placed = PlacedGraph { placement: &addition.placement, ..self.placed() };
-        let is_split = |node: NodeId| matches!(&self.graph[node].kind, NodeKind::Join(join) if join.has_late_columns);
-        addition.placement.locations.keys().any(|&node| is_split(node) && placed.is_in_sequencer(node))
-    }
-
-    /// Dividers are few, so constants do without them if that keeps the plan off the sequencer. There, a division is
-    /// one instruction and a reciprocal several.
-    fn prepare_with(
-        &mut self,
-        plan: usize,
-        plans: &[Plan],
-        ring_halvings: u32,
-        keeps_joins_whole: bool,
-    ) -> Result<Addition, Refusal> {
-        let first_output = plans[..plan].iter().map(|plan| plan.outputs.len()).sum();
-        check_compatible(&self.inputs, &plans[plan])?;
-        let lower_with = |this: &mut Self, divisions| {
-            let Mapping { graph, engine, inputs, published, placement: running, .. } = this;
-            let options = Options {
-                divisions,
-                ring_halvings,
-                keeps_joins_whole,
-                publishers: Some(Publishers { plans, published, running }),
-            };
-            let lowered = lower(graph, engine, inputs, &plans[plan], plan, first_output, options)?;
-            let held = this.holds(plan, plans, &lowered).flat_map(|(_, nodes)| nodes);
-            let live = this.graph.reachable(this.roots().chain(lowered.ports.iter().flatten().copied()).chain(held));
-            Ok::<_, Refusal>((lowered, live))
-        };
-        let place = |this: &Self, (lowered, live): (LoweredPlan, _)| {
-            let running = keep_values(&this.graph, &this.engine, &this.inputs, &this.placement, &live);
-            let span = plans[plan].nodes[plans[plan].outputs[0].node].span;
-            let complete = |mut placement: Placement| {
-                running_order::require(&this.graph, &placement, &lowered.order_of_running, span)?;
-                placement.program = generate(PlacedGraph { placement: &placement, ..this.placed() })?.map(Arc::new);
-                Ok(placement)
-            };
-            let ways = schedule(&this.graph, &this.engine, &this.inputs, &running, &live)?.into_iter().map(complete);
-            let better = |one: Result<Placement, Refusal>, other| match (one, other) {
-                (Ok(faster), Ok(roomier)) => Ok(if this.prefers(&roomier, &faster) { roomier } else { faster }),
-                (one, other) => one.or_else(|refusal| other.or(Err(refusal))),
-            };
-            let placement = ways.reduce(better).expect("a schedule has a way")?;
-            Ok(Addition { plan, first_output, lowered, placement, live })
-        };
-        let plain = lower_with(self, Divisions::default())?;
-        let mut slower = None;
-        for divisions in Divisions::alternatives(&self.graph, &self.engine, &self.placement, &plain.1) {
-            match lower_with(self, divisions).and_then(|lowered| place(self, lowered)) {
-                Ok(addition) if !self.adds_to_sequencer(&addition.placement) => return Ok(addition),
-                outcome => slower = outcome.ok().or(slower),
-            }
-        }
-        place(self, plain).or_else(|refusal| slower.ok_or(refusal))
-    }
-
-    /// A run that stops is worse than a slow one, so more keys are worth any cycles while they are few.
-    fn prefers(&self, roomier: &Placement, faster: &Placement) -> bool {
-        const FEW_KEYS: usize = 1024;
-        const FAIR_SLOWDOWN: f64 = 1.5;
-        let [(more, slow), (fewer, fast)] = [roomier, faster].map(|placement| {
-            let placed = PlacedGraph { placement, ..self.placed() };
-            let new = placement.locations.keys().filter(|node| !self.placement.locations.contains_key(node));
-            let keys = new.filter_map(|&node| {
-                let table = self.graph[node].kind.key_table().filter(|table| !table.keys.is_empty())?;
-                Some(placed.contexts(node) / table.contexts_per_key())
-            });
-            let mut keys: Vec<usize> = keys.collect();
-            keys.sort();
-            (keys, throughput(placed).cycles_a_row)
-        });
-        let grows_from =
-            fewer.iter().zip(&more).find(|(fewer, more)| fewer != more).filter(|(fewer, more)| fewer < more);
-        grows_from.is_some_and(|(&keys, _)| keys < FEW_KEYS || slow <= FAIR_SLOWDOWN * fast)
-    }
-
-    /// What each later plan will read of this one's nodes.
-    fn holds(
-        &self,
-        plan: usize,
-        plans: &[Plan],
-        lowered: &LoweredPlan,
-    ) -> impl Iterator<Item = (usize, BTreeSet<NodeId>)> {
-        let held = move |later: usize| (later, held_for(&self.graph, &plans[later], &plans[plan], &lowered.relations));
-        (plan + 1..plans.len()).map(held).filter(|(_, nodes)| !nodes.is_empty())
-    }
-
-    fn adds_to_sequencer(&self, placement: &Placement) -> bool {
-        let mut new = placement.locations.iter().filter(|(node, _)| !self.placement.locations.contains_key(node));
-        new.any(|(_, location)| location.block() == Block::Sequencer)
+        let roots = self.roots().collect();
+        let Mapping { graph, engine, inputs, published, placement: running, .. } = self;
+        Preparation { graph, engine, inputs, published, running, roots, plan, plans }.best()
     }
 
     fn commit(&mut self, Addition { plan, first_output, lowered, placement, .. }: Addition, plans: &[Plan]) {
         self.history.changes.push(Change::Add { plan });
         self.placement = placement;
-        for (later, nodes) in self.holds(plan, plans, &lowered).collect::<Vec<_>>() {
+        for (later, nodes) in holds(&self.graph, plan, plans, &lowered) {
             self.held.entry(later).or_default().extend(nodes);
         }
         self.published.insert(plan, lowered.relations);

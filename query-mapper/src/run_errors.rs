@@ -3,7 +3,7 @@
 use weir_bitstreams::{Cause, Signal};
 use weir_sql::Span;
 
-use crate::ir::{NodeId, NodeKind, Operand, PlacedGraph};
+use crate::ir::{MemoryMap, NodeId, NodeKind, Operand, PlacedGraph};
 use crate::lower::longest_ring;
 use crate::sizing::LargerEngine;
 
@@ -51,8 +51,8 @@ fn limit(placed: PlacedGraph, node: NodeId, cause: Cause) -> Option<Limit> {
         return Some(of(room, "sequencer_words"));
     }
     let is_keys = cause == Cause::Keys;
-    if (is_keys || matches!(cause, Cause::MergeDepth | Cause::Sorter)) && placed.memory_bytes(node).is_some() {
-        let room = if is_keys { placed.context_room(node) } else { placed.row_room(node) };
+    if (is_keys || matches!(cause, Cause::MergeDepth | Cause::Sorter)) && MemoryMap(placed).bytes(node).is_some() {
+        let room = if is_keys { MemoryMap(placed).context_room(node) } else { MemoryMap(placed).row_room(node) };
         return Some(Limit { room, parameter: Limit::MEMORY, larger_engine: None });
     }
     Some(match (cause, &placed.graph[node].kind) {
@@ -72,7 +72,7 @@ fn limit(placed: PlacedGraph, node: NodeId, cause: Cause) -> Option<Limit> {
             let both = [("merge_depth", 2 * room), ("state_words", 2 * room)];
             Limit { room, parameter, larger_engine: LargerEngine::with_at_least(engine, &both) }
         }
-        (Cause::MergeDepth, NodeKind::Merge(_)) => of(placed.row_room(node), "merge_depth"),
+        (Cause::MergeDepth, NodeKind::Merge(_)) => of(MemoryMap(placed).row_room(node), "merge_depth"),
         (Cause::PartialMatches, NodeKind::Advance(_)) => of(engine.partial_matches, "partial_matches"),
         (Cause::JoinWindow, NodeKind::Join(join)) => of(join.largest_window(), "join_window"),
         (Cause::Sorter, NodeKind::Sorter(_)) => of(engine.sorter_depth, "sorter_depth"),

@@ -39,8 +39,8 @@ fn assert_follows(sql: &str, cause: Cause, first_hint: &str, most: usize) {
 fn keys_are_bounded_by_the_table_and_by_each_state_unit() {
     let lag = |rows: usize| format!("SELECT LAG(a, {rows}) OVER (PARTITION BY k ORDER BY t) AS c FROM s;");
     assert_follows(&lag(1), Cause::Keys, "raise `keys` to 32768", 1 << 20);
-    // The ring lies in a deep unit, which a doubling of `state_words` would not reach.
-    assert_follows(&lag(20), Cause::Keys, "raise `state_words` to 32768", 1 << 15);
+    // The rings lie in deep units, which a doubling of `state_words` would not reach.
+    assert_follows(&lag(20), Cause::Keys, "raise `state_words` to 32768", 1 << 17);
     let second = format!("INSERT INTO x {} INSERT INTO y {}", lag(1), lag(1).replace("FROM s", "FROM u"));
     assert_follows(&second, Cause::Keys, "raise `minor_keys` to 4096", 1 << 20);
 }

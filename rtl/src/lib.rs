@@ -34,7 +34,7 @@ pub mod prelude {
     pub use crate::choice::{Choice, Variant};
     #[doc(hidden)]
     pub use crate::expansion::{VecLink, ast, block, logic, probe};
-    pub use crate::part::{Bundle, Logic, Module, Signals, kept, many};
+    pub use crate::part::{Bundle, Logic, Module, Signals, many};
     pub use crate::primitives::{Delay, Divider, Fifo, Memory, Multiplier};
     pub use crate::signal::{Control, Fixed, Flag, In, Local, Out, Reg, Role, Word};
     pub use crate::value::{Value, address_bits, count_bits};

@@ -18,12 +18,6 @@ pub fn many<T>(count: usize, make: impl FnMut(usize) -> T) -> Vec<T> {
     (0..count).map(make).collect()
 }
 
-/// A bundle of registers that are all [kept](crate::signal::Signal::kept).
-pub fn kept<B: Bundle>(mut registers: B) -> B {
-    registers.apply(&mut Action::Keep);
-    registers
-}
-
 /// A field of a module or a bundle.
 pub trait Part {
     fn view(&self) -> View<'_>;
@@ -65,8 +59,6 @@ pub enum View<'a> {
 pub enum Action<'a> {
     /// The clock edge.
     Edge { reset: bool },
-    /// Marks each register as [kept](crate::signal::Signal::kept).
-    Keep,
     /// Sets each signal's `next`.
     Assign(&'a mut dyn Iterator<Item = u64>),
     /// Sets each signal's value, which then stays.

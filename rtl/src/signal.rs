@@ -183,8 +183,7 @@ impl<R: Role> Default for Flag<R> {
 }
 
 impl Flag<Control> {
-    /// Marks a flag that most runs never set. A simulator may leave out what it switches on, until it is set. Earlier
-    /// state that only that logic reads must be [`kept`](Self::kept).
+    /// Marks a flag that most runs never set. A simulator may leave out what it switches on, until it is set.
     pub fn rare(mut self) -> Self {
         self.raw.rare = true;
         self
@@ -247,7 +246,6 @@ impl<R: Role, K: Kind> Part for Signal<R, K> {
             Action::Edge { reset: true } if R::KIND == RoleKind::Control => self.hold(0),
             Action::Edge { .. } if R::KIND.is_register() => self.hold(self.assigned),
             Action::Edge { .. } => {}
-            Action::Keep => self.raw.kept = true,
             Action::Assign(words) => self.next = K::decode(words.next().unwrap_or(0), self.raw.width),
             Action::Hold(words) => self.hold(words.next().unwrap_or(0)),
         }

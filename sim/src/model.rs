@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use weir_rtl::netlist::{Builder, Netlist, Node, NodeId, Op, divide, multiply};
 
 use crate::Ports;
@@ -188,6 +189,20 @@ impl Model {
         self.cells.extend(cells);
         self.lines.push(DelayLine { source, enable: None, width, cells: start..self.cells.len() });
         Op::Register(self.lines.len() as u32 - 1)
+    }
+
+    /// Keeps all state that `other`, a folded copy of this model, has left.
+    pub fn keep_state_of(&mut self, other: &Model) {
+        let needed: FxHashSet<usize> = other.lines.iter().map(|line| line.cells.end).collect();
+        for (index, line) in self.lines.iter().enumerate().filter(|(_, line)| needed.contains(&line.cells.end)) {
+            self.kept.push((line.cells.end - 1, NodeId(self.nodes.len() as u32)));
+            self.nodes.push(Node { op: Op::Register(index as u32), width: line.width });
+        }
+        for ram in &other.rams {
+            if let Storage::Memory(index) = ram.storage {
+                self.rams[index].kept = true;
+            }
+        }
     }
 
     /// Adds an output that is set once any of these lines is, and that stays true when they are folded to constants.

@@ -11,6 +11,7 @@ use crate::compile::{NativeCircuit, Statistics, compile};
 use crate::constants::Constants;
 use crate::interpreter::Interpreter;
 use crate::memories::Memories;
+use crate::model::Model;
 use crate::waveform::Waveform;
 use crate::{Circuit, Error, Ports, Result, frozen};
 
@@ -131,6 +132,29 @@ impl Simulator {
         self.waveform.as_mut().map_or(Ok(()), |waveform| waveform.half_cycle(&self.interpreter.values))
     }
 
+    /// The circuit with the constants of this hold folded, and if it speculates, the rare flags that are not yet set.
+    fn specialise(&self, hold: &Hold) -> (Model, Constants<'_>) {
+        let (mut general, constants) =
+            (self.interpreter.model.clone(), Constants::find(&self.interpreter, &hold.slots));
+        constants.fold(&mut general);
+        let may_be_set = |&line: &usize| {
+            self.netlist.registers[line].rare
+                && !constants.is_steady(line)
+                && self.interpreter.model.line_output(line) == 0
+        };
+        let unset: FxHashSet<usize> = (0..self.netlist.registers.len()).filter(may_be_set).collect();
+        if !hold.speculates || unset.is_empty() {
+            return (general, constants);
+        }
+        // What only the rare logic reads must be right when that starts.
+        let mut model = self.interpreter.model.clone();
+        model.keep_state_of(&general);
+        let constants = Constants::find_with(&self.interpreter, &hold.slots, &unset);
+        model.watch(unset.into_iter().filter(|&line| constants.could_change(line)), self.outputs.len() - 1);
+        constants.fold(&mut model);
+        (model, constants)
+    }
+
     #[inline(never)]
     fn step_uncompiled(&mut self) -> Result<()> {
         self.interpret();
@@ -141,13 +165,7 @@ impl Simulator {
         self.interpreter.write_outputs(&mut self.outputs);
         if let Some(hold) = self.hold.as_ref().filter(|hold| hold.cycles > self.warm_up && self.waveform.is_none()) {
             let started = Instant::now();
-            let mut model = self.interpreter.model.clone();
-            let rare = (0..self.netlist.registers.len()).filter(|&line| self.netlist.registers[line].rare);
-            let unset: FxHashSet<usize> =
-                rare.filter(|&line| hold.speculates && model.line_output(line) == 0).collect();
-            let constants = Constants::find_with(&self.interpreter, &hold.slots, &unset);
-            model.watch(unset.into_iter().filter(|&line| constants.could_change(line)), self.outputs.len() - 1);
-            constants.fold(&mut model);
+            let (model, constants) = self.specialise(hold);
             // Compiled code does not track what it stores.
             self.interpreter.memories.used_bits = constants.used_bits;
             self.native = Some(compile(model, &self.inputs, &self.interpreter.memories)?);

@@ -1,4 +1,4 @@
-//! Keys are freed once their RANGE frames have emptied, or their pattern's WITHIN has passed.
+//! Keys are freed once their RANGE frames have emptied, their pattern's WITHIN has passed, or their UNTIL window has closed.
 
 use weir::transport::Stalls;
 use weir_bitstreams::Engine;
@@ -148,4 +148,33 @@ fn a_key_of_a_pattern_stays_if_a_result_may_depend_on_it() {
         let trial = trial(&pattern(measures, rest), events(1, 1, 1000));
         assert_eq!(compare(&trial, &engine, &mut transport), Verdict::RanOut("keys"), "{measures} {rest}");
     }
+}
+
+#[test]
+fn the_row_that_closes_an_until_window_frees_its_key() {
+    let engine: Engine = SIZES.parse().unwrap();
+    let until = |key: &str| format!("SELECT t, COUNT(*) AS n, SUM(v) AS total FROM s [PARTITION BY {key} UNTIL v < 0]");
+    // A window has from one row to many, and its key may come again at once.
+    let rows = |seed| {
+        let (mut random, mut open) = (fastrand::Rng::with_seed(seed), Vec::new());
+        (0..3000).map(move |time| {
+            if open.len() < 12 && (open.is_empty() || random.u8(..5) < 3) {
+                open.push(time - random.i64(0..3));
+            }
+            let at = if random.bool() { open.len() - 1 } else { random.usize(..open.len()) };
+            if random.bool() { [time, open.remove(at), -1] } else { [time, open[at], random.i64(0..9)] }
+        })
+    };
+    let both =
+        format!("INSERT INTO a {}; INSERT INTO b {}; INSERT INTO c {};", until("k"), until("k + 1"), until("-k"));
+    for (seed, (query, share)) in (0..).zip([(until("k"), 0.0), (until("k"), 0.5), (both, 0.0)]) {
+        let verdict = compare(&trial(&query, rows(seed)), &engine, &mut simulated(&engine, Stalls { share, seed }));
+        assert!(matches!(verdict, Verdict::Finished(1400..)), "{verdict:?}");
+    }
+    let beside =
+        format!("INSERT INTO a {}; INSERT INTO b SELECT LAG(v) OVER (PARTITION BY k ORDER BY t) FROM s;", until("k"));
+    assert_eq!(
+        compare(&trial(&beside, rows(1)), &engine, &mut simulated(&engine, Stalls::default())),
+        Verdict::RanOut("keys")
+    );
 }

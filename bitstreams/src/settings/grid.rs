@@ -44,7 +44,7 @@ record! {
         b_constant: 1,
         /// With `b_constant`: operand `b` is NULL.
         b_null: 1,
-        /// The slot of the condition of Select.
+        /// Likewise, the slot of the condition of Select.
         c: engine.slot_bits(),
         /// The slot that takes the result.
         target: engine.slot_bits(),

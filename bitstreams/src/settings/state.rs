@@ -54,6 +54,14 @@ record! {
 }
 
 record! {
+    /// A share whose keys are freed by rows, and not by time. Its part is that of its [`Paging`].
+    Closing(engine) from 8 {
+        /// Mask of the rows that are the last of their keys.
+        rows: engine.tag_bits(),
+    }
+}
+
+record! {
     /// Where a share of the first key table keeps what the chip has no room for. The addresses count beats.
     Paging(_engine) from 0 {
         /// Its state units are a cache of memory.

@@ -14,7 +14,7 @@ module! {
         pub exit: Flag<Out>,
         /// A bit in flight is set.
         pub busy: Flag<Out>,
-                valid: Vec<Flag<Control>> = many(cycles, |_| Flag::default()),
+        valid: Vec<Flag<Control>> = many(cycles, |_| Flag::default()),
     }
 }
 

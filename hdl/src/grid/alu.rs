@@ -7,7 +7,7 @@ use super::arithmetic::Arithmetic;
 use crate::fabric::Cell;
 
 module! {
-    /// `result` is the [`Opcode`] on `a`, `b` and `c`, within the cycle. For an operation of another kind of unit only
+    /// `result` is the [`Opcode`] on `a` and `b`, within the cycle. For an operation of another kind of unit only
     /// its NULL and its fault count. `opcode` must have been steady for a cycle.
     ///
     /// Costs its [`Arithmetic`], and a few LUTs for NULLs and faults.
@@ -17,9 +17,7 @@ module! {
         pub site_code: Word<In> = Signal::BITS,
         pub a: Cell<In> = Cell::new(bits),
         pub b: Cell<In> = Cell::new(bits),
-        /// The condition of a Select: its lowest bits.
-        pub c: Cell<In> = Cell::new(Signal::BITS),
-        /// A Pick gives `a`.
+        /// A Select or a Pick gives `a`.
         pub picks_a: Flag<In>,
         pub result: Cell<Out> = Cell::new(bits),
         /// For an opcode that [decides](Opcode::decides): the result is true. This is ready long before the result.
@@ -54,8 +52,7 @@ impl Logic for Alu {
 
         // Some opcodes pass one operand on.
         self.passes_b.next = ((self.opcode.val() == Opcode::Coalesce) & self.a.null.val() & !self.a.fault.val())
-            | ((self.opcode.val() == Opcode::Select) & (self.c.null.val() | !self.c.value.val().get_bit(0)))
-            | ((self.opcode.val() == Opcode::Pick) & !self.picks_a.val());
+            | (((self.opcode.val() == Opcode::Select) | (self.opcode.val() == Opcode::Pick)) & !self.picks_a.val());
         // A decisive side wins, then a fault, then a NULL.
         if (self.opcode.val() == Opcode::And) | self.decisive.val() {
             if self.a_known.val() {
@@ -100,20 +97,12 @@ impl Logic for Alu {
 
         // A fault's signal takes the place of the value's lowest bits.
         self.code.next = self.site_code.val() | self.arithmetic.cause.val();
-        if self.opcode.val() == Opcode::Select {
-            self.code.next = self.c.value.val();
-            if self.c.fault.val() {
-                self.holds.next = false;
-            }
-        } else if self.a.fault.val() {
+        if self.a.fault.val() {
             self.code.next = self.a.value.val();
         } else if self.b.fault.val() {
             self.code.next = self.b.value.val();
         }
-        if self.inherits_fault.val()
-            | (self.arithmetic.fails.val() & self.a_known.val() & self.b_known.val())
-            | ((self.opcode.val() == Opcode::Select) & self.c.fault.val())
-        {
+        if self.inherits_fault.val() | (self.arithmetic.fails.val() & self.a_known.val() & self.b_known.val()) {
             self.result.fault.next = true;
             self.result.value.next =
                 ((self.arithmetic.result.val() >> self._code_bits) << self._code_bits) | self.code.val();

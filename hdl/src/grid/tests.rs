@@ -78,10 +78,10 @@ fn a_deciding_opcode_holds_just_when_its_result_is_true() {
     for &opcode in Opcode::VARIANTS.iter().filter(|opcode| opcode.decides()) {
         alu.opcode.set(opcode);
         alu.tick();
-        for bits in 0..1 << 10 {
-            let Alu { a, b, c, picks_a, .. } = &mut *alu;
-            picks_a.set(bits >> 9 == 1);
-            for (cell, bits) in [(a, bits), (b, bits >> 3), (c, bits >> 6)] {
+        for bits in 0..1 << 7 {
+            let Alu { a, b, picks_a, .. } = &mut *alu;
+            picks_a.set(bits >> 6 == 1);
+            for (cell, bits) in [(a, bits), (b, bits >> 3)] {
                 cell.value.set(bits as u32 & 1);
                 cell.null.set(bits & 2 != 0);
                 cell.fault.set(bits & 4 != 0);

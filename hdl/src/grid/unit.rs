@@ -66,10 +66,9 @@ module! {
         meets_when: Flag<Local>,
         /// For `a` and `b`: the readable words, and last the constant.
         operands: Vec<CellCrosspoint> = many(2, |_| CellCrosspoint::of_cells(ways + 1, engine.width())),
-        condition: CellCrosspoint = CellCrosspoint::of_cells(engine.row_words, Signal::BITS),
+        condition: CellCrosspoint = CellCrosspoint::of_cells(ways, 1),
         a: Cell<Reg> = Cell::new(engine.width()),
         b: Cell<Reg> = Cell::new(engine.width()),
-        c: Cell<Reg> = Cell::new(Signal::BITS),
         picks_a: Flag<Reg>,
 
         alu: Vec<Alu> = many(usize::from(extra != Extra::Divider), |_| Alu::new(engine.width(), shifts)),
@@ -115,10 +114,17 @@ impl Logic for Unit {
         if self.settings.b_constant.val() {
             self.operands[1].way.next = self._constant.into();
         }
-        for slot in 0..self.entry.cells.len() {
-            Signals::link(self.entry.cells[slot].val(), &mut self.condition.ways[slot]);
+        // A condition that is a fault takes the place of `a`, so only its lowest bit needs a multiplexer of its own.
+        self.condition.way.next = self.settings.c.val();
+        if self.opcode.val() == Opcode::Select {
+            self.picks_a.next = self.condition.picked.fault.val()
+                | (!self.condition.picked.null.val() & self.condition.picked.value.val().get_bit(0));
+            if self.condition.picked.fault.val() {
+                self.operands[0].way.next = self.settings.c.val();
+            }
         }
         for way in 0..self.readable.len() {
+            Signals::link(self.readable[way].val(), &mut self.condition.ways[way]);
             Signals::link(self.readable[way].val(), &mut self.operands[0].ways[way]);
             Signals::link(self.readable[way].val(), &mut self.operands[1].ways[way]);
         }
@@ -128,8 +134,6 @@ impl Logic for Unit {
         self.operands[1].ways[self._constant].null.next = self.settings.b_null.val();
         Signals::link(self.operands[0].picked.val(), &mut self.a);
         Signals::link(self.operands[1].picked.val(), &mut self.b);
-        self.condition.way.next = self.settings.c.val();
-        Signals::link(self.condition.picked.val(), &mut self.c);
 
         // Compute, on whichever of these the unit has.
         for i in 0..self.alu.len() {
@@ -137,7 +141,6 @@ impl Logic for Unit {
             self.alu[i].site_code.next = self.site_code.val();
             Signals::link(self.a.val(), &mut self.alu[i].a);
             Signals::link(self.b.val(), &mut self.alu[i].b);
-            Signals::link(self.c.val(), &mut self.alu[i].c);
             self.alu[i].picks_a.next = self.picks_a.val();
             Signals::link(self.alu[i].result.val(), &mut self.early[i].entry);
             Signals::link(self.early[i].exit.val(), &mut self.judged);

@@ -81,7 +81,7 @@ module! {
         compared_bucket: Word<Reg> = shape.bucket_bits,
         as_read: Word<Local> = shape.ways as u32,
         differs: Vec<Flag<Local>> = many(shape.ways, |_| Flag::default()),
-                /// What each way has found; it and those before it in its group; each group; and it and the groups before it.
+        /// What each way has found; it and those before it in its group; each group; and it and the groups before it.
         own: Vec<Word<Local>> = many(shape.ways, |_| Word::new(hit_bits(shape))),
         so_far: Vec<Word<Local>> = many(shape.ways, |_| Word::new(hit_bits(shape))),
         groups: Vec<Word<Local>> = many(shape.ways, |_| Word::new(hit_bits(shape))),
@@ -93,7 +93,7 @@ module! {
             let is_last = (shape.ways - 1 - way).is_multiple_of(GROUP_WAYS);
             Word::fixed(shape.ways as u32, if is_last { mask(way as u32 + 1) ^ mask(way as u32 + 1) >> GROUP_WAYS } else { 0 })
         }),
-taken_bucket: Word<Reg> = shape.bucket_bits,
+        taken_bucket: Word<Reg> = shape.bucket_bits,
         taken: Word<Reg> = shape.ways as u32,
         counts: Vec<Word<Local>> = many(shape.ways + 1, |_| Word::new(count_bits(shape.ways))),
         changed: Word<Local> = shape.ways as u32,
@@ -118,9 +118,6 @@ impl Logic for Bank {
         self.just_taken.next = self.changed.val();
 
         // Compare its keys.
-        if self.occupancy.read_data.epoch.val() == self.epoch.val() {
-            self.as_read.next = self.occupancy.read_data.ways.val();
-        }
         for i in 0..self.places.len() {
             self.places[i].read.next = self.read.val() & self.ever_taken[self._groups[i]].val();
             self.places[i].read_address.next = self.bucket.val();
@@ -133,21 +130,24 @@ impl Logic for Bank {
                 }
             }
             // One way at most has the key, so an OR picks its value, and no chain of multiplexers.
-            if self.as_read.val().get_bit(i) & !self.differs[i].val() {
+            if self.occupancy.read_data.ways.val().get_bit(i) & !self.differs[i].val() {
                 self.own[i].next = self.labels[i].val() | self.places[i].read_data.value.val();
             }
             self.so_far[i].next = self.own[i].val();
             if self._follows[i] {
                 self.so_far[i].next = self.so_far[i - 1].val() | self.own[i].val();
             }
-            if (self.as_read.val() & self.members[i].val()).any() {
+            if (self.occupancy.read_data.ways.val() & self.members[i].val()).any() {
                 self.groups[i].next = self.so_far[i].val();
             }
             self.hits[i + 1].next = self.hits[i].val() | self.groups[i].val();
         }
-        self.hit.next = self.hits[self.places.len()].val().get_bit(self._present);
-        self.hit_way.next = self.hits[self.places.len()].val() >> self._value_bits;
-        self.hit_value.next = self.hits[self.places.len()].val();
+        if self.occupancy.read_data.epoch.val() == self.epoch.val() {
+            self.as_read.next = self.occupancy.read_data.ways.val();
+            self.hit.next = self.hits[self.places.len()].val().get_bit(self._present);
+            self.hit_way.next = self.hits[self.places.len()].val() >> self._value_bits;
+            self.hit_value.next = self.hits[self.places.len()].val();
+        }
 
         // Bring its occupancy up to date with the two accesses ahead.
         if self.comparing.val() {

@@ -26,7 +26,7 @@ bundle! {
         key: Key<R> = Key::new(shape(engine, table)),
         /// The key was only looked for, and is not there.
         is_absent: Flag<R>,
-        /// The contexts that its share has in use.
+        /// The contexts that its share has ever had in use at once.
         in_use: Word<R> = CONTEXT_BITS,
     }
 }
@@ -53,6 +53,10 @@ module! {
         pub finds: Flag<In>,
         /// Its key is also added, if it is new.
         pub adds: Flag<In>,
+        /// With `adds`: it is its key's last row.
+        pub closes: Flag<In>,
+        /// For each share: it has such rows.
+        pub has_closing_rows: Vec<Flag<In>> = many(shares, |_| Flag::default()),
         /// Its key lies in the probes' slots.
         pub is_probe: Flag<In>,
         /// It becomes an overflow error.
@@ -101,6 +105,7 @@ module! {
         /// A bit for each cycle of the lookup.
         finding: Word<Control> = LOOKUP_CYCLES as u32,
         adding: Word<Control> = LOOKUP_CYCLES as u32,
+        closing: Word<Reg> = LOOKUP_CYCLES as u32,
         continuing: Word<Control> = LOOKUP_CYCLES as u32,
         overflowing: Word<Control> = LOOKUP_CYCLES as u32,
         owners: Vec<Word<Reg>> = many(LOOKUP_CYCLES, |_| Word::new(address_bits(shares))),
@@ -131,6 +136,7 @@ impl Logic for ContextLookup {
         // The token waits while its key goes through the hash to the table.
         self.finding.next = (self.finding.val() << 1) | self.finds.val();
         self.adding.next = (self.adding.val() << 1) | self.adds.val();
+        self.closing.next = (self.closing.val() << 1) | self.closes.val();
         self.continuing.next = (self.continuing.val() << 1) | self.continues.val();
         self.overflowing.next = (self.overflowing.val() << 1) | (self.overflows.val() & self.entry_valid.val());
         self.owners[0].next = self.share.val();
@@ -161,6 +167,9 @@ impl Logic for ContextLookup {
         self.panes.has_place.next =
             self.keys.has_place.val() & !self.is_closed[self.owners[self._answered].val().index()].val();
         Signals::link(self.keys.place.val(), &mut self.panes.place);
+        self.panes.closes.next = self.closing.val().get_bit(self._answered);
+        Signals::link(self.has_closing_rows.val(), &mut self.panes.has_closing_rows);
+        self.keys.discard.next = self.panes.releases.val();
         self.keys.store.next = self.panes.allocates.val();
         self.keys.new_value.next = self.panes.new_value.val();
 
@@ -169,7 +178,7 @@ impl Logic for ContextLookup {
         self.exit.request.share.next = self.owners[self._answered].val();
         self.exit.request.finding.context.next = self.panes.context.val();
         self.exit.request.finding.known.next = self.panes.arrives.val();
-        self.exit.request.finding.fresh.next = self.panes.allocates.val();
+        self.exit.request.finding.fresh.next = self.panes.is_fresh.val();
         self.exit.request.finding.found.next = self.finding.val().get_bit(self._answered) & self.keys.present.val();
         self.exit.request.finding.full.next = self.panes.full.val();
         self.exit.request.finding.overflows.next = self.overflowing.val().get_bit(self._answered);

@@ -12,7 +12,7 @@ settings! { RingSettings(Grouping) { words: last_context, overlap; } }
 
 module! {
     /// Counts the contexts of one share, which are given out in a ring and freed from its oldest on. Those that a sweep
-    /// frees lie anywhere. They form a linked stack, and are given out first.
+    /// or a row frees lie anywhere. They form a linked stack, and are given out first.
     ///
     /// The outputs follow the inputs by a cycle. Costs seven counters.
     pub struct ContextRing(engine: &Engine, context_bits: u32) {

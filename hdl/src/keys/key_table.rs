@@ -1,47 +1,33 @@
 //! The block that groups rows by key, and by time window.
 
-use weir_bitstreams::settings::Grouping;
 use weir_bitstreams::{Block, Cause, Engine};
 use weir_rtl::prelude::*;
 
 use super::context_lookup::ContextLookup;
 use super::expiry::Expiry;
+use super::interests::Interests;
 use super::table_exit::TableExit;
 use super::window_controller::WindowController;
-use crate::fabric::{FromSwitch, ToSwitch, Token, settings};
+use crate::fabric::{FromSwitch, ToSwitch, Token};
 use crate::memory::{FromMemory, ToMemory};
 use crate::pager::Swapped;
 use crate::probes::{Gauge, field_path};
 
-settings! { GroupingSettings(Grouping) { words: rows, probes, clock; } }
-
-bundle! {
-    /// What a token is to one share.
-    struct Interest<R>() {
-        /// It is on the share's clock.
-        ticks: Flag<R>,
-        /// Its key has yet to be looked up.
-        pending: Flag<R>,
-        /// That key is only looked for, and not added.
-        is_probe: Flag<R>,
-    }
-}
-
 module! {
-    /// A block that gives each row that [`Grouping`] names the context of its key, from key table `table`. A key for
+    /// A block that gives each row that its settings name the context of its key, from key table `table`. A key for
     /// which there is no room turns its row into an error.
     ///
     /// Just before the first token at or past a window's end, it sends a token for each context in that window. Word 0
     /// is the end, and the key follows. State units downstream read and combine their words as these pass.
     ///
     /// Without windows, keys may expire. One is then freed before a new key fails, if its last row is older than its life
-    /// and an eighth.
+    /// and an eighth. Or else some rows may each free their key, if it lies on the chip.
     ///
     /// Several operators may share it, each with its own part of the settings and its own context in the token. If none
     /// reads another's tags, the rows are those of as many tables in series.
     ///
-    /// A row a cycle on any keys, or a cycle for each share that wants it, with a latency of 11 and a pager's. A window's end costs a
-    /// cycle for each context, and about 12. Costs block RAM for twice its keys, and a multiplier.
+    /// A row a cycle on any keys, or a cycle for each share that wants it, with a latency of 11 and a pager's. A
+    /// window's end costs a cycle for each context, and about 12. Costs block RAM for twice its keys, and a multiplier.
     pub struct KeyTable(engine: &Engine, table: usize) {
         pub from_switch: FromSwitch<In> = FromSwitch::new(engine),
         pub to_switch: ToSwitch<Out> = ToSwitch::new(engine),
@@ -51,16 +37,12 @@ module! {
         /// What a token has swapped out, from the end of the chain, and that it is taken.
         pub swapped: Swapped<In> = Swapped::new(engine),
         pub swapped_ready: Flag<Out>,
-        settings: Vec<GroupingSettings> = many(shares(engine, table), |_| GroupingSettings::new(&Grouping::new(engine))),
         was_enabled: Flag<Control>,
 
         staged_valid: Flag<Control>,
         staged: Token<Reg> = Token::new(engine),
-        interests: Vec<Interest<Reg>> = many(shares(engine, table), |_| Interest::new()),
-        /// Some share before each has yet to look the token up.
-        pending_before: Vec<Flag<Local>> = many(shares(engine, table) + 1, |_| Flag::default()),
+        interests: Interests = Interests::new(engine, shares(engine, table)),
         share: Word<Local> = address_bits(shares(engine, table)),
-        has_more: Flag<Local>,
         controller: WindowController = WindowController::new(engine, shares(engine, table)),
         expiry: Expiry = Expiry::new(engine, address_bits(engine.table_keys(table)), shares(engine, table)),
         visits: Flag<Local>,
@@ -100,40 +82,27 @@ impl Logic for KeyTable {
             & self.exit.has_room.val()
             & !self.controller.holds.val()
             & !self.expiry.holds.val();
-        self.admits.next = self.visits.val() & !self.has_more.val();
-        self.lookup.continues.next = self.visits.val() & self.has_more.val();
+        self.admits.next = self.visits.val() & !self.interests.has_more.val();
+        self.lookup.continues.next = self.visits.val() & self.interests.has_more.val();
         Signals::link(self.exit.to_switch.val(), &mut self.to_switch);
         self.to_switch.ready.next = !self.staged_valid.val() | self.admits.val();
         if self.to_switch.ready.val() {
             self.staged_valid.next = self.from_switch.valid.val();
             Signals::link(self.from_switch.token.val(), &mut self.staged);
         }
-        for i in 0..self.settings.len() {
-            Signals::link(self.from_switch.bus.val(), &mut self.settings[i].bus);
-            self.settings[i].part.next = i.into();
-            if self.to_switch.ready.val() {
-                self.interests[i].ticks.next = (self.from_switch.token.cause.val() == Cause::Row)
-                    & (self.from_switch.token.tags.val() & self.settings[i].clock.val()).any();
-                self.interests[i].is_probe.next = (self.from_switch.token.tags.val() & self.settings[i].probes.val())
-                    .any()
-                    & !(self.from_switch.token.tags.val() & self.settings[i].rows.val()).any();
-                self.interests[i].pending.next = (self.from_switch.token.cause.val() == Cause::Row)
-                    & (self.from_switch.token.tags.val()
-                        & (self.settings[i].rows.val() | self.settings[i].probes.val()))
-                    .any();
-            } else if self.lookup.continues.val() {
-                self.interests[i].pending.next = self.interests[i].pending.val() & self.pending_before[i].val();
-            }
-            self.expiry.pending[i].next = self.staged_valid.val() & self.interests[i].pending.val();
-            self.controller.ticks[i].next = self.interests[i].ticks.val();
-            self.controller.ends[i].next = self.settings[i].clock.val().any() & (self.staged.cause.val() == Cause::End);
+        Signals::link(self.from_switch.bus.val(), &mut self.interests.bus);
+        self.interests.takes.next = self.to_switch.ready.val();
+        self.interests.cause.next = self.from_switch.token.cause.val();
+        self.interests.tags.next = self.from_switch.token.tags.val();
+        self.interests.continues.next = self.lookup.continues.val();
+        self.share.next = self.interests.share.val();
+        for i in 0..self.controller.ticks.len() {
+            self.expiry.pending[i].next = self.staged_valid.val() & self.interests.of_shares[i].pending.val();
+            self.controller.ticks[i].next = self.interests.of_shares[i].ticks.val();
+            self.controller.ends[i].next = self.interests.has_clock[i].val() & (self.staged.cause.val() == Cause::End);
 
-            // The shares look it up in turn, but not in the time between windows that do not touch.
-            self.pending_before[i + 1].next = self.pending_before[i].val() | self.interests[i].pending.val();
-            if self.interests[i].pending.val() & self.pending_before[i].val() {
-                self.has_more.next = true;
-            } else if self.interests[i].pending.val() {
-                self.share.next = i.into();
+            // A share does not look a row up in the time between windows that do not touch.
+            if self.interests.of_shares[i].pending.val() & (self.interests.share.val() == i) {
                 self.lookup.finds.next =
                     self.visits.val() & (!self.controller.awaits_start[i].val() | self.lookup.overlaps[i].val());
             }
@@ -163,7 +132,9 @@ impl Logic for KeyTable {
         self.lookup.entry_valid.next = self.admits.val();
         Signals::link(self.staged.val(), &mut self.lookup.entry);
         self.lookup.share.next = self.share.val();
-        self.lookup.is_probe.next = self.interests[self.share.val().index()].is_probe.val();
+        self.lookup.is_probe.next = self.interests.of_shares[self.share.val().index()].is_probe.val();
+        self.lookup.closes.next = self.interests.of_shares[self.share.val().index()].closes.val();
+        Signals::link(self.interests.has_closing_rows.val(), &mut self.lookup.has_closing_rows);
         self.lookup.adds.next = self.lookup.finds.val() & !self.lookup.is_probe.val();
 
         Signals::link(self.from_switch.bus.val(), &mut self.expiry.bus);

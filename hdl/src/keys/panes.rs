@@ -2,7 +2,7 @@
 //!
 //! A pane is the time between two neighbouring edges of windows. A key gets a new context in each pane where it has a
 //! row, so contexts lie in a ring in the order of their first rows, and those of one key are linked forward. Without
-//! windows there is one pane for ever, and a context is freed only if its key expires.
+//! windows there is one pane for ever, and a context is freed only if its key expires or a row closes it.
 
 use weir_bitstreams::settings::{LIFE_BITS, POSITION_BITS};
 use weir_bitstreams::{Engine, share_start};
@@ -50,12 +50,18 @@ module! {
         pub place: Place<In> = Place::new(shape),
         /// The row's context.
         pub context: Word<Out> = context_bits,
-        /// That context is new, and the hash table must store `new_value`.
+        /// The row is its key's last. For each share: it has such rows.
+        pub closes: Flag<In>,
+        pub has_closing_rows: Vec<Flag<In>> = many(shares, |_| Flag::default()),
+        /// So the hash table must remove the key.
+        pub releases: Flag<Out>,
+        /// The row's context is new. Unless the row closes it, the hash table must store `new_value`.
+        pub is_fresh: Flag<Out>,
         pub allocates: Flag<Out>,
         pub new_value: Word<Out> = context_bits + 1,
         /// The row needs a new context, and there is no room.
         pub full: Flag<Out>,
-        /// The contexts that its share has in use.
+        /// The most contexts that its share has had in use at once, in this window.
         pub in_use_by_row: Word<Out> = context_bits + 1,
 
         /// Starts a scan of the oldest window of `edge_share`.
@@ -99,6 +105,9 @@ module! {
         start: Word<Local> = context_bits,
         /// That of the share's ring, picked a cycle ahead since the longest path starts here.
         vacant: Word<Reg> = context_bits,
+        /// It has just gone on the stack, above `covered`, too late for the RAM to show that link.
+        has_released: Flag<Reg>,
+        covered: Word<Reg> = context_bits,
         next_vacant: Word<Local> = context_bits,
         latest: Word<Local> = context_bits,
         between: Word<Local> = context_bits,
@@ -137,6 +146,9 @@ impl Logic for Panes {
             self.rings[i].allocates.next = self.allocates.val() & (self.share.val() == i);
             self.rings[i].is_new_key.next = !self.present.val();
             self.rings[i].link.next = self.links.read_data.successor.val();
+            if self.has_released.val() {
+                self.rings[i].link.next = self.covered.val();
+            }
             self.rings[i].released.next = self.sweep.context.val();
             self.rings[i].expired.next = self.expired.val();
             if self.edge_share.val() == i {
@@ -146,6 +158,10 @@ impl Logic for Panes {
                 self.rings[i].removes.next = self.removed.val();
                 self.rings[i].frees.next = !self.scanning.val() & self.expired.val().any();
             }
+            if self.releases.val() & (self.share.val() == i) {
+                self.rings[i].releases.next = true;
+                self.rings[i].released.next = self.latest.val();
+            }
         }
 
         // A row needs a new context unless its key's latest is in this pane.
@@ -154,21 +170,30 @@ impl Logic for Panes {
         self.between.next =
             (self.vacant.val() + !self.latest.val()) & self.rings[self.share.val().index()].last_context.val();
         self.renews.next = self.arrives.val() & self.present.val() & self.expires[self.share.val().index()].val();
+        self.releases.next = self.arrives.val() & self.present.val() & self.closes.val();
         self.needs_context.next = self.arrives.val()
-            & !self.renews.val()
-            & (!self.present.val() | (self.between.val() >= self.rings[self.share.val().index()].in_pane.val()));
+            & (!self.present.val()
+                | (!self.expires[self.share.val().index()].val()
+                    & !self.has_closing_rows[self.share.val().index()].val()
+                    & (self.between.val() >= self.rings[self.share.val().index()].in_pane.val())));
         self.full.next =
             self.needs_context.val() & (!self.has_place.val() | self.rings[self.share.val().index()].full.val());
-        self.in_use_by_row.next = self.rings[self.share.val().index()].used.val();
-        self.allocates.next = self.needs_context.val() & !self.full.val();
+        self.in_use_by_row.next = self.rings[self.share.val().index()].touched.val();
+        self.is_fresh.next = self.needs_context.val() & !self.full.val();
+        self.allocates.next = self.is_fresh.val() & !self.closes.val();
         self.context.next = self.latest.val();
-        if self.allocates.val() {
+        if self.is_fresh.val() {
             self.context.next = self.vacant.val();
         }
         self.next_vacant.next = self.rings[self.next_share.val().index()].vacant.val();
         if self.allocates.val() & (self.next_share.val() == self.share.val()) {
             self.next_vacant.next = self.rings[self.share.val().index()].next_vacant.val();
         }
+        if self.releases.val() & (self.next_share.val() == self.share.val()) {
+            self.next_vacant.next = self.latest.val();
+        }
+        self.has_released.next = self.releases.val() & (self.next_share.val() == self.share.val());
+        self.covered.next = self.vacant.val();
         self.vacant.next = self.next_vacant.val();
         self.links.read.next = true;
         self.links.read_address.next = self.next_vacant.val() | self.starts[self.next_share.val().index()].val();
@@ -184,7 +209,7 @@ impl Logic for Panes {
         self.records.write_data.follows.next = self.present.val();
         self.records.write_data.between.next = self.between.val();
         self.records.write_data.mark.next = !self.links.read_data.mark.val();
-        self.links.write.next = self.allocates.val() & self.present.val();
+        self.links.write.next = (self.allocates.val() & self.present.val()) | self.releases.val();
         self.links.write_address.next = self.latest.val() | self.start.val();
         self.links.write_data.successor.next = self.vacant.val();
         self.links.write_data.mark.next = self.value.val().get_bit(self._context_bits);

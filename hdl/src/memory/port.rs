@@ -39,11 +39,11 @@ module! {
         pub master: MasterOutputs<Out>,
         pub slave: SlaveOutputs<In>,
 
-                write_turn: RoundRobin = RoundRobin::new(clients),
+        write_turn: RoundRobin = RoundRobin::new(clients),
         read_turn: RoundRobin = RoundRobin::new(clients),
         writer: Word<Local> = address_bits(clients),
         reader: Word<Local> = address_bits(clients),
-in_burst: Flag<Control> = Flag::default().kept(),
+        in_burst: Flag<Control> = Flag::default().kept(),
         may_write: Flag<Local>,
         may_read: Flag<Local>,
         writes: Flag<Local>,

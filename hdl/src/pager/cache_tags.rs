@@ -55,7 +55,7 @@ module! {
         pub outcome: Outcome<Out> = Outcome::new(engine.context_bits()),
 
         settings: Vec<LineSettings> = many(shares, |_| LineSettings::new(&Paging::new(engine))),
-        masks: Vec<Word<Reg>> = many(shares, |_| Word::new(engine.context_bits()).kept()),
+        masks: Vec<Word<Reg>> = many(shares, |_| Word::new(engine.context_bits())),
         starts: Vec<Word<Fixed>> =
             many(shares, |share| Word::fixed(engine.context_bits(), share_start(engine.keys, share) as u64)),
         ones: Word<Fixed> = Word::fixed(engine.context_bits(), u64::MAX),

@@ -49,8 +49,8 @@ module! {
         diverts: Flag<Local>,
         has_begun: Flag<Control> = Flag::default().rare(),
         valid: Flag<Control>,
-        request: Request<Reg> = kept(Request::new()),
-        held_key: Key<Reg> = kept(Key::new(shape)),
+        request: Request<Reg>,
+        held_key: Key<Reg> = Key::new(shape),
         _first_part: usize = Paging::FIRST_PART,
     }
 }

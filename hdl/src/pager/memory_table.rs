@@ -39,7 +39,7 @@ module! {
         pub exit_valid: Flag<Out>,
         pub exit: Request<Out>,
 
-                pub scan: Scan<In>,
+        pub scan: Scan<In>,
         pub scanned: ScanAnswer<Out> = ScanAnswer::new(shape),
 
 /// The ports of a [`BeatPort`](crate::memory::BeatPort).

@@ -60,6 +60,8 @@ module! {
         divides: Flag<Reg>,
         holds_state: Flag<Reg>,
         computes: Flag<Local>,
+        /// The condition of a Select is a fault, and so is the result.
+        cannot_select: Flag<Local>,
         site: Word<Local> = Signal::BITS,
         ticket: Ticket<Local>,
         alu: Alu = Alu::new(engine.width(), true),
@@ -121,11 +123,12 @@ impl Logic for Execute {
         self.alu.site_code.next = self.ticket.site_code.val();
         Signals::link(self.operands[0].cell.val(), &mut self.alu.a);
         Signals::link(self.operands[1].cell.val(), &mut self.alu.b);
-        Signals::link(self.operands[2].cell.val(), &mut self.alu.c);
+        self.alu.picks_a.next = !self.operands[2].cell.null.val() & self.operands[2].cell.value.val().get_bit(0);
+        self.cannot_select.next = (self.instruction.opcode.val() == Opcode::Select) & self.operands[2].cell.fault.val();
         Signals::link(self.stages[1].val(), &mut self.decided);
         self.decided.valid.next = self.stages[1].valid.val() & !self.computes.val();
         self.decided.otherwise.next = self.operands[2].cell.value.val();
-        self.decided.holds.next = self.alu.holds.val();
+        self.decided.holds.next = self.alu.holds.val() & !self.cannot_select.val();
         if self.instruction.opcode.val() == Opcode::BitAnd {
             self.decided.holds.next = (self.operands[0].cell.value.val() & self.operands[1].cell.value.val()).any();
         }
@@ -183,6 +186,9 @@ impl Logic for Execute {
         } else if self.computes.val() & !self.long.entry.val() & !self.divides.val() {
             Signals::link(self.ticket.destination.val(), &mut self.destination);
             Signals::link(self.alu.result.val(), &mut self.result.cell);
+            if self.cannot_select.val() {
+                Signals::link(self.operands[2].cell.val(), &mut self.result.cell);
+            }
         } else {
             self.writing.next = false;
         }

@@ -3,7 +3,7 @@
 use weir_bitstreams::settings;
 
 use super::record::{Record, site, slot_fields};
-use crate::ir::{KeyTable, NodeId, PlacedGraph};
+use crate::ir::{KeyTable, MemoryMap, NodeId, PlacedGraph};
 
 pub fn record(placed: PlacedGraph, node: NodeId, table: &KeyTable) -> Record {
     let fields = settings::Grouping::new(placed.engine);
@@ -11,7 +11,7 @@ pub fn record(placed: PlacedGraph, node: NodeId, table: &KeyTable) -> Record {
         (fields.site, site(placed, node)),
         (
             fields.last_context,
-            placed.context_region(node).map_or(placed.contexts(node) as u64, |region| region.chip_keys) - 1,
+            MemoryMap(placed).context_region(node).map_or(placed.contexts(node) as u64, |region| region.chip_keys) - 1,
         ),
         (fields.used, (1 << table.keys.len()) - 1),
         (fields.rows, placed.mask(&table.rows)),
@@ -44,11 +44,13 @@ pub fn record(placed: PlacedGraph, node: NodeId, table: &KeyTable) -> Record {
     record
 }
 
-pub fn paging_record(placed: PlacedGraph, node: NodeId) -> Record {
-    let (fields, Some(region)) = (settings::Paging::new(placed.engine), placed.context_region(node)) else {
-        return vec![];
-    };
+/// The records of the share's second part.
+pub fn further_record(placed: PlacedGraph, node: NodeId, table: &KeyTable) -> Record {
+    let closing = (settings::Closing::new(placed.engine).rows, placed.mask(&table.closes));
+    let fields = settings::Paging::new(placed.engine);
+    let Some(region) = MemoryMap(placed).context_region(node) else { return vec![closing] };
     vec![
+        closing,
         (fields.enabled, 1),
         (fields.line_bits, placed.contexts(node).ilog2().into()),
         (fields.last_beat, placed.placement.record_beats[&node] as u64 - 1),

@@ -4,7 +4,7 @@ use weir_bitstreams::settings;
 use weir_sql::Word;
 
 use super::record::{Record, site, slot_or_zero, table_number};
-use crate::ir::{NodeId, Operand, Operation, PlacedGraph, Storage, TagId, ValueId};
+use crate::ir::{MemoryMap, NodeId, Operand, Operation, PlacedGraph, Storage, TagId, ValueId};
 
 pub fn record(
     placed: PlacedGraph,
@@ -16,9 +16,13 @@ pub fn record(
 ) -> Record {
     let fields = settings::Operation::new(placed.engine);
     let is_written = placed.placement.slots.contains_key(&value);
+    let way = |value| {
+        let way = placed.column(node).and_then(|column| column.way(placed.slot(value)?));
+        way.expect("the check has seen that the unit can read it") as u64
+    };
     let mut record = vec![
         (fields.opcode, operation.opcode as u64),
-        (fields.c, slot_or_zero(placed, operation.c)),
+        (fields.c, operation.c.map_or(0, way)),
         (fields.target, slot_or_zero(placed, Some(value))),
         (fields.raises, operation.raises.into()),
         (fields.site, site(placed, node)),
@@ -30,8 +34,7 @@ pub fn record(
     for (operand, slot, is_constant, is_null) in [a, (operation.b, fields.b, fields.b_constant, fields.b_null)] {
         let constant = match operand {
             Operand::Value(value) => {
-                let way = placed.column(node).and_then(|column| column.way(placed.slot(value)?));
-                record.push((slot, way.expect("the check has seen that the unit can read it") as u64));
+                record.push((slot, way(value)));
                 continue;
             }
             Operand::Null => None,
@@ -45,7 +48,7 @@ pub fn record(
     }
     record.extend(operation.storage.iter().flat_map(|storage| storage_record(placed, storage)));
     let table = operation.storage.as_ref().and_then(|storage| storage.table);
-    if let Some(table) = table.filter(|&table| placed.context_region(table).is_some()) {
+    if let Some(table) = table.filter(|&table| MemoryMap(placed).context_region(table).is_some()) {
         let (fields, place) = (settings::Storage::new(placed.engine), placed.placement.swaps[&node]);
         let code = settings::Paging::swap_code(placed.placement.share(table), place.first_beat);
         record.extend([(fields.swap_slot, place.slot as u64), (fields.swap_code, code)]);

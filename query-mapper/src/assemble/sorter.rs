@@ -4,7 +4,7 @@ use weir_bitstreams::memory::BEAT_BYTES;
 use weir_bitstreams::{Engine, settings};
 
 use super::record::{Record, site};
-use crate::ir::{NodeId, PlacedGraph, Sorter};
+use crate::ir::{MemoryMap, NodeId, PlacedGraph, Sorter};
 
 pub fn record(placed: PlacedGraph, node: NodeId, sorter: &Sorter) -> Record {
     let fields = settings::Sorting::new(placed.engine);
@@ -13,9 +13,9 @@ pub fn record(placed: PlacedGraph, node: NodeId, sorter: &Sorter) -> Record {
         (fields.clock, placed.mask([&sorter.clock])),
         (fields.delay, sorter.delay as u64),
     ];
-    if let Some(region) = placed.row_region(node) {
+    if let Some(region) = MemoryMap(placed).row_region(node) {
         let (fields, beats) =
-            (settings::SortingSpill::new(placed.engine), Engine::sorted_beats(placed.sorted_words(node)));
+            (settings::SortingSpill::new(placed.engine), Engine::sorted_beats(MemoryMap(placed).sorted_words(node)));
         let stride_bits = beats.next_power_of_two().ilog2();
         record.extend([
             (fields.room, region.rows),

@@ -1,7 +1,7 @@
 //! A key table in words.
 
 use super::notation::{tags, words};
-use crate::ir::{KeyTable, NodeId, PlacedGraph};
+use crate::ir::{KeyTable, MemoryMap, NodeId, PlacedGraph};
 
 /// What the pager's miss handler takes beside a record's beats, of which memory takes one every second cycle.
 const MISS_CYCLES: usize = 3;
@@ -17,8 +17,8 @@ pub fn describe(placed: PlacedGraph, node: NodeId, table: &KeyTable) -> String {
         text += &format!(" in windows of {} ticks every {}, closed as {result}", windows.size, windows.slide);
     }
     let unit = if table.contexts_per_key() > 1 { "pairs of key and pane" } else { "keys" };
-    if placed.context_region(node).is_some() {
-        let (room, beats) = (placed.context_room(node), placed.placement.record_beats[&node]);
+    if MemoryMap(placed).context_region(node).is_some() {
+        let (room, beats) = (MemoryMap(placed).context_room(node), placed.placement.record_beats[&node]);
         let miss = MISS_CYCLES + 2 * beats;
         return text
             + &format!(

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::ir::{NodeId, PlacedGraph, TagId, ValueId};
+use crate::ir::{MemoryMap, NodeId, PlacedGraph, TagId, ValueId};
 
 /// A value that nothing reads has no name.
 pub fn words(placed: PlacedGraph, values: &[ValueId]) -> String {
@@ -32,6 +32,7 @@ pub fn tags<'a>(placed: PlacedGraph, tags: impl IntoIterator<Item = &'a TagId>) 
 
 /// The room of a merge or a sorter that has so many places `on_chip`.
 pub fn rows_held(placed: PlacedGraph, node: NodeId, on_chip: usize) -> String {
-    let place = placed.row_region(node).map(|_| format!(", of which {on_chip} on the chip and the rest in memory"));
-    format!("{} rows{}", placed.row_room(node), place.unwrap_or_default())
+    let place =
+        MemoryMap(placed).row_region(node).map(|_| format!(", of which {on_chip} on the chip and the rest in memory"));
+    format!("{} rows{}", MemoryMap(placed).row_room(node), place.unwrap_or_default())
 }

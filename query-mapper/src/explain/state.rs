@@ -2,7 +2,7 @@
 
 use weir_sql::Span;
 
-use crate::ir::{Location, NodeId, NodeKind, PlacedGraph};
+use crate::ir::{Location, MemoryMap, NodeId, NodeKind, PlacedGraph};
 
 /// The state of one operator.
 #[derive(Clone, Debug)]
@@ -21,7 +21,8 @@ pub fn kept(placed: PlacedGraph) -> Vec<KeptState> {
     nodes.sort_by_key(|(_, location)| placed.placement.position(**location));
     let state = |(&node, location): (&NodeId, &Location)| {
         let (what, how_long, is_unbounded) = describe(placed, node)?;
-        let place = format!("{}{}", location.block(), if placed.uses_memory(node) { " and memory" } else { "" });
+        let place =
+            format!("{}{}", location.block(), if MemoryMap(placed).uses_memory(node) { " and memory" } else { "" });
         Some(KeptState { what, how_long, place, is_unbounded, span: placed.graph[node].origin.span })
     };
     nodes.into_iter().filter_map(state).collect()
@@ -31,21 +32,22 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
     let room = |in_block: usize| placed.room_in_sequencer(node).unwrap_or(in_block);
     Some(match &placed.graph[node].kind {
         NodeKind::Sorter(_) => {
-            (format!("{} rows", placed.row_room(node)), "until the watermark reaches them".to_owned(), false)
+            (format!("{} rows", MemoryMap(placed).row_room(node)), "until the watermark reaches them".to_owned(), false)
         }
         NodeKind::KeyTable(table) if !table.keys.is_empty() => {
             let unit = if table.contexts_per_key() > 1 { "pairs of key and pane" } else { "keys" };
-            let what = format!("{} {unit}", placed.context_room(node));
+            let what = format!("{} {unit}", MemoryMap(placed).context_room(node));
             match (&table.windows, key_life(placed, node)) {
                 (Some(windows), _) => (what, format!("up to {} ticks", windows.size), false),
                 (None, Some(life)) => (what, format!("{life} ticks after their last row"), false),
+                (None, None) if !table.closes.is_empty() => (what, "until a row closes their window".to_owned(), true),
                 (None, None) => (what, "for good".to_owned(), true),
             }
         }
         NodeKind::Merge(merge) => {
             let how_long =
                 if merge.wait == 0 { "until time moves on".to_owned() } else { format!("{} ticks", merge.wait) };
-            (format!("{} rows", placed.row_room(node)), how_long, false)
+            (format!("{} rows", MemoryMap(placed).row_room(node)), how_long, false)
         }
         NodeKind::Advance(advance) => {
             let what = format!("{} partial matches", room(placed.engine.partial_matches));

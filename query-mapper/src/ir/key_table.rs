@@ -21,6 +21,8 @@ pub struct KeyTable {
     pub windows: Option<Windows>,
     /// Nothing needs a key whose last row is more than so many ticks of its clock old.
     pub life: Option<i64>,
+    /// Nor a key after one of these rows.
+    pub closes: Mask,
 }
 
 /// Windows start at `lag + n × slide`. The starts and ends cut time into *panes*, and a key has a context for each.
@@ -46,7 +48,7 @@ impl KeyTable {
     pub(super) fn uses(&self) -> Uses {
         Uses {
             values: [&self.keys[..], &self.probe_keys].concat(),
-            tags: self.rows.iter().chain(&self.probes).copied().collect(),
+            tags: self.rows.iter().chain(&self.probes).chain(&self.closes).copied().collect(),
             clocks: self.windows.iter().map(|windows| windows.clock).collect(),
             ..Uses::default()
         }

@@ -67,15 +67,15 @@ pub struct Storage {
 }
 
 impl Operation {
-    /// The values among `a` and `b`.
+    /// The values among `a`, `b` and `c`.
     pub fn operands(&self) -> impl Iterator<Item = ValueId> {
-        [self.a, self.b].into_iter().filter_map(Operand::value)
+        [self.a, self.b].into_iter().filter_map(Operand::value).chain(self.c)
     }
 
     pub(super) fn uses(&self) -> Uses {
         let of_storage = self.storage.iter().flat_map(|storage| [&storage.reads, &storage.clears, &storage.closes]);
         Uses {
-            values: self.operands().chain(self.c).collect(),
+            values: self.operands().collect(),
             tags: [&self.scope, &self.when].into_iter().chain(of_storage).flatten().copied().collect(),
             nodes: self.storage.iter().filter_map(|storage| storage.table).collect(),
             ..Uses::default()

@@ -7,7 +7,7 @@ use super::builder::Builder;
 use super::expression::lower_expression;
 use super::partition::Partitioned;
 use super::relation::Relation;
-use super::state::{MAX_COUNTER, combine_with_earlier, row_position, running_total};
+use super::state::{MAX_COUNTER, combine_with_earlier, delayed, row_position, running_total};
 use crate::ir::{Mask, Operand};
 use crate::refusal::Result;
 
@@ -71,6 +71,6 @@ pub fn sliding_total(
     operand: Operand,
     rows: usize,
 ) -> Result<Operand> {
-    let leaving = combine_with_earlier(builder, partitioned, Opcode::Earlier, operand, rows)?;
+    let leaving = delayed(builder, partitioned, operand, rows)?;
     Ok(running_total(builder, partitioned, opcode, [operand, leaving], &Mask::new()))
 }

@@ -6,6 +6,7 @@ use weir_bitstreams::{Engine, Opcode};
 use weir_sql::{self as sql, Plan, Span, word_range};
 
 use super::bounds::Bounds;
+use super::choices::Choices;
 use super::division::Divisions;
 use super::reciprocal::Term;
 use super::relation::{EventTime, Relation};
@@ -14,11 +15,6 @@ use crate::ir::{
     ValueId,
 };
 use crate::refusal::{Refusal, Remedy, Result};
-
-/// The most rows by which one side of a POSITIONAL join may be ahead.
-pub fn longest_ring(engine: &Engine) -> usize {
-    engine.merge_depth.min(engine.state_words)
-}
 
 /// The state of lowering one plan.
 pub struct Builder<'a> {
@@ -33,9 +29,7 @@ pub struct Builder<'a> {
     pub tables: HashMap<(Mask, Vec<ValueId>), NodeId>,
     plan_number: usize,
     operations: HashMap<Operation, NodeId>,
-    /// The rows by which one side of a POSITIONAL join may be ahead.
-    pub ring_depth: usize,
-    pub keeps_joins_whole: bool,
+    pub choices: Choices,
     divisions: Divisions,
     /// What stands for the divisions that need no divider.
     quotients: HashMap<Operation, Operand>,
@@ -49,13 +43,12 @@ impl<'a> Builder<'a> {
         plan: &'a Plan,
         plan_number: usize,
         divisions: Divisions,
+        choices: Choices,
     ) -> Self {
         let bounds = Bounds::of(engine);
         let (span, tables, operations, quotients) = Default::default();
-        let ring_depth = longest_ring(engine);
         Builder {
-            ring_depth,
-            keeps_joins_whole: false,
+            choices,
             graph,
             engine,
             bounds,

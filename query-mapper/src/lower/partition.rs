@@ -29,21 +29,37 @@ impl Partitioned {
     }
 }
 
-/// Operators with the same rows and keys share a key table. One that needs a key only for so long after its last row gives
-/// that `life`.
-pub fn partition(builder: &mut Builder, relation: &Relation, keys: &[Expr], life: Option<i64>) -> Result<Partitioned> {
+/// When an operator no longer needs a key.
+#[derive(Clone, Debug, Default)]
+pub struct KeyEnd {
+    /// So many ticks after its last row.
+    pub life: Option<i64>,
+    /// After one of these rows.
+    pub closes: Mask,
+}
+
+/// Operators with the same rows and keys share a key table, which frees a key once none of them needs it.
+pub fn partition(
+    builder: &mut Builder,
+    relation: &Relation,
+    keys: &[Expr],
+    KeyEnd { life, closes }: KeyEnd,
+) -> Result<Partitioned> {
     if keys.is_empty() {
         return Ok(Partitioned::without_keys(relation));
     }
     let keys = key_words(builder, relation, keys)?;
     let shared = (relation.rows.clone(), keys.clone());
     let table = builder.tables.get(&shared).copied().unwrap_or_else(|| {
-        let table = KeyTable { life, ..new_key_table(builder, &relation.rows, keys) };
+        let table = KeyTable { life, closes: closes.clone(), ..new_key_table(builder, &relation.rows, keys) };
         builder.add(NodeKind::KeyTable(table))
     });
     builder.tables.insert(shared, table);
     let keys = builder.graph.key_table(table).expect("the node is a key table");
     keys.life = keys.life.zip(life).map(|(theirs, own)| theirs.max(own));
+    if keys.closes != closes {
+        keys.closes.clear();
+    }
     let fresh = Mask::from([keys.fresh]);
     Ok(Partitioned { relation: relation.clone(), table: Some(table), fresh })
 }
@@ -71,5 +87,6 @@ pub fn new_key_table(builder: &mut Builder, rows: &Mask, keys: Vec<ValueId>) -> 
         fresh,
         windows: None,
         life: None,
+        closes: Mask::new(),
     }
 }

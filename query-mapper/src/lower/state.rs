@@ -4,6 +4,7 @@ use weir_bitstreams::Opcode;
 use weir_bitstreams::settings::POSITION_BITS;
 
 use super::builder::Builder;
+use super::choices::Choices;
 use super::partition::Partitioned;
 use super::relation::Relation;
 use crate::ir::{Mask, Operand, Operation, Storage};
@@ -97,5 +98,12 @@ pub fn earlier_value(
         return (0..rows)
             .try_fold(operand, |operand, _| combine_with_earlier(builder, partitioned, Opcode::Earlier, operand, 1));
     }
-    combine_with_earlier(builder, partitioned, Opcode::Earlier, operand, rows)
+    delayed(builder, partitioned, operand, rows)
+}
+
+/// The same, always through ring buffers.
+pub fn delayed(builder: &mut Builder, partitioned: &Partitioned, operand: Operand, rows: usize) -> Result<Operand> {
+    let choices = if partitioned.table.is_some() { builder.choices } else { Choices::default() };
+    let delay = |operand, rows| combine_with_earlier(builder, partitioned, Opcode::Earlier, operand, rows);
+    choices.pieces(rows).try_fold(operand, delay)
 }

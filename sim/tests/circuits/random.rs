@@ -245,10 +245,9 @@ impl Random {
         self.state.retain(|&word| word == last || self.rng.u32(..3) > 0);
         self.builder.output("state", &self.state);
         self.builder.netlist.registers.iter_mut().for_each(|register| register.kept = keep_all);
-        // With all state kept, any flag may be taken for a rare one.
         let flags =
             self.builder.netlist.registers.iter_mut().filter(|register| self.builder.nodes.width(register.next) == 1);
-        flags.step_by(3).for_each(|register| register.rare = keep_all);
+        flags.step_by(3).for_each(|register| register.rare = true);
         self.builder.finish()
     }
 }

@@ -49,7 +49,7 @@ fn credit_fifo() -> CreditFifo<Word<In>, Word<Out>> {
 fn a_fifo_loses_doubles_and_reorders_nothing() {
     for depth in [3, 4] {
         let fifo = Fifo::<Word<In>, Word<Out>>::new(depth, Word::new(1), Word::new(1));
-        prove("fifo", &fifo, &["filled", "read_address", "showing"]);
+        prove("fifo", &fifo, &["count", "read_address", "write_address"]);
     }
 }
 

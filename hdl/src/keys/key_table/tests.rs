@@ -1,5 +1,6 @@
 use fastrand::Rng;
 
+use weir_bitstreams::settings::Grouping;
 use weir_bitstreams::share_of;
 
 use super::*;
@@ -75,6 +76,7 @@ fn model(input: &[Event], share: usize, capacity: usize, windows: Option<Windows
             output.extend(window_tokens(share, &contexts, end, event.sequence));
             end += slide;
             contexts.retain(|context| context.time >= end - size);
+            allocated *= u64::from(!contexts.is_empty());
         }
         let mut event = event.clone();
         if event.meets(tags(share, ROW)) && windows.is_none_or(|windows| event.time() % windows.slide < windows.size) {
@@ -177,7 +179,7 @@ fn overflows(trace: &Trace) -> bool {
 }
 
 #[test]
-fn each_key_keeps_one_context_at_a_row_a_cycle_with_a_latency_of_10() {
+fn each_key_keeps_one_context_at_a_row_a_cycle_with_a_latency_of_11() {
     for (values, too_many) in [(1, false), (3, false), (4, true)] {
         let mut random = Rng::with_seed(2);
         let rows = (0..200).map(|time| {

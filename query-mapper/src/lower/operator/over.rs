@@ -10,7 +10,7 @@ use crate::lower::aggregate::{aggregate_argument, aggregate_opcode, sliding_aggr
 use crate::lower::builder::Builder;
 use crate::lower::delay::delay;
 use crate::lower::expression::lower_expression;
-use crate::lower::partition::{Partitioned, partition};
+use crate::lower::partition::{KeyEnd, Partitioned, partition};
 use crate::lower::relation::Relation;
 use crate::lower::state::{earlier_value, row_position, running_total, state_operation};
 use crate::refusal::Result;
@@ -28,7 +28,7 @@ struct RangeAggregate<'a> {
 pub fn lower(builder: &mut Builder, node: &sql::Node, over: &Over, input: &Relation) -> Result<Relation> {
     let mut output = builder.checked_columns(input);
     let life = key_life(builder, node, over, &output)?;
-    let partitioned = partition(builder, &output, &over.keys, life)?;
+    let partitioned = partition(builder, &output, &over.keys, KeyEnd { life, ..KeyEnd::default() })?;
     let (on, open) = (&partitioned.relation, Mask::new());
     let mut ranges = Vec::new();
     for function in &over.functions {

@@ -25,7 +25,7 @@ use crate::ir::{
 };
 use crate::lower::builder::Builder;
 use crate::lower::expression::{lower_expression, lower_expressions};
-use crate::lower::partition::{Partitioned, key_words, partition};
+use crate::lower::partition::{KeyEnd, Partitioned, key_words, partition};
 use crate::lower::relation::Relation;
 use crate::lower::state::{earlier_value, running_total, state_operation};
 use crate::refusal::{Refusal, Result};
@@ -50,7 +50,7 @@ pub fn lower(builder: &mut Builder, node: &sql::Node, recognize: &Match, input: 
     let is_timed = input.clock.is_some() && time.is_some_and(is_stamp);
     let life = recognize.within.filter(|_| is_timed && expiry::holds_only_partial_matches(&program, &automaton));
     let life = life.map(|ticks| builder.duration(ticks.into())).transpose()?;
-    let partitioned = partition(builder, &input, &recognize.keys, life)?;
+    let partitioned = partition(builder, &input, &recognize.keys, KeyEnd { life, ..KeyEnd::default() })?;
     let columns = program.registers.sources.iter().map(|source| source_operand(builder, &partitioned, source));
     let rows = Relation { columns: columns.collect::<Result<_>>()?, ..input.clone() };
     let horizon =

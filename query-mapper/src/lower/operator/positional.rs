@@ -7,6 +7,7 @@ use weir_bitstreams::{Cause, Opcode};
 
 use crate::ir::{Mask, Operand, Operation, Storage};
 use crate::lower::builder::Builder;
+use crate::lower::choices::longest_ring;
 use crate::lower::disjoint::make_disjoint;
 use crate::lower::partition::Partitioned;
 use crate::lower::relation::Relation;
@@ -17,7 +18,7 @@ pub fn lower(builder: &mut Builder, left: &Relation, right: &Relation) -> Result
     let sides = vec![builder.checked_columns(left), builder.checked_columns(right)];
     let (sides, both) = make_disjoint(builder, sides);
     let both = Relation { clock: None, ..both };
-    let depth = builder.ring_depth;
+    let depth = longest_ring(builder.engine) >> builder.choices.ring_halvings;
     let (one, zero) = (Operand::Constant(1), Operand::Constant(0));
 
     let counts = [0, 1].map(|side| builder.pick(&both, &sides[side].rows, one, Operand::Null));

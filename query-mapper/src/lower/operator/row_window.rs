@@ -5,27 +5,35 @@
 use weir_bitstreams::Opcode;
 use weir_sql::{Aggregate, AggregateKind, RowExtent, RowWindow};
 
-use crate::ir::Operand;
+use crate::ir::{Mask, Operand};
 use crate::lower::aggregate::{aggregate_argument, aggregate_opcode, sliding_aggregate, sliding_total};
 use crate::lower::builder::Builder;
 use crate::lower::expression::lower_expression;
-use crate::lower::partition::{Partitioned, partition};
+use crate::lower::partition::{KeyEnd, Partitioned, partition};
 use crate::lower::relation::Relation;
 use crate::lower::state::{MAX_COUNTER, cyclic_counter, running_total};
 use crate::refusal::{Remedy, Result};
 
 pub fn lower(builder: &mut Builder, window: &RowWindow, input: &Relation) -> Result<Relation> {
     let input = &builder.checked_columns(input);
-    let partitioned = partition(builder, input, &window.keys, None)?;
     let (mut closing, totals) = match window.extent {
         RowExtent::Until(ref condition) => {
-            let condition = lower_expression(builder, input, condition);
-            let closing = builder.filter(input, condition);
+            let closing_rows = |builder: &mut Builder| {
+                let condition = lower_expression(builder, input, condition);
+                builder.filter(input, condition)
+            };
+            // Equal operations are emitted once, so this only puts the condition ahead of the key table.
+            let closes = if builder.choices.frees_keys { closing_rows(builder).rows } else { Mask::new() };
+            let partitioned = partition(builder, input, &window.keys, KeyEnd { life: None, closes })?;
+            let closing = closing_rows(builder);
             let totals =
                 window.aggregates.iter().map(|each| pane_total(builder, &partitioned, each, &closing)).collect();
             (closing, totals)
         }
-        RowExtent::Tuples { size, advance } => lower_tuples(builder, &partitioned, size, advance, &window.aggregates)?,
+        RowExtent::Tuples { size, advance } => {
+            let partitioned = partition(builder, input, &window.keys, KeyEnd::default())?;
+            lower_tuples(builder, &partitioned, size, advance, &window.aggregates)?
+        }
     };
     closing.columns.extend(totals);
     Ok(closing)

@@ -39,7 +39,7 @@ pub fn split_off(
     let count = |side: &usize| sides[*side].kept.len() + 1 - engine.join_words;
     let deep =
         wide.iter().zip(&rings).filter(|(_, ring)| 1 << **ring > engine.state_words).map(|(side, _)| count(side));
-    let is_possible = !builder.keeps_joins_whole
+    let is_possible = !builder.choices.keeps_joins_whole
         && engine.joins > 0
         && sides.len() <= engine.join_ways
         && sides.iter().all(|side| side.places.end <= engine.join_window)

@@ -1,24 +1,18 @@
 //! Merges that are so small that most rows wait in external memory.
 
 use weir::run::Run;
-use weir::transport::{Beat, Memory, Receiver, Simulated, Simulation, Stalls, Timing, Transport};
+use weir::transport::{Timing, Transport};
 use weir::{Full, Query, Workload};
 use weir_bitstreams::Engine;
-use weir_sql::Word;
 use weir_testbenches::harness::{Verdict, compare, compare_workload, seeds};
 use weir_testbenches::random::{self, Family, Trial};
 
+use crate::{Overstated, STREAM, run, start};
+
 const SIZES: &str = "merge_depth = 16\nkeys = 256\nminor_keys = 256\nstate_words = 256\npartial_matches = 256
     join_window = 512\ncompare_lanes = 2\nlanes = 4\ndividers = 0\nsorters = 1\nsorter_depth = 32";
-const STREAM: &str = "CREATE STREAM s (t BIGINT, k BIGINT, v BIGINT, WATERMARK FOR t AS t);";
-
 fn engine(changes: &str) -> Engine {
     format!("{SIZES}\n{changes}").parse().unwrap()
-}
-
-fn start(engine: &Engine, share: f64, bytes: u64, latency: u64) -> Simulated {
-    let (stalls, memory) = (Stalls { share, seed: latency }, Memory { bytes, latency });
-    Simulation { stalls, memory, ..Simulation::default() }.start(engine).unwrap()
 }
 
 fn frame(ticks: usize) -> String {
@@ -87,60 +81,21 @@ fn what_fits_the_chip_leaves_the_port_idle() {
     assert_eq!(with, without);
 }
 
-/// The rows that came out, and why the run stopped.
-fn run(trial: &Trial, engine: &Engine, transport: &mut dyn Transport) -> (Vec<Vec<Word>>, Option<anyhow::Error>) {
-    let (workload, mut rows) = (trial.workload(64), Vec::new());
-    let mut run = Run::load(&workload, workload.map(engine).unwrap(), transport).unwrap();
-    let mut sink = |_, row: &[Word]| rows.push(row.to_vec());
-    let input: Vec<_> = trial.rows.iter().map(|(stream, row)| (*stream, &row[..])).collect();
-    let error = run.push(&input, &mut sink).and_then(|()| run.finish(&mut sink)).err();
-    (rows, error)
-}
-
 #[test]
 fn full_memory_stops_the_run_at_the_same_row_under_any_timing() {
     let (engine, trial) = (engine(""), trial(&frame(5000), 1000));
     let (all, _) = run(&trial, &engine, &mut start(&engine, 0.0, 1 << 20, 3));
     for (share, latency) in [(0.0, 1), (0.4, 150)] {
-        // Each of the two merges has 256 pages of one row, and one of them is spare.
+        // Each of the two merges has 224 pages of one row, and one of them is spare.
         let (rows, error) = run(&trial, &engine, &mut start(&engine, share, 128 << 10, latency));
         let error = error.unwrap();
-        assert!(error.is::<Full>() && format!("{error:#}").contains("holds 255 rows"), "{error:#}");
+        assert!(error.is::<Full>() && format!("{error:#}").contains("holds 223 rows"), "{error:#}");
         assert!(format!("{error:#}").contains("raise --memory"), "{error:#}");
-        assert_eq!(rows, all[..255]);
+        assert_eq!(rows, all[..223]);
     }
     assert_eq!(all.len(), 1000);
     let (_, too_small_to_use) = run(&trial, &engine, &mut start(&engine, 0.0, 1 << 10, 3));
     assert!(format!("{:#}", too_small_to_use.unwrap()).contains("raise --memory"));
-}
-
-/// Claims more memory than the simulation has.
-struct Overstated(Simulated);
-
-impl Transport for Overstated {
-    fn configure(&mut self, words: &[u64], receiver: &mut Receiver) -> anyhow::Result<()> {
-        self.0.configure(words, receiver)
-    }
-
-    fn send(&mut self, next: &mut dyn FnMut(&mut Beat) -> bool, receiver: &mut Receiver) -> anyhow::Result<()> {
-        self.0.send(next, receiver)
-    }
-
-    fn flush(&mut self, receiver: &mut Receiver) -> anyhow::Result<()> {
-        self.0.flush(receiver)
-    }
-
-    fn finish(&mut self, receiver: &mut Receiver) -> anyhow::Result<()> {
-        self.0.finish(receiver)
-    }
-
-    fn timing(&self) -> Timing {
-        self.0.timing()
-    }
-
-    fn memory(&self) -> u64 {
-        1 << 20
-    }
 }
 
 #[test]

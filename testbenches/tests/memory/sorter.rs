@@ -1,0 +1,141 @@
+//! Sorters of a few places, behind watermarks that hold back thousands of rows.
+
+use fastrand::Rng;
+use weir::Full;
+use weir::run::Run;
+use weir::transport::{Timing, Transport};
+use weir_bitstreams::Engine;
+use weir_sql::word_range;
+use weir_testbenches::harness::{Verdict, compare, seeds};
+use weir_testbenches::random::Trial;
+
+use crate::{Overstated, run, start};
+
+fn engine(changes: &str) -> Engine {
+    format!("lanes = 1\nkey_tables = 0\npatterns = 0\nmerges = 0\njoins = 0\ndividers = 0\n{changes}").parse().unwrap()
+}
+
+/// Time moves by `step` every so many rows, from `first` on. A row is up to `delay` behind, and has further `columns`.
+#[derive(Clone, Copy, Debug)]
+struct Feed {
+    first: i64,
+    step: i64,
+    rows_a_step: i64,
+    delay: i64,
+    columns: usize,
+}
+
+const DENSE: Feed = Feed { first: 0, step: 1, rows_a_step: 4, delay: 200, columns: 1 };
+
+impl Feed {
+    /// The ordered total tells apart any two orders of equal times.
+    fn trial(self, count: i64, seed: u64) -> Trial {
+        let Feed { first, step, rows_a_step, delay, columns } = self;
+        let declared: String = (0..columns).map(|column| format!("c{column} INT, ")).collect();
+        let sql = format!(
+            "CREATE STREAM s (t BIGINT, {declared}WATERMARK FOR t AS t - {delay});
+             SELECT *, SUM(c0) OVER (ORDER BY t ROWS UNBOUNDED PRECEDING) AS n FROM s"
+        );
+        let mut random = Rng::with_seed(seed);
+        let row = |row: i64| {
+            let time = first + (row / rows_a_step * step - random.i64(0..=delay)).max(0);
+            (
+                0,
+                [Some(time)]
+                    .into_iter()
+                    .chain((0..columns).map(|_| Some(random.i64(0..99)).filter(|&v| v > 5)))
+                    .collect(),
+            )
+        };
+        Trial { sql, c: None, rows: (0..count).map(row).collect() }
+    }
+}
+
+#[test]
+fn rows_come_out_in_order_at_any_density_and_latency() {
+    for (changes, share, latency) in [
+        ("sorter_depth = 2", 0.0, 1),
+        ("sorter_depth = 16", 0.3, 200),
+        ("sorter_depth = 7\nword_bits = 32", 0.5, 13),
+        ("", 0.1, 40),
+    ] {
+        let engine = engine(changes);
+        let (earliest, latest) = word_range(engine.width()).into_inner();
+        for (seed, bytes) in seeds(16).zip([1 << 20, 1 << 30].into_iter().cycle()) {
+            let random = &mut Rng::with_seed(seed + latency);
+            let (step, rows_a_step) =
+                ([1, 1, 3, 1000, latest >> 12][random.usize(..5)], [1, 1, 5, 150][random.usize(..4)]);
+            let first = [0, -300 * step, earliest, latest - 1000 * step][random.usize(..4)];
+            let delay = step * (random.i64(200..600) / rows_a_step);
+            let feed = Feed { first, step, rows_a_step, delay, columns: [1, 5, 6, 14][random.usize(..4)] };
+            let mut transport = start(&engine, share, bytes, latency);
+            assert_eq!(compare(&feed.trial(900, seed), &engine, &mut transport), Verdict::Finished(900), "{feed:?}");
+            assert!(transport.timing().memory.read_bytes > 0, "{feed:?}");
+        }
+    }
+}
+
+#[test]
+fn the_memory_that_is_touched_stays_flat_and_a_row_costs_a_few_moves() {
+    let engine = engine("");
+    let mut transport = start(&engine, 0.0, 16 << 20, 40);
+    let [few, many] = [3000, 30_000].map(|rows| {
+        assert_eq!(compare(&DENSE.trial(rows, 1), &engine, &mut transport), Verdict::Finished(rows as usize));
+        transport.timing()
+    });
+    assert!(many.memory.peak_bytes <= few.memory.peak_bytes + 4 * 4096, "{few:?}, {many:?}");
+    assert!(many.cycles - few.cycles <= 27_000 * 12, "{few:?}, {many:?}");
+}
+
+#[test]
+fn what_fits_the_chip_leaves_the_port_idle() {
+    let (engine, trial) = (engine(""), Feed { delay: 12, ..DENSE }.trial(500, 1));
+    let [with, without] = [1 << 20, 0].map(|bytes| {
+        let mut transport = start(&engine, 0.0, bytes, 40);
+        assert_eq!(compare(&trial, &engine, &mut transport), Verdict::Finished(500));
+        Timing { stepping: Default::default(), config_cycles: 0, ..transport.timing() }
+    });
+    assert_eq!(with, without);
+}
+
+#[test]
+fn full_memory_stops_the_run_at_the_same_row_under_any_timing() {
+    let engine = engine("");
+    let mut trial = Feed { rows_a_step: 1, ..DENSE }.trial(600, 1);
+    trial.rows.extend((0..1000).map(|row| (0, vec![Some(599 - row % 100), Some(1)])));
+    let (all, _) = run(&trial, &engine, &mut start(&engine, 0.0, 1 << 20, 3));
+    let [fast, slow] = [(0.0, 1), (0.4, 150)].map(|(share, latency)| {
+        let (rows, error) = run(&trial, &engine, &mut start(&engine, share, 64 << 10, latency));
+        let error = error.unwrap();
+        assert!(error.is::<Full>() && format!("{error:#}").contains("holds 448 rows"), "{error:#}");
+        rows
+    });
+    assert!(all.len() == 1600 && fast.len() > 400 && all.starts_with(&fast) && fast == slow);
+    assert_eq!(compare(&trial, &engine, &mut start(&engine, 0.0, 64 << 10, 3)), Verdict::RanOut("memory"));
+}
+
+#[test]
+fn an_error_from_the_memory_stops_the_run_after_right_rows_and_the_next_load_runs() {
+    let engine = engine("");
+    let mut long = Feed { rows_a_step: 1, ..DENSE }.trial(600, 1);
+    long.rows.extend((0..2000).map(|row| (0, vec![Some(599 - row % 100), Some(1)])));
+    let (all, _) = run(&long, &engine, &mut start(&engine, 0.0, 1 << 20, 3));
+    let mut transport = Overstated(start(&engine, 0.2, 64 << 10, 60));
+    let (rows, error) = run(&long, &engine, &mut transport);
+    assert!(format!("{:#}", error.unwrap()).contains("external memory answered with an error"));
+    assert!((400..600).contains(&rows.len()) && all.starts_with(&rows), "{} rows", rows.len());
+    assert_eq!(compare(&DENSE.trial(300, 2), &engine, &mut transport), Verdict::Finished(300));
+}
+
+#[test]
+fn a_load_while_rows_move_leaves_nothing_of_them() {
+    let (engine, first) = (engine("sorter_depth = 8"), DENSE.trial(1200, 3));
+    let (workload, mut transport) = (first.workload(64), start(&engine, 0.3, 1 << 20, 200));
+    for count in [100, 951, 1102] {
+        let mut run = Run::load(&workload, workload.map(&engine).unwrap(), &mut transport).unwrap();
+        let input: Vec<_> = first.rows[..count].iter().map(|(stream, row)| (*stream, &row[..])).collect();
+        run.push(&input, &mut |_, _| {}).unwrap();
+        drop(run);
+        assert_eq!(compare(&DENSE.trial(200, 4), &engine, &mut transport), Verdict::Finished(200));
+    }
+}
