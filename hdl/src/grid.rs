@@ -8,6 +8,7 @@ mod divide;
 mod divider_column;
 mod lane;
 mod multiply;
+mod operands;
 mod quotient;
 mod result_mux;
 mod state;

@@ -11,11 +11,14 @@
 //! Beside the window controller, [`expiry`] holds the entry while a [`sweep`] frees the keys that are too old.
 
 mod bank;
+mod context_log;
 mod context_lookup;
 mod context_ring;
 mod expiry;
+mod gap;
 mod hash;
 mod hash_table;
+mod in_flight;
 mod interests;
 mod key_gather;
 mod key_select;

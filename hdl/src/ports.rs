@@ -4,6 +4,7 @@ mod beat_decoder;
 mod beat_encoder;
 mod clocks;
 mod config;
+mod control;
 mod input;
 mod lite;
 mod output;
@@ -11,8 +12,8 @@ mod registers;
 
 pub use beat_decoder::InputBeat;
 pub use beat_encoder::OutputBeat;
-pub use config::{ConfigPort, WordBeat};
+pub use config::WordBeat;
+pub use control::ControlPorts;
 pub use input::Input;
 pub use lite::{LitePort, LiteRequest};
 pub use output::Output;
-pub use registers::Registers;

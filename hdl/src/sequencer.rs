@@ -12,11 +12,13 @@
 
 mod batcher;
 mod data_memory;
+mod division;
 mod execute;
 mod instruction;
 mod issue;
 mod operand_fetch;
 mod result;
+mod ticket;
 mod token_ring;
 
 use weir_bitstreams::settings::sequencer::{Action, Instruction, Mode};

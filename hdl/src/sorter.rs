@@ -85,7 +85,6 @@ impl Logic for Sorter {
     #[hdl_gen]
     fn update(&mut self) {
         Signals::link(self.from_switch.bus.val(), &mut self.settings.bus);
-
         self.to_switch.ready.next =
             !self.staged_valid.val() | self.stores.val() | self.passes.val() | self.has_failed.val();
         if self.to_switch.ready.val() {

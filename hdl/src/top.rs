@@ -10,7 +10,7 @@ use crate::keys::KeyTable;
 use crate::memory::{MasterOutputs, MemoryPort, beat};
 use crate::merge::Merge;
 use crate::pattern::Pattern;
-use crate::ports::{ConfigPort, Input, InputBeat, LitePort, LiteRequest, Output, OutputBeat, Registers, WordBeat};
+use crate::ports::{ControlPorts, Input, InputBeat, LiteRequest, Output, OutputBeat, WordBeat};
 use crate::probes::{Gauge, Handshake, field_path};
 use crate::sequencer::Sequencer;
 use crate::sorter::Sorter;
@@ -55,9 +55,7 @@ module! {
         pub m_axi_rlast: Flag<In>,
         pub m_axi_rvalid: Flag<In>,
 
-        lite: LitePort,
-        registers: Registers = Registers::new(engine.fingerprint()),
-        config_port: ConfigPort = ConfigPort::new(engine.fingerprint()),
+        control: ControlPorts = ControlPorts::new(engine.fingerprint()),
         switch: Switch = Switch::new(engine),
         input_port: Input = Input::new(engine),
         sorters: Vec<Sorter> = many(engine.sorters, |_| Sorter::new(engine)),
@@ -68,8 +66,10 @@ module! {
         joins: Vec<Join> = many(engine.joins, |_| Join::new(engine)),
         sequencers: Vec<Sequencer> = many(engine.sequencers, |_| Sequencer::new(engine)),
         output_port: Output = Output::new(engine),
-        memory_ports: Vec<MemoryPort> = many(engine.memory_ports.min(engine.memory_users()), |_| MemoryPort::new(engine.memory_users())),
+        memory: Vec<MemoryPort> = many(engine.memory_ports.min(engine.memory_users()), |_| MemoryPort::new(engine.memory_users())),
         _pagers: usize = usize::from(engine.has_pager()),
+        /// Their numbers among the memory's users.
+        _sorter: usize = engine.merges,
         _pager: usize = engine.merges + engine.sorters,
         _sorters: usize = position(engine, Block::Sorter(0)),
         _lanes: usize = position(engine, Block::Lane(0)),
@@ -126,44 +126,33 @@ impl Logic for Top {
     #[hdl_gen]
     fn update(&mut self) {
         // The registers watch the ports.
-        Signals::link(self.s_axil.val(), &mut self.lite.request);
-        self.s_axil_awready.next = self.lite.wready.val();
-        self.s_axil_wready.next = self.lite.wready.val();
-        self.s_axil_bvalid.next = self.lite.bvalid.val();
-        self.s_axil_bresp.next = self.lite.bresp.val();
-        self.s_axil_arready.next = self.lite.arready.val();
-        self.s_axil_rvalid.next = self.lite.rvalid.val();
-        self.s_axil_rdata.next = self.lite.rdata.val();
-        self.registers.writes.next = self.lite.writes.val();
-        self.registers.written.next = self.lite.written.val();
-        self.registers.data.next = self.s_axil.wdata.val();
-        self.registers.read.next = self.lite.read.val();
-        self.lite.value.next = self.registers.value.val();
-        self.registers.events.begins.next = self.config_port.begins.val();
-        self.registers.events.running.next = self.config_port.running.val();
-        self.registers.events.refuses.next = self.config_port.refuses.val();
-        self.registers.events.beat_in.next = self.s_axis.tvalid.val() & self.input_port.tready.val();
-        self.registers.events.offers.next = self.output_port.tvalid.val();
-        self.registers.events.beat_out.next = self.output_port.tvalid.val() & self.m_axis_tready.val();
-        self.registers.events.last.next = self.output_port.beat.tlast.val();
-        self.registers.events.signal.next = self.output_port.beat.tdata[0].val();
-        self.registers.events.late_rows.next = self.input_port.late_rows.val();
+        Signals::link(self.s_axil.val(), &mut self.control.request);
+        self.s_axil_awready.next = self.control.wready.val();
+        self.s_axil_wready.next = self.control.wready.val();
+        self.s_axil_bvalid.next = self.control.bvalid.val();
+        self.s_axil_bresp.next = self.control.bresp.val();
+        self.s_axil_arready.next = self.control.arready.val();
+        self.s_axil_rvalid.next = self.control.rvalid.val();
+        self.s_axil_rdata.next = self.control.rdata.val();
+        self.control.traffic.beat_in.next = self.s_axis.tvalid.val() & self.input_port.tready.val();
+        self.control.traffic.offers.next = self.output_port.tvalid.val();
+        self.control.traffic.beat_out.next = self.output_port.tvalid.val() & self.m_axis_tready.val();
+        self.control.traffic.last.next = self.output_port.beat.tlast.val();
+        self.control.traffic.signal.next = self.output_port.beat.tdata[0].val();
+        self.control.traffic.late_rows.next = self.input_port.late_rows.val();
 
         // Configuration words come from their own stream or from the registers, and the switch hands them out.
-        Signals::link(self.s_axis_cfg.val(), &mut self.registers.outer);
-        self.registers.outer.tvalid.next = self.s_axis_cfg.tvalid.val() & self.lite.awake.val();
-        self.s_axis_cfg_tready.next = self.registers.outer_tready.val() & self.lite.awake.val();
-        Signals::link(self.registers.inner.val(), &mut self.config_port.beat);
-        self.registers.inner_tready.next = self.config_port.tready.val();
-        Signals::link(self.config_port.bus.val(), &mut self.switch.bus);
-        self.switch.addressee.next = self.config_port.addressee.val();
-        self.config_port.drained.next = self.output_port.drained.val();
+        Signals::link(self.s_axis_cfg.val(), &mut self.control.beat);
+        self.s_axis_cfg_tready.next = self.control.tready.val();
+        Signals::link(self.control.bus.val(), &mut self.switch.bus);
+        self.switch.addressee.next = self.control.addressee.val();
+        self.control.drained.next = self.output_port.drained.val();
 
         // Every block has a position on the switch, the input first and the output last.
         Signals::link(self.s_axis.val(), &mut self.input_port.beat);
         self.s_axis_tready.next = self.input_port.tready.val();
-        self.input_port.running.next = self.config_port.running.val();
-        self.input_port.drain.next = self.config_port.drain.val();
+        self.input_port.running.next = self.control.running.val();
+        self.input_port.drain.next = self.control.drain.val();
         Signals::link(self.switch.to_blocks[0].val(), &mut self.input_port.from_switch);
         Signals::link(self.input_port.to_switch.val(), &mut self.switch.from_blocks[0]);
 
@@ -201,42 +190,36 @@ impl Logic for Top {
         Signals::link(self.switch.to_blocks[self._output].val(), &mut self.output_port.from_switch);
         Signals::link(self.output_port.to_switch.val(), &mut self.switch.from_blocks[self._output]);
         self.output_port.late_rows.next = self.input_port.late_rows.val();
-        self.output_port.refused.next = self.config_port.refuses.val();
+        self.output_port.refused.next = self.control.refuses.val();
         Signals::link(self.output_port.beat.val(), &mut self.m_axis);
         self.m_axis_tvalid.next = self.output_port.tvalid.val();
         self.output_port.tready.next = self.m_axis_tready.val();
 
-        for n in 0..self.memory_ports.len() {
+        for n in 0..self.memory.len() {
             for i in 0..self.merges.len() {
-                Signals::link(self.merges[i].to_memory.val(), &mut self.memory_ports[n].from_blocks[i]);
-                Signals::link(self.memory_ports[n].to_blocks[i].val(), &mut self.merges[i].from_memory);
+                Signals::link(self.merges[i].to_memory.val(), &mut self.memory[n].from_blocks[i]);
+                Signals::link(self.memory[n].to_blocks[i].val(), &mut self.merges[i].from_memory);
             }
             for i in 0..self.sorters.len() {
-                Signals::link(
-                    self.sorters[i].to_memory.val(),
-                    &mut self.memory_ports[n].from_blocks[self.merges.len() + i],
-                );
-                Signals::link(
-                    self.memory_ports[n].to_blocks[self.merges.len() + i].val(),
-                    &mut self.sorters[i].from_memory,
-                );
+                Signals::link(self.sorters[i].to_memory.val(), &mut self.memory[n].from_blocks[self._sorter + i]);
+                Signals::link(self.memory[n].to_blocks[self._sorter + i].val(), &mut self.sorters[i].from_memory);
             }
             for i in 0..self._pagers {
-                Signals::link(self.key_tables[i].to_memory.val(), &mut self.memory_ports[n].from_blocks[self._pager]);
-                Signals::link(self.memory_ports[n].to_blocks[self._pager].val(), &mut self.key_tables[i].from_memory);
+                Signals::link(self.key_tables[i].to_memory.val(), &mut self.memory[n].from_blocks[self._pager]);
+                Signals::link(self.memory[n].to_blocks[self._pager].val(), &mut self.key_tables[i].from_memory);
                 Signals::link(self.output_port.swapped.val(), &mut self.key_tables[i].swapped);
                 self.output_port.swapped_ready.next = self.key_tables[i].swapped_ready.val();
             }
-            Signals::link(self.memory_ports[n].master.val(), &mut self.m_axi);
-            self.memory_ports[n].slave.awready.next = self.m_axi_awready.val();
-            self.memory_ports[n].slave.wready.next = self.m_axi_wready.val();
-            self.memory_ports[n].slave.bresp.next = self.m_axi_bresp.val();
-            self.memory_ports[n].slave.bvalid.next = self.m_axi_bvalid.val();
-            self.memory_ports[n].slave.arready.next = self.m_axi_arready.val();
-            self.memory_ports[n].slave.rresp.next = self.m_axi_rresp.val();
-            self.memory_ports[n].slave.rlast.next = self.m_axi_rlast.val();
-            self.memory_ports[n].slave.rvalid.next = self.m_axi_rvalid.val();
-            Signals::link(self.m_axi_rdata.val(), &mut self.memory_ports[n].slave.rdata);
+            Signals::link(self.memory[n].master.val(), &mut self.m_axi);
+            self.memory[n].slave.awready.next = self.m_axi_awready.val();
+            self.memory[n].slave.wready.next = self.m_axi_wready.val();
+            self.memory[n].slave.bresp.next = self.m_axi_bresp.val();
+            self.memory[n].slave.bvalid.next = self.m_axi_bvalid.val();
+            self.memory[n].slave.arready.next = self.m_axi_arready.val();
+            self.memory[n].slave.rresp.next = self.m_axi_rresp.val();
+            self.memory[n].slave.rlast.next = self.m_axi_rlast.val();
+            self.memory[n].slave.rvalid.next = self.m_axi_rvalid.val();
+            Signals::link(self.m_axi_rdata.val(), &mut self.memory[n].slave.rdata);
         }
     }
 }

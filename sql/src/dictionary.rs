@@ -1,11 +1,9 @@
 //! Text as words.
 
-mod hasher;
-
 use std::borrow::Cow;
 
-pub use hasher::WordHash;
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
 
 use crate::word_range;
 
@@ -22,7 +20,7 @@ pub struct Dictionary {
     word_bits: u32,
     /// Each numbered text with its holds, and at the same index its word.
     holds: IndexMap<Box<str>, u64>,
-    words: IndexSet<i64, WordHash>,
+    words: IndexSet<i64, FxBuildHasher>,
     next_word: i64,
     peak: usize,
 }

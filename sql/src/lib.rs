@@ -49,7 +49,7 @@ mod word;
 pub use column_use::ColumnUse;
 pub use compile::{Loader, compile, compile_added, compile_stored, compile_with, keep_for_subscribers, share_link};
 pub use diagnostic::Diagnostic;
-pub use dictionary::{Dictionary, WordHash};
+pub use dictionary::Dictionary;
 pub use expr::{Binary, Comparison, Expr, Op, Rounding, Unary};
 pub use literal::BadValue;
 pub use order::shared_clocks;

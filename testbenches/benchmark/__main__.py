@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from string import Template
 
-from benchmark import area, cycles, joins, peers, published, routed, simulators
+from benchmark import area, cycles, joins, memory, peers, published, routed, simulators
 from benchmark.report import Report, machine
 from benchmark.tools import HERE, ROOT, WORK
 
@@ -19,6 +19,7 @@ SECTIONS: dict[str, Callable[[], Report]] = {
     "peers": peers.from_file_to_file,
     "scale": peers.ten_times_the_rows,
     "cycles": cycles.measure,
+    "memory": memory.against_keys,
     "presets": area.presets,
     "plain": area.plain,
     "routed": routed.on_ecp5,

@@ -1,12 +1,13 @@
 """cocotbext-axi drives weir_engine and weir_dma under Icarus, with idling, back-pressure and a reset in mid-stream.
 
-Only the test of the memory port connects it.
+Only the tests of the memory port connect it.
 """
 
 import os
 import random
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import cocotb
@@ -28,7 +29,7 @@ from cocotbext.axi import (
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-MEMORY_BYTES = 8192
+MEMORY_BYTES = 32768
 FILES = ROOT / "cli/tests/boards/files"
 ROWS = [(t, t * 37 % 100) for t in range(1, 61)]
 WANTED = [(t, n) for t, n in ROWS if n > 40]
@@ -40,7 +41,10 @@ WANTED = [(t, n) for t, n in ROWS if n > 40]
         ("weir_engine", "weir_engine_rows", FILES / "filter.sql", FILES / "plain.toml", 0),
         ("weir_dma", "weir_dma", FILES / "filter.sql", FILES / "plain.toml", 0),
         ("weir_engine", "weir_engine_rows", FILES / "filter.sql", HERE / "spilling.toml", 0),
-        ("weir_engine", "weir_engine_memory", HERE / "frame.sql", HERE / "spilling.toml", MEMORY_BYTES),
+        *(
+            ("weir_engine", f"spilling_{name}", HERE / f"{name}.sql", HERE / "spilling.toml", MEMORY_BYTES)
+            for name in ("frame", "window", "sorter")
+        ),
     ],
 )
 def test_axi(top, tests, query, engine, memory, tmp_path):
@@ -153,8 +157,8 @@ async def watch_memory(dut, bursts):
             unanswered.pop(0)
 
 
-@cocotb.test(timeout_time=200, timeout_unit="us")
-async def weir_engine_memory(dut):
+async def run_with_memory(dut, rows, wanted):
+    """Gives the channel of each burst."""
     bench = Bench(dut, byte_lanes=1)
     config = AxiStreamSource(AxiStreamBus.from_prefix(dut, "s_axis_cfg"), **bench.timing, byte_lanes=1)
     ram = AxiRam(AxiBus.from_prefix(dut, "m_axi"), **bench.timing, size=MEMORY_BYTES)
@@ -167,11 +171,33 @@ async def weir_engine_memory(dut):
     bursts = []
     cocotb.start_soon(watch_memory(dut, bursts))
     await config.send(bench.words)
-    rows = [(t, t * 37 % 100) for t in range(1, 201)]
     await bench.source.send(AxiStreamFrame([t | n << 32 for t, n in rows] + [0], tuser=[0] * len(rows) + [bench.end]))
-    totals = [t | sum(n for earlier, n in rows if t - 45 <= earlier <= t) << 32 for t, _ in rows]
-    assert list((await bench.sink.recv()).tdata) == [*totals, bench.c["CAUSE_END"]]
+    assert list((await bench.sink.recv()).tdata) == [*(a | b << 32 for a, b in wanted), bench.c["CAUSE_END"]]
+    return bursts
+
+
+@cocotb.test(timeout_time=200, timeout_unit="us")
+async def spilling_frame(dut):
+    rows = [(t, t * 37 % 100) for t in range(1, 201)]
+    totals = [(t, sum(n for earlier, n in rows if t - 45 <= earlier <= t)) for t, _ in rows]
+    bursts = await run_with_memory(dut, rows, totals)
     assert bursts.count("aw") == bursts.count("ar") > 150
+
+
+@cocotb.test(timeout_time=200, timeout_unit="us")
+async def spilling_window(dut):
+    rows, totals = [(t, t * 37 % 60) for t in range(200)], Counter()
+    for t, n in rows:
+        totals[t // 150, n] += t
+    bursts = await run_with_memory(dut, rows, [(n, total) for (_, n), total in totals.items()])
+    assert min(bursts.count("aw"), bursts.count("ar")) > 150
+
+
+@cocotb.test(timeout_time=200, timeout_unit="us")
+async def spilling_sorter(dut):
+    rows = [(n + n * 37 % 61, n) for n in range(120)]
+    bursts = await run_with_memory(dut, rows, sorted(rows))
+    assert bursts.count("aw") > 100
 
 
 def packet(bench, records):

@@ -1,22 +1,27 @@
 //! A unit's multiplier.
 
-use weir_bitstreams::Column;
+use strum::VariantArray;
+use weir_bitstreams::{Cause, Column, Opcode, Signal};
 use weir_rtl::prelude::*;
 
+use crate::fabric::Cell;
+
 module! {
-    /// `product` and `high` are the words of `a × b`, [`Column::LONG_CYCLES`] later, and `overflows` says that the low
-    /// one is not the whole.
+    /// `result` is the word of `a × b` that `opcode` asks for, [`Column::LONG_CYCLES`] later. The other inputs come then.
     ///
     /// A row a cycle. Costs 16 DSP48 at 64 bits, 4 at 32.
     pub struct Multiply(bits: u32) {
         pub a: Word<In> = bits,
         pub b: Word<In> = bits,
-        pub product: Word<Out> = bits,
-        pub high: Word<Out> = bits,
-        /// The product does not fit a word.
-        pub overflows: Flag<Out>,
+        pub opcode: Choice<In, Opcode>,
+        /// The unit's [`Signal`], without a cause.
+        pub site_code: Word<In> = Signal::BITS,
+        /// The ALU's result. It passes if it is NULL or a fault, or if the opcode does not multiply.
+        pub inherited: Cell<In> = Cell::new(bits),
+        pub result: Cell<Out> = Cell::new(bits),
         multiplier: Multiplier = Multiplier::new(bits, Column::LONG_CYCLES),
         signs: Word<Local> = bits,
+        code: Word<Local> = address_bits(Opcode::VARIANTS.len()),
         _sign: usize = bits as usize - 1,
     }
 }
@@ -26,9 +31,22 @@ impl Logic for Multiply {
     fn update(&mut self) {
         self.multiplier.a.next = self.a.val();
         self.multiplier.b.next = self.b.val();
-        self.product.next = self.multiplier.low.val();
-        self.high.next = self.multiplier.high.val();
         self.signs.next = self.multiplier.low.val().to_signed_bits() >> self._sign;
-        self.overflows.next = self.multiplier.high.val() != self.signs.val();
+        self.code.next = self.opcode.val().into();
+        Signals::link(self.inherited.val(), &mut self.result);
+        if (self.code.val() >= Opcode::Multiply)
+            & (self.code.val() <= Opcode::MultiplyHigh)
+            & !self.inherited.fault.val()
+            & !self.inherited.null.val()
+        {
+            self.result.value.next = self.multiplier.low.val();
+            if self.opcode.val() == Opcode::MultiplyHigh {
+                self.result.value.next = self.multiplier.high.val();
+            }
+            if (self.opcode.val() == Opcode::Multiply) & (self.multiplier.high.val() != self.signs.val()) {
+                self.result.fault.next = true;
+                self.result.value.next = self.site_code.val() | Cause::Overflow;
+            }
+        }
     }
 }

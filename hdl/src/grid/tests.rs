@@ -94,14 +94,24 @@ fn a_deciding_opcode_holds_just_when_its_result_is_true() {
 
 #[test]
 fn the_multiplier_takes_a_row_a_cycle_and_sees_overflow() {
+    engine();
     let (mut multiply, pairs) = (Bench::new(Multiply::new(32)), pairs().collect::<Vec<_>>());
     for (cycle, &(a, b)) in pairs.iter().enumerate() {
         multiply.a.set(a as u32);
         multiply.b.set(b as u32);
         multiply.tick();
-        if let Some(&(a, b)) = (cycle + 1).checked_sub(Column::LONG_CYCLES).map(|at| &pairs[at]) {
-            assert_eq!((multiply.product.val().to_bits() as i32, multiply.overflows.val()), a.overflowing_mul(b));
-            assert_eq!(multiply.high.val().to_bits() as i32, ((i64::from(a) * i64::from(b)) >> 32) as i32);
+        let Some(&(a, b)) = (cycle + 1).checked_sub(Column::LONG_CYCLES).map(|at| &pairs[at]) else { continue };
+        let product = i64::from(a) * i64::from(b);
+        for (opcode, inherited, wanted) in [
+            (Opcode::Multiply, Some(9), exact(product)),
+            (Opcode::MultiplyHigh, Some(9), exact(product >> 32)),
+            (Opcode::Multiply, None, Ok(None)),
+            (Opcode::Add, Some(9), Ok(Some(9))),
+        ] {
+            multiply.opcode.set(opcode);
+            put(&mut multiply.inherited, inherited);
+            multiply.settle();
+            assert_eq!(get(&multiply.result), wanted, "{opcode:?} of {a} and {b}");
         }
     }
 }

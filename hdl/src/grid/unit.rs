@@ -1,4 +1,4 @@
-//! An operation unit, with its share of the switchbox: the multiplexers that pick its operands.
+//! An operation unit, with its share of the switchbox.
 
 use weir_bitstreams::settings::Operation;
 use weir_bitstreams::word::PART_BITS;
@@ -9,8 +9,9 @@ use super::alu::Alu;
 use super::combine::GUARD_BITS;
 use super::divide::Divide;
 use super::multiply::Multiply;
+use super::operands::Operands;
 use super::state::StateUnit;
-use crate::fabric::{Bus, Cell, CellCrosspoint, Token, settings};
+use crate::fabric::{Bus, Cell, Token, settings};
 
 settings! {
     OperationSettings(Operation) {
@@ -41,7 +42,7 @@ module! {
     /// Picks operands from `entry`, and `1 + work_cycles` later gives the `effect` on that token, whose tags must then
     /// be on `leaving_tags`. While its [`Operation`] is all zeros it is not `active` and has no effect.
     ///
-    /// A row a cycle, never stalled. Costs two multiplexers of the row, an [`Alu`], and its `extra`.
+    /// A row a cycle, never stalled. Costs its [`Operands`], an [`Alu`], and its `extra`.
     pub struct Unit(engine: &Engine, shifts: bool, extra: Extra, work_cycles: usize, ways: usize) {
         pub bus: Bus<In>,
         /// The number of the unit's settings in its lane.
@@ -64,12 +65,7 @@ module! {
         holds_state: Flag<Reg>,
 
         meets_when: Flag<Local>,
-        /// For `a` and `b`: the readable words, and last the constant.
-        operands: Vec<CellCrosspoint> = many(2, |_| CellCrosspoint::of_cells(ways + 1, engine.width())),
-        condition: CellCrosspoint = CellCrosspoint::of_cells(ways, 1),
-        a: Cell<Reg> = Cell::new(engine.width()),
-        b: Cell<Reg> = Cell::new(engine.width()),
-        picks_a: Flag<Reg>,
+        operands: Operands = Operands::new(engine, ways),
 
         alu: Vec<Alu> = many(usize::from(extra != Extra::Divider), |_| Alu::new(engine.width(), shifts)),
         early: Vec<Delay<Cell<In>, Cell<Out>>> = many(usize::from(extra != Extra::Divider), |_| {
@@ -85,8 +81,6 @@ module! {
         /// The result, or for a state unit its operand: what may raise a fault.
         judged: Cell<Local> = Cell::new(engine.width()),
         judges: Flag<Local>,
-        _constant: usize = ways,
-        _swap_code: usize = engine.swap_words(),
         _cause_bits: usize = Signal::CAUSE_BITS as usize,
     }
 }
@@ -105,72 +99,44 @@ impl Logic for Unit {
 
         // Pick the operands.
         self.meets_when.next = (self.entry.tags.val() & self.settings.when.val()).any();
-        self.picks_a.next = self.meets_when.val();
-        self.operands[0].way.next = self.settings.a.val();
-        if self.settings.a_constant.val() {
-            self.operands[0].way.next = self._constant.into();
-        }
-        self.operands[1].way.next = self.settings.b.val();
-        if self.settings.b_constant.val() {
-            self.operands[1].way.next = self._constant.into();
-        }
-        // A condition that is a fault takes the place of `a`, so only its lowest bit needs a multiplexer of its own.
-        self.condition.way.next = self.settings.c.val();
-        if self.opcode.val() == Opcode::Select {
-            self.picks_a.next = self.condition.picked.fault.val()
-                | (!self.condition.picked.null.val() & self.condition.picked.value.val().get_bit(0));
-            if self.condition.picked.fault.val() {
-                self.operands[0].way.next = self.settings.c.val();
-            }
-        }
-        for way in 0..self.readable.len() {
-            Signals::link(self.readable[way].val(), &mut self.condition.ways[way]);
-            Signals::link(self.readable[way].val(), &mut self.operands[0].ways[way]);
-            Signals::link(self.readable[way].val(), &mut self.operands[1].ways[way]);
-        }
-        self.operands[0].ways[self._constant].value.next = self.settings.constant.val();
-        self.operands[1].ways[self._constant].value.next = self.settings.constant.val();
-        self.operands[0].ways[self._constant].null.next = self.settings.a_null.val();
-        self.operands[1].ways[self._constant].null.next = self.settings.b_null.val();
-        Signals::link(self.operands[0].picked.val(), &mut self.a);
-        Signals::link(self.operands[1].picked.val(), &mut self.b);
+        self.operands.meets_when.next = self.meets_when.val();
+        self.operands.sources[0].way.next = self.settings.a.val();
+        self.operands.sources[0].is_constant.next = self.settings.a_constant.val();
+        self.operands.sources[0].is_null.next = self.settings.a_null.val();
+        self.operands.sources[1].way.next = self.settings.b.val();
+        self.operands.sources[1].is_constant.next = self.settings.b_constant.val();
+        self.operands.sources[1].is_null.next = self.settings.b_null.val();
+        self.operands.constant.next = self.settings.constant.val();
+        self.operands.selects.next = self.opcode.val() == Opcode::Select;
+        self.operands.condition.next = self.settings.c.val();
+        Signals::link(self.readable.val(), &mut self.operands.words);
 
         // Compute, on whichever of these the unit has.
         for i in 0..self.alu.len() {
             self.alu[i].opcode.next = self.opcode.val();
             self.alu[i].site_code.next = self.site_code.val();
-            Signals::link(self.a.val(), &mut self.alu[i].a);
-            Signals::link(self.b.val(), &mut self.alu[i].b);
-            self.alu[i].picks_a.next = self.picks_a.val();
+            Signals::link(self.operands.a.val(), &mut self.alu[i].a);
+            Signals::link(self.operands.b.val(), &mut self.alu[i].b);
+            self.alu[i].picks_a.next = self.operands.picks_a.val();
             Signals::link(self.alu[i].result.val(), &mut self.early[i].entry);
             Signals::link(self.early[i].exit.val(), &mut self.judged);
             self.holds.entry.next = self.alu[i].holds.val();
         }
         for i in 0..self.multiply.len() {
-            self.multiply[i].a.next = self.a.value.val();
-            self.multiply[i].b.next = self.b.value.val();
-            if (self.settings.opcode.val() >= Opcode::Multiply)
-                & (self.settings.opcode.val() <= Opcode::MultiplyHigh)
-                & !self.early[i].exit.fault.val()
-                & !self.early[i].exit.null.val()
-            {
-                self.judged.value.next = self.multiply[i].product.val();
-                if self.opcode.val() == Opcode::MultiplyHigh {
-                    self.judged.value.next = self.multiply[i].high.val();
-                }
-                if (self.opcode.val() == Opcode::Multiply) & self.multiply[i].overflows.val() {
-                    self.judged.fault.next = true;
-                    self.judged.value.next = self.site_code.val() | Cause::Overflow;
-                }
-            }
+            self.multiply[i].a.next = self.operands.a.value.val();
+            self.multiply[i].b.next = self.operands.b.value.val();
+            self.multiply[i].opcode.next = self.opcode.val();
+            self.multiply[i].site_code.next = self.site_code.val();
+            Signals::link(self.early[i].exit.val(), &mut self.multiply[i].inherited);
+            Signals::link(self.multiply[i].result.val(), &mut self.judged);
         }
         for i in 0..self.divide.len() {
             Signals::link(self.bus.val(), &mut self.divide[i].bus);
             self.divide[i].part.next = self.part.val();
             self.divide[i].opcode.next = self.opcode.val();
             self.divide[i].site_code.next = self.site_code.val();
-            Signals::link(self.a.val(), &mut self.divide[i].a);
-            Signals::link(self.b.val(), &mut self.divide[i].b);
+            Signals::link(self.operands.a.val(), &mut self.divide[i].a);
+            Signals::link(self.operands.b.val(), &mut self.divide[i].b);
             Signals::link(self.divide[i].result.val(), &mut self.judged);
         }
         Signals::link(self.judged.val(), &mut self.effect.result);
@@ -186,8 +152,8 @@ impl Logic for Unit {
             self.state[i].tags.next = self.entry.tags.val();
             Signals::link(self.entry.contexts.val(), &mut self.state[i].contexts);
             self.state[i].guards.next = self.entry.sequence.val();
-            Signals::link(self.a.val(), &mut self.state[i].a);
-            Signals::link(self.b.val(), &mut self.state[i].b);
+            Signals::link(self.operands.a.val(), &mut self.state[i].a);
+            Signals::link(self.operands.b.val(), &mut self.state[i].b);
             if self.holds_state.val() {
                 Signals::link(self.state[i].result.val(), &mut self.effect.result);
             }
@@ -202,10 +168,8 @@ impl Logic for Unit {
             self.effect.tags.next = self.settings.sets.val();
         }
         for i in 0..self.state.len() {
-            if self.state[i].may_swap.val() {
-                self.operands[0].way.next = self.state[i].swap_slot.val();
-                self.operands[1].way.next = self._swap_code.into();
-            }
+            self.operands.swaps.next = self.state[i].may_swap.val();
+            self.operands.swap_slot.next = self.state[i].swap_slot.val();
             self.effect.guard.next = self.state[i].guard.val();
             if self.state[i].has_swapped.val() {
                 self.effect.swaps.next = true;

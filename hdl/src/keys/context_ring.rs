@@ -10,6 +10,25 @@ use crate::probes::{Gauge, field_path};
 
 settings! { RingSettings(Grouping) { words: last_context, overlap; } }
 
+bundle! {
+    /// Where a share's contexts stand.
+    pub struct Ring<R>(context_bits: u32) {
+        /// The highest context that may be given out: a power of two, less one.
+        last_context: Word<R> = context_bits,
+        /// The oldest context in use, and the one to give out next.
+        oldest: Word<R> = context_bits,
+        vacant: Word<R> = context_bits,
+        /// How many keys have a context.
+        keys: Word<R> = context_bits + 1,
+        /// The contexts that are in use, and those together with the stack.
+        used: Word<R> = context_bits + 1,
+        touched: Word<R> = context_bits + 1,
+        /// The number of the present slide, and how many slides start within a window, after its own.
+        slide: Word<R> = POSITION_BITS,
+        overlap: Word<R> = POSITION_BITS,
+    }
+}
+
 module! {
     /// Counts the contexts of one share, which are given out in a ring and freed from its oldest on. Those that a sweep
     /// or a row frees lie anywhere. They form a linked stack, and are given out first.
@@ -21,13 +40,9 @@ module! {
         pub part: Word<In> = PART_BITS,
         /// Frees all contexts.
         pub clear: Flag<In>,
-        /// The highest context that may be given out: a power of two, less one.
-        pub last_context: Word<Out> = context_bits,
-        /// How many slides start within a window, after its own.
-        pub overlap: Word<Out> = POSITION_BITS,
+        pub state: Ring<Out> = Ring::new(context_bits),
 
-        /// The context to give out next, and the one after it.
-        pub vacant: Word<Out> = context_bits,
+        /// The context to give out after `vacant`.
         pub next_vacant: Word<Out> = context_bits,
         /// All contexts are in use.
         pub full: Flag<Out>,
@@ -50,17 +65,8 @@ module! {
         /// Later rows are in the next slide.
         pub new_slide: Flag<In>,
 
-        /// The oldest context in use.
-        pub oldest: Word<Out> = context_bits,
         /// How many contexts the present pane has.
         pub in_pane: Word<Out> = context_bits + 1,
-        /// How many keys have a context.
-        pub keys: Word<Out> = context_bits + 1,
-        /// The contexts that are in use, and those together with the stack.
-        pub used: Word<Out> = context_bits + 1,
-        pub touched: Word<Out> = context_bits + 1,
-        /// The number of the present slide.
-        pub slide: Word<Out> = POSITION_BITS,
 
         settings: RingSettings = RingSettings::new(&Grouping::new(engine)),
         tail: Word<Control> = context_bits,
@@ -88,27 +94,27 @@ impl Logic for ContextRing {
     fn update(&mut self) {
         Signals::link(self.bus.val(), &mut self.settings.bus);
         self.settings.part.next = self.part.val();
-        self.last_context.next = self.settings.last_context.val();
-        self.overlap.next = self.settings.overlap.val();
-        self.vacant.next = self.head.val() & self.last_context.val();
-        self.next_vacant.next = (self.head.val() + 1) & self.last_context.val();
+        self.state.last_context.next = self.settings.last_context.val();
+        self.state.overlap.next = self.settings.overlap.val();
+        self.state.vacant.next = self.head.val() & self.state.last_context.val();
+        self.next_vacant.next = (self.head.val() + 1) & self.state.last_context.val();
         if self.has_stack.val() {
-            self.vacant.next = self.top.val();
+            self.state.vacant.next = self.top.val();
             self.next_vacant.next = self.link.val();
             if self.stacked.val() == 1 {
-                self.next_vacant.next = self.head.val() & self.last_context.val();
+                self.next_vacant.next = self.head.val() & self.state.last_context.val();
             }
         }
-        self.used.next = self.in_use.val();
-        self.touched.next = self.in_use.val() + self.stacked.val();
-        self.full.next = self.in_use.val() > self.last_context.val();
-        self.oldest.next = self.tail.val();
+        self.state.used.next = self.in_use.val();
+        self.state.touched.next = self.in_use.val() + self.stacked.val();
+        self.full.next = self.in_use.val() > self.state.last_context.val();
+        self.state.oldest.next = self.tail.val();
         self.in_pane.next = self.pane_count.val();
-        self.keys.next = self.key_count.val();
-        self.slide.next = self.slide_count.val();
+        self.state.keys.next = self.key_count.val();
+        self.state.slide.next = self.slide_count.val();
 
         if self.frees.val() {
-            self.tail.next = (self.tail.val() + self.expired.val()) & self.last_context.val();
+            self.tail.next = (self.tail.val() + self.expired.val()) & self.state.last_context.val();
             self.in_use.next = self.in_use.val() - self.expired.val();
             // Each tumbling window numbers its contexts from 0, so a small one stays within the cache's lines.
             if self.in_use.val() == self.expired.val() {

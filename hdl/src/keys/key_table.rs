@@ -83,7 +83,7 @@ impl Logic for KeyTable {
             & !self.controller.holds.val()
             & !self.expiry.holds.val();
         self.admits.next = self.visits.val() & !self.interests.has_more.val();
-        self.lookup.continues.next = self.visits.val() & self.interests.has_more.val();
+        self.lookup.intent.continues.next = self.visits.val() & self.interests.has_more.val();
         Signals::link(self.exit.to_switch.val(), &mut self.to_switch);
         self.to_switch.ready.next = !self.staged_valid.val() | self.admits.val();
         if self.to_switch.ready.val() {
@@ -94,7 +94,7 @@ impl Logic for KeyTable {
         self.interests.takes.next = self.to_switch.ready.val();
         self.interests.cause.next = self.from_switch.token.cause.val();
         self.interests.tags.next = self.from_switch.token.tags.val();
-        self.interests.continues.next = self.lookup.continues.val();
+        self.interests.continues.next = self.lookup.intent.continues.val();
         self.share.next = self.interests.share.val();
         for i in 0..self.controller.ticks.len() {
             self.expiry.pending[i].next = self.staged_valid.val() & self.interests.of_shares[i].pending.val();
@@ -103,7 +103,7 @@ impl Logic for KeyTable {
 
             // A share does not look a row up in the time between windows that do not touch.
             if self.interests.of_shares[i].pending.val() & (self.interests.share.val() == i) {
-                self.lookup.finds.next =
+                self.lookup.intent.finds.next =
                     self.visits.val() & (!self.controller.awaits_start[i].val() | self.lookup.overlaps[i].val());
             }
             // The end of the input cannot close a window whose own end does not fit a word.
@@ -111,7 +111,7 @@ impl Logic for KeyTable {
                 & self.controller.out_of_range[self._last - i].val()
                 & !self.lookup.empty[self._last - i].val()
             {
-                self.lookup.overflows.next = true;
+                self.lookup.intent.overflows.next = true;
                 self.share.next = (self._last - i).into();
             }
         }
@@ -125,30 +125,30 @@ impl Logic for KeyTable {
         self.lookup.edge_share.next = self.controller.share.val();
         self.lookup.new_pane.next = self.controller.new_pane.val();
         self.lookup.new_slide.next = self.controller.new_slide.val();
-        self.lookup.close.next = self.controller.close.val();
+        self.lookup.review.close.next = self.controller.close.val();
         self.lookup.end_time.next = self.controller.edge_time.val();
 
         Signals::link(self.from_switch.bus.val(), &mut self.lookup.bus);
         self.lookup.entry_valid.next = self.admits.val();
         Signals::link(self.staged.val(), &mut self.lookup.entry);
-        self.lookup.share.next = self.share.val();
+        self.lookup.intent.share.next = self.share.val();
         self.lookup.is_probe.next = self.interests.of_shares[self.share.val().index()].is_probe.val();
-        self.lookup.closes.next = self.interests.of_shares[self.share.val().index()].closes.val();
+        self.lookup.intent.closes.next = self.interests.of_shares[self.share.val().index()].closes.val();
         Signals::link(self.interests.has_closing_rows.val(), &mut self.lookup.has_closing_rows);
-        self.lookup.adds.next = self.lookup.finds.val() & !self.lookup.is_probe.val();
+        self.lookup.intent.adds.next = self.lookup.intent.finds.val() & !self.lookup.is_probe.val();
 
         Signals::link(self.from_switch.bus.val(), &mut self.expiry.bus);
         self.expiry.time.next = self.staged.cells[0].value.val();
-        self.expiry.finds.next = self.lookup.finds.val();
+        self.expiry.finds.next = self.lookup.intent.finds.val();
         self.expiry.share.next = self.share.val();
         self.expiry.drained.next = self.lookup.drained.val() & !self.controller.holds.val();
         self.expiry.in_use.next = self.lookup.in_use.val();
         self.expiry.sweeping.next = self.lookup.sweeping.val();
         Signals::link(self.expiry.expires.val(), &mut self.lookup.expires);
-        self.lookup.stamp.next = self.expiry.stamp.val();
-        self.lookup.sweeps.next = self.expiry.sweeps.val();
-        self.lookup.now.next = self.expiry.now.val();
-        self.lookup.life.next = self.expiry.life.val();
+        self.lookup.intent.stamp.next = self.expiry.stamp.val();
+        self.lookup.review.sweeps.next = self.expiry.sweeps.val();
+        self.lookup.review.now.next = self.expiry.now.val();
+        self.lookup.review.life.next = self.expiry.life.val();
         if self.expiry.is_counting.val() {
             self.lookup.edge_share.next = self.expiry.counted.val();
         }
@@ -156,7 +156,7 @@ impl Logic for KeyTable {
         Signals::link(self.from_switch.bus.val(), &mut self.exit.bus);
         Signals::link(self.lookup.exit.val(), &mut self.exit.lookup);
         self.exit.next_has_room.next = self.from_switch.has_room.val();
-        self.lookup.has_room.next = self.exit.has_room.val();
+        self.lookup.review.has_room.next = self.exit.has_room.val();
         self.exit.starts.next = self.admits.val() | self.lookup.reserve.val();
         Signals::link(self.exit.is_closed.val(), &mut self.lookup.is_closed);
         Signals::link(self.lookup.scan.val(), &mut self.exit.scan);

@@ -3,7 +3,8 @@
 use weir_bitstreams::{Cause, Engine};
 use weir_rtl::prelude::*;
 
-use super::context_lookup::{LOOKUP_CYCLES, Lookup};
+use super::context_lookup::Lookup;
+use super::in_flight::LOOKUP_CYCLES;
 use super::lookup_result::LookupResult;
 use super::shape::{has_pager, shape};
 use crate::fabric::{Bus, ToSwitch};

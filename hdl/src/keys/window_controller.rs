@@ -4,6 +4,7 @@ use strum::VariantArray;
 use weir_bitstreams::Engine;
 use weir_rtl::prelude::*;
 
+use super::gap::Gap;
 use super::window_edge::{Edge, WindowEdge};
 use crate::fabric::{Bus, Earliest};
 
@@ -17,9 +18,8 @@ enum State {
     Drain,
     /// Waits for a window's contexts to be sent.
     Close,
-    /// With `Halve`: finds by long division how far the time is into its slide, when no window has rows.
-    Double,
-    Halve,
+    /// Finds how far the time is into its slide, when no window has rows.
+    Divide,
     /// Passes over all the empty slides.
     Skip,
     /// Moves on to the next edge.
@@ -32,9 +32,8 @@ module! {
     /// there if that has rows, and starts a new pane. The edges of all shares go in order of time. Of equal ones the later
     /// share's is first, as it would be in a table further down the chain.
     ///
-    /// An edge costs 3 cycles beside those waits. A gap is crossed by doubling and halving the slide, in two cycles for
-    /// each bit of the number of slides in it. Costs a few adders of a word, a [`WindowEdge`] for each share, and a
-    /// comparator for each share and each pair of them.
+    /// An edge costs 3 cycles beside those waits. Empty slides take the time of a [`Gap`]. Costs that, a few adders of a
+    /// word, a [`WindowEdge`] for each share, and a comparator for each share and each pair of them.
     pub struct WindowController(engine: &Engine, shares: usize) {
         /// Goes back to before the first edge.
         pub clear: Flag<In>,
@@ -82,8 +81,7 @@ module! {
         is_empty: Flag<Local>,
         stride: Word<Reg> = engine.width(),
         new_time: Word<Local> = engine.width(),
-        gap: Word<Reg> = engine.width(),
-        multiple: Word<Reg> = engine.width(),
+        gap: Gap = Gap::new(engine.width()),
         _last: usize = shares - 1,
     }
 }
@@ -127,6 +125,8 @@ impl Logic for WindowController {
             self.stride.next = self.current.slide.val() - self.current.reach.val();
         }
         self.new_time.next = self.current.time.val() + self.stride.val();
+        self.gap.length.next = self.time.val() - self.current.time.val();
+        self.gap.slide.next = self.current.slide.val();
 
         match self.state.val() {
             State::Unset => {
@@ -140,8 +140,7 @@ impl Logic for WindowController {
                 }
             }
             State::Drain => {
-                self.gap.next = self.time.val() - self.current.time.val();
-                self.multiple.next = self.current.slide.val();
+                self.gap.starts.next = true;
                 if !self.drained.val() {
                     self.state.next = State::Drain;
                 } else if self.ends[self.acting.val().index()].val()
@@ -149,7 +148,7 @@ impl Logic for WindowController {
                 {
                     self.state.next = State::Idle;
                 } else if self.is_empty.val() {
-                    self.state.next = State::Double;
+                    self.state.next = State::Divide;
                 } else if self.current.ends.val() {
                     self.close.next = true;
                     self.state.next = State::Close;
@@ -162,24 +161,14 @@ impl Logic for WindowController {
                     self.state.next = State::Advance;
                 }
             }
-            State::Double => {
-                if self.multiple.val() <= (self.gap.val() >> 1) {
-                    self.multiple.next = self.multiple.val() << 1;
-                } else {
-                    self.state.next = State::Halve;
-                }
-            }
-            State::Halve => {
-                if self.gap.val() >= self.multiple.val() {
-                    self.gap.next = self.gap.val() - self.multiple.val();
-                }
-                self.multiple.next = self.multiple.val() >> 1;
-                if self.multiple.val() == self.current.slide.val() {
+            State::Divide => {
+                self.gap.runs.next = true;
+                if self.gap.ends.val() {
                     self.state.next = State::Skip;
                 }
             }
             State::Skip => {
-                self.new_time.next = self.time.val() - self.gap.val();
+                self.new_time.next = self.time.val() - self.gap.remainder.val();
                 self.state.next = State::Advance;
             }
             State::Advance => {

@@ -1,6 +1,7 @@
 use std::collections::VecDeque;
 
 use fastrand::Rng;
+use weir_bitstreams::settings::Wait;
 
 use super::*;
 use crate::testing::{Chain, Event, Pace, Trace, assert_same, engine, input};

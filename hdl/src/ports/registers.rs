@@ -7,14 +7,8 @@ use weir_rtl::prelude::*;
 use super::WordBeat;
 
 bundle! {
-    /// What happens on the engine's ports in one cycle.
-    pub struct Events<R>() {
-        /// A load starts.
-        begins: Flag<R>,
-        /// A query is loaded.
-        running: Flag<R>,
-        /// A load is refused.
-        refuses: Flag<R>,
+    /// What happens on the engine's links in one cycle.
+    pub struct Traffic<R>() {
         /// The input link moves a beat.
         beat_in: Flag<R>,
         /// The output link has a beat.
@@ -42,7 +36,13 @@ module! {
         /// The register that `value` shows, within the cycle.
         pub read: Choice<In, Register>,
         pub value: Word<Out> = 32,
-        pub events: Events<In>,
+        pub traffic: Traffic<In>,
+        /// A load starts.
+        pub begins: Flag<In>,
+        /// A query is loaded.
+        pub running: Flag<In>,
+        /// A load is refused.
+        pub refuses: Flag<In>,
         /// The engine's configuration stream.
         pub outer: WordBeat<In>,
         pub outer_tready: Flag<Out>,
@@ -93,37 +93,37 @@ impl Logic for Registers {
             self.word.tlast.next = self.written.val() == Register::LastWordHigh;
         }
 
-        if !self.events.running.val() {
+        if !self.running.val() {
             self.label.next = 0.into();
         } else if self.writes.val() & (self.written.val() == Register::Label) {
             self.label.next = self.data.val();
         }
 
         // Count beats, and the cycles from the first in to the last out.
-        if self.events.beat_in.val() {
+        if self.traffic.beat_in.val() {
             self.beats_in.next = self.beats_in.val() + 1;
             self.counting.next = true;
         }
-        if self.events.beat_in.val() | self.counting.val() {
+        if self.traffic.beat_in.val() | self.counting.val() {
             self.cycles.next = self.cycles.val() + 1;
         }
-        self.cause.next = self.events.signal.val();
-        if self.events.beat_out.val() {
+        self.cause.next = self.traffic.signal.val();
+        if self.traffic.beat_out.val() {
             self.beats_out.next = self.beats_out.val() + 1;
             // A refusal is noted when it is made, and a query that is running goes on.
-            if self.events.last.val() & (self.cause.val() != Cause::BadLoad) {
+            if self.traffic.last.val() & (self.cause.val() != Cause::BadLoad) {
                 self.counting.next = false;
                 if self.cause.val() == Cause::End {
                     self.ended.next = true;
                 } else {
-                    self.error.next = self.events.signal.val();
+                    self.error.next = self.traffic.signal.val();
                 }
             }
         }
-        if self.events.refuses.val() {
+        if self.refuses.val() {
             self.error.next = self.refusal.val().into();
         }
-        if self.events.begins.val() {
+        if self.begins.val() {
             self.ended.next = false;
             self.error.next = 0.into();
             self.beats_in.next = 0.into();
@@ -135,10 +135,10 @@ impl Logic for Registers {
         self.status.next = self
             .nothing
             .val()
-            .replace_bit(self._running, self.events.running.val())
+            .replace_bit(self._running, self.running.val())
             .replace_bit(self._busy, !self.outer_tready.val())
             .replace_bit(self._ended, self.ended.val())
-            .replace_bit(self._results, self.events.offers.val());
+            .replace_bit(self._results, self.traffic.offers.val());
         match self.read.val() {
             Register::Identity => self.value.next = self.identity.val(),
             Register::FingerprintLow => self.value.next = self.fingerprint.val(),
@@ -147,7 +147,7 @@ impl Logic for Registers {
             Register::Error => self.value.next = self.error.val(),
             Register::BeatsIn => self.value.next = self.beats_in.val(),
             Register::BeatsOut => self.value.next = self.beats_out.val(),
-            Register::LateRows => self.value.next = self.events.late_rows.val(),
+            Register::LateRows => self.value.next = self.traffic.late_rows.val(),
             Register::CyclesLow => self.value.next = self.cycles.val(),
             Register::CyclesHigh => self.value.next = self.cycles.val() >> 32,
             Register::Label => self.value.next = self.label.val(),

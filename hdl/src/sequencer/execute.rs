@@ -2,29 +2,17 @@
 
 use strum::VariantArray;
 use weir_bitstreams::settings::sequencer::{Action, Mode, PLACE_BITS};
-use weir_bitstreams::{Cause, Column, Engine, Opcode, Signal};
+use weir_bitstreams::{Column, Engine, Opcode, Signal};
 use weir_rtl::prelude::*;
 
 use super::data_memory::DataMemory;
+use super::division::Division;
 use super::instruction::Instruction;
 use super::issue::Decision;
 use super::result::{Destination, Register, WriteBack};
+use super::ticket::{Ticket, tickets};
 use crate::fabric::{Cell, ValidDelay};
-use crate::grid::{Alu, Multiply, Quotient};
-
-bundle! {
-    /// What travels beside a long operation.
-    struct Ticket<R>() {
-        destination: Destination<R>,
-        opcode: Choice<R, Opcode>,
-        partial: Flag<R>,
-        site_code: Word<R> = Signal::BITS,
-    }
-}
-
-fn tickets(cycles: usize) -> Delay<Ticket<In>, Ticket<Out>> {
-    Delay::new(cycles, Ticket::new(), Ticket::new())
-}
+use crate::grid::{Alu, Multiply};
 
 /// A bit for each opcode of a kind.
 fn opcodes(is_of_kind: fn(Opcode) -> bool) -> Word<Fixed> {
@@ -74,10 +62,7 @@ module! {
         multiply: Multiply = Multiply::new(engine.width()),
         memory: DataMemory = DataMemory::new(engine),
 
-        dividing: ValidDelay = ValidDelay::new(engine.divider_cycles()),
-        /// The divider needs its ticket in each of its last three cycles.
-        division_tickets: Vec<Delay<Ticket<In>, Ticket<Out>>> = [engine.divider_cycles() - 2, 1, 1].map(tickets),
-        quotient: Quotient = Quotient::new(engine),
+        division: Division = Division::new(engine),
 
         decided: Decision<Control>,
         writing: Flag<Control>,
@@ -141,47 +126,31 @@ impl Logic for Execute {
         Signals::link(self.alu.result.val(), &mut self.inherited.entry);
         self.multiply.a.next = self.operands[0].cell.value.val();
         self.multiply.b.next = self.operands[1].cell.value.val();
+        self.multiply.opcode.next = self.long_tickets.exit.opcode.val();
+        self.multiply.site_code.next = self.long_tickets.exit.site_code.val();
+        Signals::link(self.inherited.exit.val(), &mut self.multiply.inherited);
         self.memory.valid.next = self.computes.val() & self.holds_state.val();
         Signals::link(self.instruction.val(), &mut self.memory.instruction);
         Signals::link(self.operands.val(), &mut self.memory.operands);
         self.memory.partial.next = self.long_tickets.exit.partial.val();
         self.memory.site_code.next = self.long_tickets.exit.site_code.val();
 
-        self.dividing.entry.next = self.computes.val() & self.divides.val();
-        Signals::link(self.ticket.val(), &mut self.division_tickets[0].entry);
-        for i in 1..3 {
-            Signals::link(self.division_tickets[i - 1].exit.val(), &mut self.division_tickets[i].entry);
-        }
-        self.quotient.opcode.next = self.instruction.opcode.val();
-        self.quotient.site_code.next = self.ticket.site_code.val();
-        self.quotient.rounding.next = self.division_tickets[0].exit.opcode.val();
-        self.quotient.late_site_code.next = self.division_tickets[1].exit.site_code.val();
-        Signals::link(self.operands[0].cell.val(), &mut self.quotient.a);
-        Signals::link(self.operands[1].cell.val(), &mut self.quotient.b);
-        self.quotient.scale.next = self.operands[2].cell.value.val();
+        self.division.valid.next = self.computes.val() & self.divides.val();
+        Signals::link(self.ticket.val(), &mut self.division.ticket);
+        Signals::link(self.operands.val(), &mut self.division.operands);
 
         // One unit at most has a result.
         self.writing.next = true;
         self.result.guard.next = 0.into();
-        if self.dividing.exit.val() {
-            Signals::link(self.division_tickets[2].exit.destination.val(), &mut self.destination);
-            Signals::link(self.quotient.result.val(), &mut self.result.cell);
+        if self.division.has_result.val() {
+            Signals::link(self.division.destination.val(), &mut self.destination);
+            Signals::link(self.division.result.val(), &mut self.result.cell);
         } else if self.long.exit.val() {
             Signals::link(self.long_tickets.exit.destination.val(), &mut self.destination);
             Signals::link(self.memory.result.val(), &mut self.result);
             if self.is_product.exit.val() {
                 self.result.guard.next = 0.into();
-                Signals::link(self.inherited.exit.val(), &mut self.result.cell);
-                if !self.inherited.exit.null.val() & !self.inherited.exit.fault.val() {
-                    self.result.cell.value.next = self.multiply.product.val();
-                    if self.long_tickets.exit.opcode.val() == Opcode::MultiplyHigh {
-                        self.result.cell.value.next = self.multiply.high.val();
-                    }
-                    if (self.long_tickets.exit.opcode.val() == Opcode::Multiply) & self.multiply.overflows.val() {
-                        self.result.cell.fault.next = true;
-                        self.result.cell.value.next = self.long_tickets.exit.site_code.val() | Cause::Overflow;
-                    }
-                }
+                Signals::link(self.multiply.result.val(), &mut self.result.cell);
             }
         } else if self.computes.val() & !self.long.entry.val() & !self.divides.val() {
             Signals::link(self.ticket.destination.val(), &mut self.destination);
@@ -198,7 +167,7 @@ impl Logic for Execute {
 
         if self.clear.val() {
             self.long.clear.next = true;
-            self.dividing.clear.next = true;
+            self.division.clear.next = true;
             self.stages[1].valid.next = false;
             self.decided.valid.next = false;
             self.writing.next = false;

@@ -1,5 +1,6 @@
 //! Engines that are so small that most of their state lies in external memory.
 
+mod backends;
 mod keys;
 mod merges;
 mod sorter;

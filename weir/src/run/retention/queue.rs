@@ -3,15 +3,14 @@
 //! Each wait has two generations: one that waits, and one that gathers meanwhile. A hold may thus stay twice as long
 //! as it must, but a text that comes in a million rows of a long window takes one entry, and not a million.
 
-use std::collections::HashMap;
 use std::mem::take;
 
-use weir_sql::WordHash;
+use rustc_hash::FxHashMap;
 
 use super::progress::{Milestone, Progress};
 
 /// How many holds each word has.
-type Generation = HashMap<i64, u64, WordHash>;
+type Generation = FxHashMap<i64, u64>;
 
 pub struct Queue {
     /// At least one.

@@ -1,0 +1,2 @@
+CREATE STREAM s (t INT, n INT, WATERMARK FOR t AS t - 60);
+SELECT t, n FROM s;
