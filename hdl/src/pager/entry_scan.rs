@@ -57,6 +57,8 @@ module! {
         owner: Word<Reg> = share(),
         total: Word<Reg> = CONTEXT_BITS,
         asked: Word<Reg> = CONTEXT_BITS,
+        /// A register, since a read's address follows from it within the cycle.
+        has_more: Flag<Reg>,
         in_flight: Word<Reg> = count_bits(DEPTH),
         upcoming: Word<Reg> = CONTEXT_BITS,
         asks: Flag<Local>,
@@ -68,8 +70,7 @@ impl Logic for EntryScan {
     #[hdl_gen]
     fn update(&mut self) {
         self.scanning.next = self.active.val();
-        self.read.valid.next =
-            self.active.val() & (self.asked.val() != self.total.val()) & (self.in_flight.val() != self._depth);
+        self.read.valid.next = self.active.val() & self.has_more.val() & (self.in_flight.val() != self._depth);
         self.read.share.next = self.owner.val();
         self.read.is_entry.next = true;
         self.read.number.next = self.asked.val();
@@ -78,16 +79,20 @@ impl Logic for EntryScan {
         self.context.next = self.upcoming.val();
 
         if self.active.val() {
-            self.asked.next = self.asked.val() + self.asks.val();
+            if self.asks.val() {
+                self.asked.next = self.asked.val() + 1;
+                self.has_more.next = (self.asked.val() + 1) != self.total.val();
+            }
             self.upcoming.next = self.upcoming.val() + self.sends.val();
             self.in_flight.next = self.in_flight.val() + self.asks.val() - self.sends.val();
-            self.active.next = (self.asked.val() != self.total.val()) | self.in_flight.val().any();
+            self.active.next = self.has_more.val() | self.in_flight.val().any();
         } else if self.close.val() & self.count.val().any() {
             self.active.next = true;
             self.owner.next = self.closing.val();
             self.total.next = self.count.val();
             self.upcoming.next = self.on_chip.val();
             self.asked.next = 0.into();
+            self.has_more.next = true;
             self.in_flight.next = 0.into();
         }
         if self.clear.val() {
