@@ -16,7 +16,7 @@ fn build(engine: &Engine) {
     let mut netlist = design(engine).unwrap_or_else(|error| panic!("{error}\n{engine}")).into_netlist();
     add_probes(engine, &mut netlist);
     let probes = &netlist.outputs[netlist.output(PROBE_PORT).unwrap()];
-    assert_eq!(probes.words.len(), Probe::WORDS * engine.blocks().len());
+    assert_eq!(probes.words.len(), Probe::WORDS * engine.blocks().len() + usize::from(engine.has_pager()));
 }
 
 fn counts_blocks(parameter: &Parameter) -> bool {
