@@ -36,6 +36,26 @@ pub const BUCKET_BITS: u32 = 23;
 pub const POINTER_BITS: u32 = 32;
 pub const POINTERS_PER_BEAT: u64 = 8 * BEAT_BYTES / POINTER_BITS as u64;
 
+/// The width of a row's number on its side of a join. With a bit that says that it points somewhere, it is a pointer.
+pub const NUMBER_BITS: u32 = POINTER_BITS - 1;
+/// The most rows that a join holds in memory. Their numbers wrap, so these must be a small part of all.
+pub const JOIN_ROWS: u64 = 1 << 28;
+/// The pages that all sides of a join have together, and the log of the fewest rows in one: a burst of their column.
+pub const JOIN_PAGES: usize = 1024;
+pub const LEAST_PAGE_BITS: u32 = 6;
+/// The rows of one side and bucket take turns among so many chains, which are followed side by side.
+pub const CHAINS: usize = 4;
+/// The most rows that share a scan of a window in memory.
+pub const SCAN_ROWS: usize = 4;
+/// The columns that a join's row has in a beat, and in half a beat.
+pub const BEAT_COLUMNS: usize = 5;
+pub const HALF_BEAT_COLUMNS: usize = 2;
+/// The most buckets of an interval join. A few rows touch all their pages.
+const INTERVAL_BUCKETS: u64 = 1 << 20;
+
+/// The width of a count of one key's partial matches in memory.
+pub const TAIL_BITS: u32 = 11;
+
 /// A merge's or a sorter's rows in memory. It takes the pages one at a time, as it grows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RowRegion {
@@ -74,7 +94,104 @@ pub struct ContextRegion {
     pub bucket_count: u64,
 }
 
+/// What decides how a join's rows lie in memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct JoinSizes {
+    /// The rows of each side's window, or `None` for the two sides of an interval.
+    pub windows: Option<Vec<u64>>,
+    pub is_keyed: bool,
+    /// The most that a side keeps.
+    pub columns: usize,
+}
+
+/// A join's rows in memory. The addresses count beats.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct JoinRegion {
+    /// The rows that each side may have there.
+    pub rooms: Vec<u64>,
+    /// The log of the rows in a page.
+    pub page_bits: u32,
+    /// A row takes half a beat.
+    pub has_halves: bool,
+    /// Where the rows start.
+    pub rows: u64,
+    /// Where the buckets start, and how many there are. Without a key: the column of the bands' operands.
+    pub index: u64,
+    pub bucket_count: u64,
+    /// Where the numbers of a row's partners wait, if they are many.
+    pub stack: u64,
+    /// The first beat after all that.
+    pub end: u64,
+}
+
+impl JoinSizes {
+    /// The log of the sides, rounded up.
+    pub fn side_bits(&self) -> u32 {
+        self.windows.as_ref().map_or(2, Vec::len).next_power_of_two().ilog2()
+    }
+
+    /// The bytes that its windows of rows take.
+    pub fn bytes(&self) -> Option<u64> {
+        Some(self.of_windows(0, self.windows.clone()?).end * BEAT_BYTES)
+    }
+
+    /// `None` if windows of rows do not fit, or an interval would gain no row.
+    pub fn region(&self, bytes: Range<u64>) -> Option<JoinRegion> {
+        let (first, size) = (bytes.start / BEAT_BYTES, bytes.end - bytes.start);
+        let region = match &self.windows {
+            Some(windows) => self.of_windows(first, windows.clone()),
+            None => {
+                // A row takes a beat, and its place in the column or on the stack.
+                let (row_bytes, bucket_bytes) = (BEAT_BYTES + 8, 2 * CHAINS as u64 * 4);
+                let buckets = 1 << (size / (2 * row_bytes + bucket_bytes)).clamp(2, INTERVAL_BUCKETS).ilog2();
+                let left = size.saturating_sub(u64::from(self.is_keyed) * buckets * bucket_bytes);
+                let rows = (left / row_bytes).min(JOIN_ROWS) / 2;
+                let page_bits = page_bits(rows, JOIN_PAGES as u64 / 2);
+                let room = (rows >> page_bits).checked_sub(1).filter(|&pages| pages > 0)? << page_bits;
+                self.lay_out(first, vec![room; 2], page_bits, buckets)
+            }
+        };
+        (region.end * BEAT_BYTES <= bytes.end).then_some(region)
+    }
+
+    /// There is about a bucket for each row of the largest window.
+    fn of_windows(&self, first: u64, windows: Vec<u64>) -> JoinRegion {
+        let largest = windows.iter().copied().max().unwrap_or(0);
+        let buckets = 1 << (largest + largest / 2).clamp(2, 1 << BUCKET_BITS).ilog2();
+        self.lay_out(first, windows, page_bits(largest, (JOIN_PAGES as u64 >> self.side_bits()) - 1), buckets)
+    }
+
+    /// Each side has a spare page, since its oldest and its newest may both be half used.
+    fn lay_out(&self, rows: u64, rooms: Vec<u64>, page_bits: u32, bucket_count: u64) -> JoinRegion {
+        let places: u64 = rooms.iter().map(|room| (room.div_ceil(1 << page_bits) + 1) << page_bits).sum();
+        let has_halves = self.windows.is_some() && self.columns <= HALF_BEAT_COLUMNS;
+        let index = rows + (places >> u32::from(has_halves));
+        let (index_beats, stack_beats) = if self.is_keyed {
+            ((bucket_count << self.side_bits()) * CHAINS as u64 / POINTERS_PER_BEAT, places / POINTERS_PER_BEAT)
+        } else {
+            (places / BEAT_WORDS as u64, 0)
+        };
+        let stack = index + index_beats;
+        JoinRegion { rooms, page_bits, has_halves, rows, index, bucket_count, stack, end: stack + stack_beats }
+    }
+}
+
+/// The log of the smallest page of which so many hold the rows.
+fn page_bits(rows: u64, pages: u64) -> u32 {
+    rows.div_ceil(pages).next_power_of_two().ilog2().max(LEAST_PAGE_BITS)
+}
+
 impl Engine {
+    /// The beats of a partial match in memory: its registers, a byte of flags for each, and its state.
+    pub fn partial_match_beats(&self) -> usize {
+        (self.match_registers + self.match_registers.div_ceil(8) + 1).div_ceil(BEAT_WORDS).next_power_of_two()
+    }
+
+    /// The partial matches that each key may have in so many bytes. Its old list lies beside its new one.
+    pub fn tail_room(&self, bytes: u64) -> u64 {
+        (bytes / (2 * (self.keys * self.partial_match_beats()) as u64 * BEAT_BYTES)).min(crate::mask(TAIL_BITS))
+    }
+
     /// The 64-bit words of a merge's row in memory: its own, its NULL and fault flags, its number and its contexts.
     pub fn spilled_words(&self) -> usize {
         self.row_words + 2 + self.context_fields().len()
@@ -118,12 +235,28 @@ impl Engine {
 
     /// The blocks that a memory port would serve.
     pub fn memory_users(&self) -> usize {
-        self.merges + self.sorters + usize::from(self.key_tables > 0 && self.states > 0)
+        self.merges + self.sorters + self.joins + self.patterns + usize::from(self.key_tables > 0 && self.states > 0)
     }
 
     /// The words of state that one token swaps, from word 0 on. The next word says which they are.
     pub fn swap_words(&self) -> usize {
         MAX_SWAP_WORDS.min(self.row_words - 1)
+    }
+
+    /// For keys that all lie on the chip, each with a ring of so many panes and a prefix. `None` if they would be no more than
+    /// the lines hold with a row in every pane, or if one ring is longer than those.
+    pub fn ring_region(
+        bytes: Range<u64>,
+        ContextSizes { keys, lines, beats }: ContextSizes,
+        panes: u64,
+    ) -> Option<ContextRegion> {
+        let (ring, stride_bits) = ((panes + 1).next_power_of_two(), beats.next_power_of_two().ilog2());
+        let contexts =
+            ((bytes.end - bytes.start) / BEAT_BYTES >> stride_bits).min(lines << CACHE_TAG_BITS).min(1 << CONTEXT_BITS);
+        let (records, chip_keys) = (bytes.start / BEAT_BYTES, 1 << (contexts / ring).min(keys).checked_ilog2()?);
+        let region =
+            ContextRegion { chip_keys, memory_keys: 0, records, stride_bits, entries: 0, buckets: 0, bucket_count: 1 };
+        (ring <= lines && chip_keys * panes > lines).then_some(region)
     }
 
     /// `None` if it would hold no more than the lines.

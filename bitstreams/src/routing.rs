@@ -3,6 +3,7 @@
 //! A large switch is a Clos network: three stages of small switches. The blocks' exits are taken in groups of
 //! [`SWITCH_RADIX`], and so are their entries. Each hop goes through one of as many middle switches, and the hops of one
 //! group must all use different ones. That is an edge colouring of a bipartite graph, which always exists (Kőnig).
+//! The colours can be renamed at will, so the first group of exits needs no switch: each has the colour of its number.
 
 use crate::{Block, Engine};
 
@@ -35,7 +36,14 @@ impl Engine {
             // The input has no entry, so entries are counted from the second block.
             let group = |block, first| (self.block_number(block) - first) / SWITCH_RADIX;
             let edges: Vec<_> = hops.iter().map(|hop| [group(hop.source, 1), group(hop.sink, 2)]).collect();
-            hops.iter_mut().zip(colour(&edges)).for_each(|(hop, middle)| hop.middle = middle);
+            let colours = colour(&edges);
+            let first_exits = hops.iter().map(|hop| self.block_number(hop.source) - 1).zip(&colours);
+            let mut names: [usize; SWITCH_RADIX] = std::array::from_fn(|colour| colour);
+            for (exit, &colour) in first_exits.filter(|&(exit, _)| exit < SWITCH_RADIX) {
+                let other = names.iter().position(|&name| name == exit).expect("the names are a permutation");
+                names.swap(colour, other);
+            }
+            hops.iter_mut().zip(colours).for_each(|(hop, colour)| hop.middle = names[colour]);
         }
         hops
     }

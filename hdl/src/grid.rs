@@ -1,5 +1,6 @@
 //! The grid: lanes of switchboxes and operation units.
 
+mod adder;
 mod alu;
 mod arithmetic;
 mod column;
@@ -11,6 +12,7 @@ mod multiply;
 mod operands;
 mod quotient;
 mod result_mux;
+mod shifter;
 mod state;
 mod state_access;
 mod state_operand;

@@ -1,4 +1,4 @@
-//! External memory: its AXI4 port, and the two ways in which blocks use it. `docs/memory.md` explains them.
+//! External memory: its AXI4 port, and the ways in which blocks use it. `docs/memory.md` explains them.
 
 mod axi;
 mod beat_port;
@@ -7,9 +7,11 @@ mod page_ring;
 mod port;
 mod queue;
 mod round_robin;
+mod tickets;
 
 pub use axi::MasterOutputs;
-pub use beat_port::{BeatPort, BeatRead, BeatWrite, TICKET_BITS};
-pub use client::{FromMemory, LANE_BITS, ToMemory, beat};
+pub use beat_port::{BeatPort, BeatRead, BeatWrite};
+pub use client::{FromMemory, LANE_BITS, LANES, ToMemory, beat};
 pub use port::{MOST_IN_FLIGHT, MemoryPort};
 pub use queue::SpillQueue;
+pub use tickets::{TICKET_BITS, Tickets, ticket};

@@ -46,7 +46,7 @@ module! {
     /// memory it only delays them. From then on tokens wait here, and it reserves their places in the next block itself.
     /// After an error from the memory it sends one token that `fails`, and drops all others.
     ///
-    /// A request a cycle, with a latency of 1, or of 8 once memory is in use. Costs a [`Backing`], and a register, a FIFO
+    /// A request a cycle, with a latency of 1, or of 11 once memory is in use. Costs a [`Backing`], and a register, a FIFO
     /// and a multiplexer of a token.
     pub struct Pager(engine: &Engine, shape: TableShape, shares: usize, lead: usize) {
         pub bus: Bus<In>,
@@ -61,6 +61,7 @@ module! {
         /// The ports of its [`Diversion`]. `token` counts if `entry` has one.
         pub entry_valid: Flag<In>,
         pub entry: Request<In>,
+        pub offset: Word<In> = engine.context_bits(),
         pub token: Token<In> = Token::new(engine),
         pub key: Key<In> = Key::new(shape),
         pub is_absent: Flag<In>,
@@ -125,6 +126,7 @@ impl Logic for Pager {
         Signals::link(self.scan.val(), &mut self.diversion.scan);
         self.diversion.entry_valid.next = self.entry_valid.val();
         Signals::link(self.entry.val(), &mut self.diversion.entry);
+        self.diversion.offset.next = self.offset.val();
         Signals::link(self.key.val(), &mut self.diversion.key);
         self.diversion.is_absent.next = self.is_absent.val();
         self.diversion.on_chip.next = self.on_chip.val();

@@ -4,8 +4,11 @@ mod advance;
 mod automaton;
 mod deduplicator;
 mod interlock;
+mod list_walker;
+mod lookahead;
 mod match_output;
 mod membership;
+mod packing;
 mod partial_match;
 mod pool;
 mod recall;
@@ -15,16 +18,19 @@ mod step_decoder;
 mod step_token;
 mod successor_check;
 mod successor_update;
+mod tails;
 
 use weir_bitstreams::Engine;
 use weir_rtl::prelude::*;
 
 use crate::fabric::{FromSwitch, ToSwitch};
+use crate::memory::{FromMemory, ToMemory};
 use crate::probes::{Gauge, field_path};
 use advance::Advance;
 use partial_match::MatchStep;
 use pool::Pool;
 use recall::Recall;
+use tails::Tails;
 
 /// Steps on their way from one half to the other. One block RAM is no cheaper with fewer.
 const STEPS_IN_FLIGHT: usize = 512;
@@ -36,7 +42,7 @@ module! {
     /// settings and its own range of the lists. Their matches are those of as many pipelines in series.
     ///
     /// A step a cycle. A key's next row waits for its last step: 11 cycles, and the latency of the blocks between.
-    /// Costs its two halves and the pool; only block RAM grows with `keys` and `partial_matches`.
+    /// Costs its two halves, the pool and with a memory port its [`Tails`]; only block RAM grows with `keys` and `partial_matches`.
     pub struct Pattern(engine: &Engine) {
         /// The entry and the exit of the first half.
         pub recall_from_switch: FromSwitch<In> = FromSwitch::new(engine),
@@ -44,11 +50,14 @@ module! {
         /// Those of the second half.
         pub advance_from_switch: FromSwitch<In> = FromSwitch::new(engine),
         pub advance_to_switch: ToSwitch<Out> = ToSwitch::new(engine),
+        pub to_memory: ToMemory<Out>,
+        pub from_memory: FromMemory<In>,
         recall: Recall = Recall::new(engine),
         steps: Fifo<MatchStep<In>, MatchStep<Out>> =
             Fifo::new(STEPS_IN_FLIGHT, MatchStep::new(engine), MatchStep::new(engine)),
         advance: Advance = Advance::new(engine),
         pool: Pool = Pool::new(engine),
+        tails: Vec<Tails> = many(engine.memory_ports, |_| Tails::new(engine)),
         _is_shared: bool = engine.pipeline_patterns > 1,
     }
 }
@@ -90,6 +99,22 @@ impl Logic for Pattern {
         Signals::link(self.advance.change.val(), &mut self.pool.change);
         self.advance.list_is_empty.next = self.pool.list_is_empty.val();
         self.advance.has_place.next = self.pool.has_place.val();
+
+        self.advance.may_spill.next = true;
+        for n in 0..self.tails.len() {
+            Signals::link(self.advance_from_switch.bus.val(), &mut self.tails[n].bus);
+            self.tails[n].clear.next = self.pool.clear.val();
+            Signals::link(self.tails[n].to_memory.val(), &mut self.to_memory);
+            Signals::link(self.from_memory.val(), &mut self.tails[n].from_memory);
+            self.pool.room.next = self.tails[n].room.val();
+            self.recall.uses_memory.next = self.pool.uses_memory.val();
+            Signals::link(self.pool.appended.val(), &mut self.tails[n].appended);
+            self.advance.may_spill.next = self.tails[n].has_room.val();
+            Signals::link(self.recall.wanted.val(), &mut self.tails[n].wanted);
+            Signals::link(self.tails[n].fetched.val(), &mut self.recall.tails);
+            self.tails[n].pop.next = self.recall.takes_tail.val();
+            self.advance.memory_fails.next = self.tails[n].fetched.has_failed.val();
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::fabric::Switch;
 use crate::grid::Lane;
 use crate::join::Join;
 use crate::keys::KeyTable;
-use crate::memory::{MasterOutputs, MemoryPort, beat};
+use crate::memory::{FromMemory, MasterOutputs, MemoryPort, ToMemory, beat};
 use crate::merge::Merge;
 use crate::pattern::Pattern;
 use crate::ports::{ControlPorts, Input, InputBeat, LiteRequest, Output, OutputBeat, WordBeat};
@@ -67,10 +67,14 @@ module! {
         sequencers: Vec<Sequencer> = many(engine.sequencers, |_| Sequencer::new(engine)),
         output_port: Output = Output::new(engine),
         memory: Vec<MemoryPort> = many(engine.memory_ports.min(engine.memory_users()), |_| MemoryPort::new(engine.memory_users())),
+        to_memory: Vec<ToMemory<Local>> = many(engine.memory_users(), |_| ToMemory::new()),
+        from_memory: Vec<FromMemory<Local>> = many(engine.memory_users(), |_| FromMemory::new()),
         _pagers: usize = usize::from(engine.has_pager()),
         /// Their numbers among the memory's users.
         _sorter: usize = engine.merges,
-        _pager: usize = engine.merges + engine.sorters,
+        _join: usize = engine.merges + engine.sorters,
+        _pattern: usize = engine.merges + engine.sorters + engine.joins,
+        _pager: usize = engine.merges + engine.sorters + engine.joins + engine.patterns,
         _sorters: usize = position(engine, Block::Sorter(0)),
         _lanes: usize = position(engine, Block::Lane(0)),
         _key_tables: usize = position(engine, Block::KeyTable(0)),
@@ -159,6 +163,8 @@ impl Logic for Top {
         for i in 0..self.sorters.len() {
             Signals::link(self.switch.to_blocks[self._sorters + i].val(), &mut self.sorters[i].from_switch);
             Signals::link(self.sorters[i].to_switch.val(), &mut self.switch.from_blocks[self._sorters + i]);
+            Signals::link(self.sorters[i].to_memory.val(), &mut self.to_memory[self._sorter + i]);
+            Signals::link(self.from_memory[self._sorter + i].val(), &mut self.sorters[i].from_memory);
         }
         for i in 0..self.lanes.len() {
             Signals::link(self.switch.to_blocks[self._lanes + i].val(), &mut self.lanes[i].from_switch);
@@ -173,14 +179,20 @@ impl Logic for Top {
             Signals::link(self.patterns[i].recall_to_switch.val(), &mut self.switch.from_blocks[self._recalls + i]);
             Signals::link(self.switch.to_blocks[self._advances + i].val(), &mut self.patterns[i].advance_from_switch);
             Signals::link(self.patterns[i].advance_to_switch.val(), &mut self.switch.from_blocks[self._advances + i]);
+            Signals::link(self.patterns[i].to_memory.val(), &mut self.to_memory[self._pattern + i]);
+            Signals::link(self.from_memory[self._pattern + i].val(), &mut self.patterns[i].from_memory);
         }
         for i in 0..self.merges.len() {
             Signals::link(self.switch.to_blocks[self._merges + i].val(), &mut self.merges[i].from_switch);
             Signals::link(self.merges[i].to_switch.val(), &mut self.switch.from_blocks[self._merges + i]);
+            Signals::link(self.merges[i].to_memory.val(), &mut self.to_memory[i]);
+            Signals::link(self.from_memory[i].val(), &mut self.merges[i].from_memory);
         }
         for i in 0..self.joins.len() {
             Signals::link(self.switch.to_blocks[self._joins + i].val(), &mut self.joins[i].from_switch);
             Signals::link(self.joins[i].to_switch.val(), &mut self.switch.from_blocks[self._joins + i]);
+            Signals::link(self.joins[i].to_memory.val(), &mut self.to_memory[self._join + i]);
+            Signals::link(self.from_memory[self._join + i].val(), &mut self.joins[i].from_memory);
         }
 
         for i in 0..self.sequencers.len() {
@@ -195,21 +207,15 @@ impl Logic for Top {
         self.m_axis_tvalid.next = self.output_port.tvalid.val();
         self.output_port.tready.next = self.m_axis_tready.val();
 
+        for i in 0..self._pagers {
+            Signals::link(self.key_tables[i].to_memory.val(), &mut self.to_memory[self._pager]);
+            Signals::link(self.from_memory[self._pager].val(), &mut self.key_tables[i].from_memory);
+            Signals::link(self.output_port.swapped.val(), &mut self.key_tables[i].swapped);
+            self.output_port.swapped_ready.next = self.key_tables[i].swapped_ready.val();
+        }
         for n in 0..self.memory.len() {
-            for i in 0..self.merges.len() {
-                Signals::link(self.merges[i].to_memory.val(), &mut self.memory[n].from_blocks[i]);
-                Signals::link(self.memory[n].to_blocks[i].val(), &mut self.merges[i].from_memory);
-            }
-            for i in 0..self.sorters.len() {
-                Signals::link(self.sorters[i].to_memory.val(), &mut self.memory[n].from_blocks[self._sorter + i]);
-                Signals::link(self.memory[n].to_blocks[self._sorter + i].val(), &mut self.sorters[i].from_memory);
-            }
-            for i in 0..self._pagers {
-                Signals::link(self.key_tables[i].to_memory.val(), &mut self.memory[n].from_blocks[self._pager]);
-                Signals::link(self.memory[n].to_blocks[self._pager].val(), &mut self.key_tables[i].from_memory);
-                Signals::link(self.output_port.swapped.val(), &mut self.key_tables[i].swapped);
-                self.output_port.swapped_ready.next = self.key_tables[i].swapped_ready.val();
-            }
+            Signals::link(self.to_memory.val(), &mut self.memory[n].from_blocks);
+            Signals::link(self.memory[n].to_blocks.val(), &mut self.from_memory);
             Signals::link(self.memory[n].master.val(), &mut self.m_axi);
             self.memory[n].slave.awready.next = self.m_axi_awready.val();
             self.memory[n].slave.wready.next = self.m_axi_wready.val();

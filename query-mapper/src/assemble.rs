@@ -93,17 +93,21 @@ fn records(placed: PlacedGraph, bindings: &Bindings, node: NodeId, location: Loc
             ]
         }
         NodeKind::Recall(recall) => one(pattern::recall_record(placed, recall, location)),
-        NodeKind::Advance(advance) => {
-            [one(pattern::advance_record(placed, node, advance)), pattern::table_records(placed, node, advance)]
-                .concat()
-        }
+        NodeKind::Advance(advance) => [
+            one(pattern::advance_record(placed, node, advance)),
+            pattern::spill_record(placed, node),
+            pattern::table_records(placed, node, advance),
+        ]
+        .concat(),
         NodeKind::Merge(merge) => {
             vec![
                 (0, merge::queue_record(placed, node, merge, location)),
                 (part, merge::tap_record(placed, node, merge)),
             ]
         }
-        NodeKind::Join(join) => [one(join::record(placed, node, join)), join::further_records(placed, join)].concat(),
+        NodeKind::Join(join) => {
+            [one(join::record(placed, node, join)), join::further_records(placed, node, join)].concat()
+        }
         NodeKind::Port(port) => one(port::record(placed, port, bindings.destinations[&port.output])),
         NodeKind::ErrorSite => Vec::new(),
     }

@@ -2,6 +2,7 @@
 
 use weir_sql::{Diagnostic, Plan};
 
+use crate::ir::{MemoryMap, NodeKind, PlacedGraph};
 use crate::refusal::{Refusal, Remedy};
 use crate::sizing::LargerEngine;
 
@@ -34,6 +35,30 @@ impl MapError {
         let message = format!("the query is too large for the engine: {}", refusal.message);
         let diagnostic = plan.sources.diagnostic(refusal.span, message).help(larger.to_string());
         MapError::Refused(Box::new(RefusedQuery { diagnostic, larger_engine: Some(larger) }))
+    }
+
+    /// Refuses a join whose windows fit neither the chip nor its part of the memory.
+    pub(crate) fn unless_memory_holds(placed: PlacedGraph, plans: &[Plan]) -> Result<(), Self> {
+        for &node in placed.placement.locations.keys() {
+            let (NodeKind::Join(join), Some(bytes)) = (&placed.graph[node].kind, MemoryMap(placed).lacking(node))
+            else {
+                continue;
+            };
+            let (origin, rows) =
+                (placed.graph[node].origin, join.sides.iter().map(|side| side.places.len()).sum::<usize>());
+            let message = format!(
+                "the query is too large for the engine: it needs {rows} rows in the join window, and {} are free",
+                placed.engine.join_window
+            );
+            let larger_engine =
+                LargerEngine::with_at_least(placed.engine, &[("join_window", rows.next_power_of_two())])
+                    .filter(|larger| larger.engine.join_window >= rows);
+            let in_memory = format!("keep them in external memory with --memory {}MiB", bytes.div_ceil(1 << 20));
+            let help = larger_engine.as_ref().map_or(in_memory.clone(), |larger| format!("{in_memory}, or {larger}"));
+            let diagnostic = plans[origin.plan].sources.diagnostic(origin.span, message).help(help);
+            return Err(MapError::Refused(Box::new(RefusedQuery { diagnostic, larger_engine })));
+        }
+        Ok(())
     }
 
     /// A refusal that no larger engine solves. If it is for size, it must be the largest engine's.

@@ -10,7 +10,7 @@ use crate::assemble::{Bindings, assemble};
 use crate::check::check;
 use crate::error::MapError;
 use crate::explain::{Explanation, explain, throughput};
-use crate::ir::{Graph, InputLayout, Inputs, NodeId, NodeKind, PlacedGraph, Placement, RowLayout};
+use crate::ir::{Graph, InputLayout, Inputs, MemoryMap, NodeId, NodeKind, PlacedGraph, Placement, RowLayout};
 use crate::lower::{Published, lay_out_inputs};
 use crate::monitoring::{OperatorPlacement, RunningOperator, operator_placements, running_operators};
 use crate::preparation::{Addition, Preparation, holds};
@@ -38,6 +38,7 @@ pub struct Mapping {
     held: BTreeMap<usize, BTreeSet<NodeId>>,
     /// All that has been done to it, so that the same can be tried on a larger engine.
     history: History,
+    knows_memory: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -130,6 +131,9 @@ impl Mapping {
         let addition = addition.map_err(|refusal| self.history.clone().error(&self.engine, plans, index, refusal))?;
         let placed = PlacedGraph { placement: &addition.placement, ..self.placed() };
         check(placed, &addition.live).map_err(MapError::Unsound)?;
+        if self.knows_memory {
+            MapError::unless_memory_holds(placed, plans)?;
+        }
         self.commit(addition, plans);
         Ok(())
     }
@@ -146,6 +150,7 @@ impl Mapping {
             ports: BTreeMap::new(),
             published: Published::default(),
             held: BTreeMap::new(),
+            knows_memory: false,
             history: History { known_plans: plans.len(), changes: Vec::new() },
         })
     }
@@ -211,8 +216,17 @@ impl Mapping {
 
     /// Says how many bytes of external memory the engine has, from address 0. At first it has none. This must not
     /// change while rows flow.
-    pub fn set_memory(&mut self, bytes: u64) {
-        self.placement.memory = bytes;
+    ///
+    /// A join whose windows fit neither the chip nor its part of those bytes is refused, here and by any later
+    /// [`add`](Self::add). Until this is called, only [`needs_memory`](Self::needs_memory) tells of one.
+    pub fn set_memory(&mut self, bytes: u64, plans: &[Plan]) -> Result<(), MapError> {
+        (self.placement.memory, self.knows_memory) = (bytes, true);
+        MapError::unless_memory_holds(self.placed(), plans)
+    }
+
+    /// Whether a join's windows fit neither the chip nor the memory, so that the settings would not run it.
+    pub fn needs_memory(&self) -> bool {
+        self.placement.locations.keys().any(|&node| MemoryMap(self.placed()).lacking(node).is_some())
     }
 
     pub fn set_parameter(&mut self, parameter: usize, value: Word) {

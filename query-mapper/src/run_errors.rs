@@ -1,6 +1,7 @@
 //! Traces an error that came out of the engine back to the piece of SQL, and to the limit, that it is about.
 
-use weir_bitstreams::{Cause, Signal};
+use weir_bitstreams::memory::TAIL_BITS;
+use weir_bitstreams::{Cause, Signal, mask};
 use weir_sql::Span;
 
 use crate::ir::{MemoryMap, NodeId, NodeKind, Operand, PlacedGraph};
@@ -50,12 +51,13 @@ fn limit(placed: PlacedGraph, node: NodeId, cause: Cause) -> Option<Limit> {
     {
         return Some(of(room, "sequencer_words"));
     }
-    let is_keys = cause == Cause::Keys;
-    if (is_keys || matches!(cause, Cause::MergeDepth | Cause::Sorter)) && MemoryMap(placed).bytes(node).is_some() {
-        let room = if is_keys { MemoryMap(placed).context_room(node) } else { MemoryMap(placed).row_room(node) };
+    if let Some(room) = room_in_memory(placed, node, cause) {
         return Some(Limit { room, parameter: Limit::MEMORY, larger_engine: None });
     }
     Some(match (cause, &placed.graph[node].kind) {
+        (Cause::Keys, NodeKind::KeyTable(_)) if MemoryMap(placed).pane_rings(node).is_some() => {
+            of(MemoryMap(placed).context_room(node), "keys")
+        }
         (Cause::Keys, NodeKind::KeyTable(_)) => {
             let (room, parameter) = (placed.contexts(node), placed.context_parameter(node));
             Limit { room, parameter, larger_engine: engine_with_contexts(placed, node, 2 * room) }
@@ -78,6 +80,26 @@ fn limit(placed: PlacedGraph, node: NodeId, cause: Cause) -> Option<Limit> {
         (Cause::Sorter, NodeKind::Sorter(_)) => of(engine.sorter_depth, "sorter_depth"),
         _ => return None,
     })
+}
+
+/// The room that has run out, if more memory would give more.
+fn room_in_memory(placed: PlacedGraph, node: NodeId, cause: Cause) -> Option<usize> {
+    let map = MemoryMap(placed);
+    let bytes = map.bytes(node)?;
+    match (cause, &placed.graph[node].kind) {
+        (Cause::Keys, NodeKind::KeyTable(table)) => {
+            let ring = (table.contexts_per_key() + 1).next_power_of_two();
+            let may_grow = map.context_room(node) < placed.contexts_in_blocks(node) && ring <= placed.contexts(node);
+            (table.contexts_per_key() == 1 || may_grow).then(|| map.context_room(node))
+        }
+        (Cause::MergeDepth | Cause::Sorter, _) => Some(map.row_room(node)),
+        (Cause::JoinWindow, NodeKind::Join(join)) => Some(map.join_room(node, join)),
+        (Cause::PartialMatches, _) => {
+            let may_grow = placed.engine.tail_room(bytes.end - bytes.start) < mask(TAIL_BITS);
+            may_grow.then_some(placed.engine.partial_matches)
+        }
+        _ => None,
+    }
 }
 
 /// A key table has as many contexts as its block and the shallowest of its state units hold, so all must grow.

@@ -12,8 +12,9 @@ use weir_bitstreams::{Engine, PARAMETERS, Parameter};
 const GRID: [&str; 3] = ["lanes", "columns", "column_units"];
 /// The parameters that cap others, as `lanes` caps `dividers`.
 const CAPS: [&str; 4] = ["row_words", "lanes", "columns", "column_units"];
-/// More of these lets no further query map. The plan was made for one word, and the others only speed up a join.
-const FIXED: [&str; 3] = ["word_bits", "compare_lanes", "join_bands"];
+/// More of these is no way out. The plan was made for one word, a port needs memory behind it, and the others only speed up
+/// a join.
+const FIXED: [&str; 4] = ["word_bits", "memory_ports", "compare_lanes", "join_bands"];
 
 /// An engine that differs from another in some parameters, each of which is larger. It prints as a hint to raise them.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -32,6 +32,7 @@ impl Deployment {
         let (settings, steps): (Vec<Change>, Vec<Change>) =
             workload.changes.iter().map(|&(_, change)| change).partition(|change| matches!(change, Change::Set { .. }));
         let mut mappings = vec![Mapping::new(engine, &workload.plans, workload.drops_late)?];
+        mappings[0].set_memory(0, &workload.plans)?;
         for step in steps {
             mappings.push(workload.changed(mappings[mappings.len() - 1].clone(), step)?);
         }

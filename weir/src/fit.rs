@@ -32,14 +32,14 @@ pub struct Sample<'a> {
 
 /// Whether any engine with the word of `base` holds each workload.
 pub fn is_possible(workloads: &[Workload], base: &Engine) -> bool {
-    Search { workloads, floor: None }.roomy(base).is_ok()
+    Search { workloads, floor: None, memory: 0 }.roomy(base).is_ok()
 }
 
 /// The smallest engine that holds each workload, and has the word of `base` and at least its room for state.
 pub fn without_sample(workloads: &[Workload], base: &Engine, memory: u64) -> Result<Engine> {
     // The result has no deep state units, so the others must be as deep.
     let floor = named(&["state_words"]).fold(base.clone(), |e, p| with(&e, p, base.keys.max(base.state_words)));
-    Ok(with_port(Search { workloads, floor: Some(&floor) }.smallest(base)?, memory))
+    Ok(with_port(Search { workloads, floor: Some(&floor), memory }.smallest(base)?, memory))
 }
 
 /// The engine with a memory port if there is memory, and a block that can use it.
@@ -50,7 +50,7 @@ fn with_port(mut engine: Engine, memory: u64) -> Engine {
 
 /// The smallest engine with the word of `base` that holds each workload and runs the sample, and each one's run on it.
 pub fn to_sample(workloads: &[Workload], base: &Engine, sample: &Sample) -> Result<(Engine, Vec<Statistics>)> {
-    let least = sample.grow(workloads, Search { workloads, floor: None }.smallest(base)?)?.0;
+    let least = sample.grow(workloads, Search { workloads, floor: None, memory: sample.memory }.smallest(base)?)?.0;
     let roomy = named(&CAPACITIES).fold(least, |engine, p| with(&engine, p, (p.get)(&engine) * sample.headroom));
     // More room can change where the mapper puts things, so the result itself is run too.
     let (engine, runs) = sample.grow(workloads, roomy)?;

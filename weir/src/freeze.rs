@@ -4,7 +4,7 @@ mod description;
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use weir_query_mapper::Mapping;
 use weir_rtl::netlist::{Netlist, RESET_PORT};
 use weir_sim::{Circuit, Port, Simulator};
@@ -27,6 +27,10 @@ pub fn frozen_verilog(workload: &Workload, mapping: &Mapping) -> Result<String> 
 
 /// The engine with the mapping's settings folded in. Its ports are the clock, the reset and the two row streams.
 pub fn freeze(mapping: &Mapping) -> Result<Netlist> {
+    ensure!(
+        !mapping.needs_memory(),
+        "a frozen circuit has no external memory, so its join's windows must fit `join_window`"
+    );
     let mut circuit = Simulator::new(Arc::new(weir_hdl::design(mapping.engine())?.into_netlist()))?;
     let (ports, words) = (circuit.ports().clone(), mapping.image().load(mapping.engine()));
     let cycle = |circuit: &mut Simulator, inputs: &[(&str, u64)]| {

@@ -101,13 +101,17 @@ impl Workload {
     pub fn map(&self, engine: &Engine) -> Result<Mapping> {
         let rehearse = |mapping| {
             let mapping = self.in_step(mapping);
-            self.changes.iter().try_fold(mapping.clone(), |mapping, &(_, change)| self.changed(mapping, change))?;
-            anyhow::Ok(mapping)
+            self.rehearse(&mapping).map(|()| mapping)
         };
         rehearse(Mapping::new(engine, &self.plans, self.drops_late)?).or_else(|error| {
             let roomier = Mapping::keeping_columns(engine, &self.plans, self.drops_late);
             roomier.and_then(|mapping| rehearse(mapping).ok()).ok_or(error)
         })
+    }
+
+    /// Makes each change on a copy.
+    pub(crate) fn rehearse(&self, mapping: &Mapping) -> Result<()> {
+        self.changes.iter().try_fold(mapping.clone(), |mapping, &(_, change)| self.changed(mapping, change)).map(drop)
     }
 
     /// A drop or a subscription cuts through a running operator's rows, which must then come as soon as they are due.

@@ -84,6 +84,8 @@ record! {
         stores_operand: 1,
         /// Rows that read combine their words, up to one that meets `closes`.
         folds: 1,
+        /// With `folds`: they go from the newest word to the oldest, and leave the total so far in each. The last is left empty.
+        scans: 1,
         /// How far back a positioned unit reads, or where a Cycle starts again.
         distance: POSITION_BITS,
         /// Mask of the rows that read without storing.

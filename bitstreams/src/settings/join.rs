@@ -1,6 +1,7 @@
 //! Settings of a join array. A *place* is a row's address in its store.
 
 use super::{SITE_BITS, record};
+use crate::memory::{BEAT_ADDRESS_BITS, BUCKET_BITS, JOIN_PAGES, JOIN_ROWS};
 use crate::{Engine, Link, bits_for};
 
 /// A compare lane holds the lowest bits of a column, and compares them modulo 2 to this power.
@@ -57,7 +58,31 @@ record! {
 }
 
 record! {
-    /// One side of a join: a part each, from 3.
+    /// Where a join keeps the rows that it has no place for: part 3. The addresses count beats.
+    JoinSpill(engine) from 0 {
+        /// It has memory. A timed side's rows go there once its places are full, and any other's always.
+        enabled: 1,
+        /// A row takes half a beat.
+        has_halves: 1,
+        /// The log of the rows in a page.
+        page_bits: 5,
+        /// The pages that a side may have, less one. They are a power of two.
+        last_page: JOIN_PAGES.ilog2(),
+        /// The log of the sides, rounded up.
+        side_bits: bits_for(engine.side_bits() as usize),
+        /// The highest bucket: a power of two, less one.
+        last_bucket: BUCKET_BITS,
+        /// The address of the rows.
+        rows: BEAT_ADDRESS_BITS,
+        /// That of the buckets, or without a key of the column that is scanned.
+        index: BEAT_ADDRESS_BITS,
+        /// That of the stack of a row's partners.
+        stack: BEAT_ADDRESS_BITS,
+    }
+}
+
+record! {
+    /// One side of a join: a part each, from 4.
     JoinSide(engine) from 0 {
         /// Mask of its rows.
         rows: engine.tag_bits(),
@@ -73,6 +98,8 @@ record! {
         operands[engine.join_operands()]: engine.slot_bits(),
         /// The slots of the words that it keeps.
         kept[engine.join_words]: engine.slot_bits(),
+        /// The most rows that it has in memory, less one.
+        last_spilled: JOIN_ROWS.ilog2(),
     }
 }
 
@@ -88,8 +115,12 @@ impl Assembly {
     pub const PART: usize = 2;
 }
 
+impl JoinSpill {
+    pub const PART: usize = 3;
+}
+
 impl JoinSide {
-    pub const FIRST_PART: usize = 3;
+    pub const FIRST_PART: usize = 4;
 }
 
 impl Engine {

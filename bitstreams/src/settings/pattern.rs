@@ -3,6 +3,7 @@
 use strum::VariantArray;
 
 use super::{SITE_BITS, record};
+use crate::memory::{BEAT_ADDRESS_BITS, TAIL_BITS};
 use crate::{Engine, MAX_SHARES, bits_for};
 
 record! {
@@ -66,6 +67,16 @@ record! {
 }
 
 record! {
+    /// Where the half that advances partial matches keeps those that the pool has no place for: part [`PatternSpill::PART`].
+    PatternSpill(_engine) from 0 {
+        /// The most that one key may have in memory.
+        room: TAIL_BITS,
+        /// Their address, in beats.
+        base: BEAT_ADDRESS_BITS,
+    }
+}
+
+record! {
     /// A pattern variable: a part from [`PatternVariable::FIRST_PART`] on.
     PatternVariable(engine) from 0 {
         /// It has a condition. Otherwise it takes any row.
@@ -88,8 +99,12 @@ record! {
     }
 }
 
+impl PatternSpill {
+    pub const PART: usize = MAX_SHARES;
+}
+
 impl PatternVariable {
-    pub const FIRST_PART: usize = MAX_SHARES;
+    pub const FIRST_PART: usize = PatternSpill::PART + 1;
 }
 
 impl PatternState {

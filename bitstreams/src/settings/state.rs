@@ -62,6 +62,19 @@ record! {
 }
 
 record! {
+    /// A share whose keys each have a fixed ring of panes. Its part is that of its [`Paging`]. A pane's *offset* is added
+    /// to its key's context, and falls by `step` from each pane of a block to the next, down to 0.
+    Sliding(engine) from 9 {
+        /// Not 0, or the share has no such rings.
+        step: engine.context_bits(),
+        /// The offset of the block's prefix: `step` times the panes in a window.
+        prefix: engine.context_bits(),
+        /// With paging: the log of the lines over `step`.
+        spread: 5,
+    }
+}
+
+record! {
     /// Where a share of the first key table keeps what the chip has no room for. The addresses count beats.
     Paging(_engine) from 0 {
         /// Its state units are a cache of memory.

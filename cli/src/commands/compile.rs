@@ -67,7 +67,7 @@ impl Compile {
         }
         routing::refuse_clashes(workload, &[], [&location].into_iter())?;
         let mut mapping = compilation.map()?;
-        mapping.set_memory(self.memory);
+        mapping.set_memory(self.memory, &workload.plans).map_err(|error| compilation.advise(error.into()))?;
         let words = mapping.image().load(engine);
         let (count, fingerprint) = (words.len(), engine.fingerprint());
         let listed = |lead: &str, between: &str| {

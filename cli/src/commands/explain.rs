@@ -38,7 +38,7 @@ impl Explain {
         let (workload, svg) = (&compilation.workload, self.svg.as_ref().map(Location::new));
         routing::refuse_clashes(workload, &[], svg.iter())?;
         let mut mapping = compilation.map()?;
-        mapping.set_memory(self.memory.bytes());
+        mapping.set_memory(self.memory.bytes(), &workload.plans).map_err(|error| compilation.advise(error.into()))?;
         if let Some(location) = &svg {
             routing::save(location, explain::svg(workload, &mapping).as_bytes())?;
         }

@@ -64,10 +64,11 @@ impl Logic for Crossbar {
 
 module! {
     /// Gives each entry the token of its source, through the middle switch that both name. The exits of a group of
-    /// four must name different ones, and so must the entries.
+    /// four must name different ones, and so must the entries. As in a Waksman network the first group of exits has no
+    /// choice: each goes to the middle switch of its own number.
     ///
     /// Tokens cross within the cycle, and a change of connection takes a cycle. Costs 3 LUTs a bit for each entry, up
-    /// to 16 of them.
+    /// to 16 of them, less 4 in all.
     pub struct ClosNetwork(engine: &Engine, ports: usize) {
         /// The token at each exit.
         pub exits: Vec<Token<In>> = many(ports, |_| Token::new(engine)),
@@ -75,9 +76,9 @@ module! {
         pub entries: Vec<Token<Out>> = many(ports, |_| Token::new(engine)),
         pub exit_connections: Vec<Connection<In>> = many(ports, |_| Connection::new(ports)),
         pub entry_connections: Vec<Connection<In>> = many(ports, |_| Connection::new(ports)),
-        /// For each group of exits and each middle switch: which of the exits goes there.
-        ingress: Vec<TokenCrosspoint> = many(ports.next_multiple_of(SWITCH_RADIX), |i| {
-            crosspoint(engine, SWITCH_RADIX.min(ports - i / SWITCH_RADIX * SWITCH_RADIX))
+        /// For each later group of exits and each middle switch: which of the exits goes there.
+        ingress: Vec<TokenCrosspoint> = many(ports.next_multiple_of(SWITCH_RADIX) - SWITCH_RADIX, |i| {
+            crosspoint(engine, SWITCH_RADIX.min(ports - (i / SWITCH_RADIX + 1) * SWITCH_RADIX))
         }),
         ingress_ways: Vec<Word<Reg>> = many(ports.next_multiple_of(SWITCH_RADIX), |_| Word::new(address_bits(SWITCH_RADIX))),
         /// For each group of entries and each middle switch: which group of exits it brings.
@@ -98,12 +99,17 @@ module! {
 impl Logic for ClosNetwork {
     #[hdl_gen]
     fn update(&mut self) {
-        for i in 0..self.ingress.len() {
+        for i in 0..self.middle.len() {
             self.ingress_ways[i].next = 0.into();
             self.middle_ways[i].next = 0.into();
             for j in 0..self._radix {
                 if (self._firsts[i] + j) < self._ports {
-                    Signals::link(self.exits[self._firsts[i] + j].val(), &mut self.ingress[i].ways[j]);
+                    if i >= self._radix {
+                        Signals::link(
+                            self.exits[self._firsts[i] + j].val(),
+                            &mut self.ingress[i - self._radix].ways[j],
+                        );
+                    }
                     if self.exit_connections[self._firsts[i] + j].used.val()
                         & (self.exit_connections[self._firsts[i] + j].middle.val() == self._places[i])
                     {
@@ -117,11 +123,14 @@ impl Logic for ClosNetwork {
                     }
                 }
             }
-            self.ingress[i].way.next = self.ingress_ways[i].val();
+            if i >= self._radix {
+                self.ingress[i - self._radix].way.next = self.ingress_ways[i].val();
+            }
             self.middle[i].way.next = self.middle_ways[i].val();
-            for group in 0..self._groups {
+            Signals::link(self.exits[self._places[i]].val(), &mut self.middle[i].ways[0]);
+            for group in 1..self._groups {
                 Signals::link(
-                    self.ingress[group * self._radix + self._places[i]].picked.val(),
+                    self.ingress[(group - 1) * self._radix + self._places[i]].picked.val(),
                     &mut self.middle[i].ways[group],
                 );
             }

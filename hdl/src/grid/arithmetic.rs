@@ -4,12 +4,14 @@ use strum::VariantArray;
 use weir_bitstreams::{Cause, Opcode};
 use weir_rtl::prelude::*;
 
+use super::adder::Adder;
 use super::result_mux::ResultMux;
+use super::shifter::Shifter;
 
 module! {
     /// Computes an [`Opcode`] on two words, within the cycle. `opcode` must have been steady for a cycle.
     ///
-    /// Costs one adder, which also compares, and a [`ResultMux`]; `shifts` adds the barrel shifters.
+    /// Costs one adder, which also compares, and a [`ResultMux`]; `shifts` adds a [`Shifter`].
     pub struct Arithmetic(bits: u32, shifts: bool) {
         pub opcode: Choice<In, Opcode>,
         pub a: Word<In> = bits,
@@ -31,16 +33,15 @@ module! {
         subtracts: Flag<Reg>,
         /// The result is a bitwise operation, `truth` or `shifted`.
         bitwise: Flag<Reg>,
-        addend: Word<Local> = bits,
+        adder: Adder = Adder::new(bits),
         sum: Word<Local> = bits,
         overflows: Flag<Local>,
         less: Flag<Local>,
         below: Flag<Local>,
         equal: Flag<Local>,
         mux: ResultMux = ResultMux::new(bits),
-        count: Word<Local> = address_bits(bits as usize),
+        shifter: Vec<Shifter> = many(usize::from(shifts), |_| Shifter::new(bits)),
         shifted: Word<Local> = bits,
-        _shifts: bool = shifts,
         _sign: usize = bits as usize - 1,
     }
 }
@@ -55,17 +56,15 @@ impl Logic for Arithmetic {
             & (self.opcode_code.val() <= Opcode::BelowOrEqual))
             | ((self.opcode_code.val() >= Opcode::BitAnd) & (self.opcode_code.val() <= Opcode::IsNull))
             | ((self.opcode_code.val() >= Opcode::ShiftLeft) & (self.opcode_code.val() <= Opcode::MultiplyHigh));
-        self.addend.next = self.b.val();
-        if self.subtracts.val() {
-            self.addend.next = !self.b.val();
-        }
-        self.sum.next = self.a.val() + self.addend.val() + self.subtracts.val();
-        self.overflows.next =
-            ((self.a.val() ^ self.sum.val()) & (self.addend.val() ^ self.sum.val())).get_bit(self._sign);
+        self.adder.a.next = self.a.val();
+        self.adder.b.next = self.b.val();
+        self.adder.subtracts.next = self.subtracts.val();
+        self.sum.next = self.adder.sum.val();
+        self.overflows.next = (self.a.val() ^ self.sum.val()).get_bit(self._sign)
+            & ((self.a.val() ^ self.b.val()).get_bit(self._sign) == self.subtracts.val());
         self.less.next = self.sum.val().get_bit(self._sign) ^ self.overflows.val();
         self.below.next = self.less.val() ^ (self.a.val() ^ self.b.val()).get_bit(self._sign);
         self.equal.next = self.a.val() == self.b.val();
-        self.count.next = self.b.val();
 
         self.mux.bitwise.next = self.bitwise.val();
         self.mux.a.next = self.a.val();
@@ -115,16 +114,22 @@ impl Logic for Arithmetic {
             Opcode::Multiply => {}
             Opcode::WrappingMultiply => {}
             Opcode::MultiplyHigh => {}
-            Opcode::ShiftLeft => self.shifted.next = self.a.val() << self.count.val(),
-            Opcode::ShiftRight => self.shifted.next = self.a.val().to_signed_bits() >> self.count.val(),
-            Opcode::ShiftRightLogical => self.shifted.next = self.a.val() >> self.count.val(),
+            Opcode::ShiftLeft => {}
+            Opcode::ShiftRight => {}
+            Opcode::ShiftRightLogical => {}
             _ => {
                 self.passes.next = true;
                 self.mux.second.next = self.passes_b.val();
             }
         }
-        if !self._shifts {
-            self.shifted.next = 0.into();
+        for i in 0..self.shifter.len() {
+            self.shifter[i].word.next = self.a.val();
+            self.shifter[i].count.next = self.b.val();
+            self.shifter[i].goes_left.next = self.opcode.val() == Opcode::ShiftLeft;
+            self.shifter[i].goes_right.next =
+                (self.opcode.val() == Opcode::ShiftRight) | (self.opcode.val() == Opcode::ShiftRightLogical);
+            self.shifter[i].fill.next = (self.opcode.val() == Opcode::ShiftRight) & self.a.val().get_bit(self._sign);
+            self.shifted.next = self.shifter[i].shifted.val();
         }
         self.result.next = self.mux.result.val() | self.shifted.val() | self.truth.val();
     }

@@ -33,6 +33,8 @@ module! {
         pub older: Total<In> = Total::new(bits),
         /// The operand.
         pub newer: Total<In> = Total::new(bits),
+        /// `newer` is really the older.
+        pub is_reversed: Flag<In>,
         pub combined: Total<Out> = Total::new(bits),
         sum: Word<Local> = bits,
         guard: Word<Local> = GUARD_BITS,
@@ -52,7 +54,8 @@ impl Logic for Combine {
         match self.opcode.val() {
             Opcode::Least => self.takes_newer.next = self.newer_is_less.val(),
             Opcode::Greatest => self.takes_newer.next = !self.newer_is_less.val(),
-            Opcode::Last => self.takes_newer.next = true,
+            Opcode::First => self.takes_newer.next = self.is_reversed.val(),
+            Opcode::Last => self.takes_newer.next = !self.is_reversed.val(),
             _ => {}
         }
         self.combined.value.next = self.older.value.val();

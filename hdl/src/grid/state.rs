@@ -15,7 +15,7 @@ settings! { StorageSettings(Storage) { flags: stores_operand, folds; } }
 module! {
     /// Combines a row's operand with the word of its context, as [`Storage`] is set. `valid`, `writes`, `tags` and
     /// `contexts` come a cycle before `a` and `b`, and `result` four after. It is NULL for a token that neither reads
-    /// nor writes. A token of the pager's exchanges the word with `a`. None may come during a fold.
+    /// nor writes. A token of the pager's exchanges the word with `a`.
     ///
     /// A row a cycle, on any keys. Costs a [`StateRam`], which is never
     /// swept: a word is emptied by the first row of its context.

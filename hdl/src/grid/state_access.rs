@@ -12,7 +12,7 @@ use crate::fabric::{Bus, Cell, contexts, settings};
 settings! {
     AccessSettings(Storage) {
         words: table, ring, distance, reads, clears, closes, swap_slot, swap_code;
-        flags: positioned;
+        flags: positioned, scans;
     }
 }
 
@@ -21,8 +21,10 @@ bundle! {
     pub struct Access<R>(address_bits: u32) {
         /// It combines its operand with the word.
         writes: Flag<R>,
-        /// It reads the word, and changes nothing.
+        /// It reads the word.
         reads: Flag<R>,
+        /// With `reads`: it folds as if its word came first, and leaves the total there.
+        scans: Flag<R>,
         /// It empties the word first.
         clears: Flag<R>,
         /// It ends a fold, or leaves the word empty.
@@ -76,6 +78,7 @@ module! {
 
         picked: Access<Reg> = Access::new(address_bits(words)),
         picked_guard: Word<Reg> = GUARD_BITS,
+        picked_reads: Flag<Local>,
         swaps: Flag<Local>,
         written_once: Flag<Control>,
         ring_mask: Word<Reg> = address_bits(words),
@@ -101,7 +104,9 @@ impl Logic for StateAccess {
 
         // With the operands, pick what the token does and its context.
         self.picked.writes.next = self.active.val() & self.valid.val() & self.writes.val();
-        self.picked.reads.next = self.valid.val() & (self.tags.val() & self.settings.reads.val()).any();
+        self.picked_reads.next = self.valid.val() & (self.tags.val() & self.settings.reads.val()).any();
+        self.picked.reads.next = self.picked_reads.val();
+        self.picked.scans.next = self.settings.scans.val() & self.picked_reads.val();
         self.picked.clears.next = self.valid.val() & (self.tags.val() & self.settings.clears.val()).any();
         self.picked.closes.next = (self.tags.val() & self.settings.closes.val()).any();
         self.picked.to.next = 0.into();

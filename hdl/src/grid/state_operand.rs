@@ -26,18 +26,21 @@ module! {
 impl Logic for StateOperand {
     #[hdl_gen]
     fn update(&mut self) {
-        if !self.a.null.val() {
-            self.plus.next = self.a.value.val();
-        }
-        if !self.b.null.val() & self.subtracts.val() {
-            self.minus.next = self.b.value.val();
+        if self.counts.val() {
+            self.plus.next = (!self.a.null.val()).into();
+            self.minus.next = (!self.b.null.val()).into();
+        } else {
+            if !self.a.null.val() {
+                self.plus.next = self.a.value.val();
+            }
+            if !self.b.null.val() & self.subtracts.val() {
+                self.minus.next = self.b.value.val();
+            }
         }
         self.difference.next = self.plus.val() - self.minus.val();
         self.operand.value.next = self.difference.val();
         self.operand.present.next = !self.a.null.val() | (!self.b.null.val() & self.subtracts.val());
-        if self.counts.val() {
-            self.operand.value.next = self.zero.value.val() + self.b.null.val() - self.a.null.val();
-        } else if (!self.plus.val() & self.minus.val() & self.difference.val()).get_bit(self._sign) {
+        if (!self.plus.val() & self.minus.val() & self.difference.val()).get_bit(self._sign) {
             self.operand.guard.next = 1.into();
         } else if (self.plus.val() & !self.minus.val() & !self.difference.val()).get_bit(self._sign) {
             self.operand.guard.next = !self.zero.guard.val();

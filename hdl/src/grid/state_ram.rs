@@ -49,6 +49,8 @@ module! {
         older: Total<Reg> = Total::new(engine.width()),
         newer: Total<Reg> = Total::new(engine.width()),
         folding: Flag<Control>,
+        /// The total of a scan, which swaps may interrupt.
+        carried: Total<Reg> = Total::new(engine.width()),
         combine: Combine = Combine::new(engine.width()),
         last_written: Total<Reg> = Total::new(engine.width()),
         outcome: Total<Reg> = Total::new(engine.width()),
@@ -69,8 +71,8 @@ impl Logic for StateRam {
         if self.access.writes.val() {
             Signals::link(self.operand.val(), &mut self.fetched_operand);
         }
-        self.follows_last.next =
-            (self.fetched.writes.val() | self.fetched.clears.val()) & (self.fetched.to.val() == self.access.from.val());
+        self.follows_last.next = (self.fetched.writes.val() | self.fetched.clears.val() | self.fetched.scans.val())
+            & (self.fetched.to.val() == self.access.from.val());
         self.follows_last_but_one.next = self.ram.write.val() & (self.combining.to.val() == self.access.from.val());
 
         if !self.fetched.finds_nothing.val() {
@@ -88,7 +90,9 @@ impl Logic for StateRam {
             Signals::link(self.fetched_operand.val(), &mut self.newer);
         } else if self.fetched.reads.val() {
             Signals::link(self.nothing.val(), &mut self.older);
-            if self.folding.val() {
+            if self.folding.val() & self.fetched.scans.val() & !self.combining.scans.val() {
+                Signals::link(self.carried.val(), &mut self.older);
+            } else if self.folding.val() {
                 Signals::link(self.combine.combined.val(), &mut self.older);
             }
             Signals::link(self.stored.val(), &mut self.newer);
@@ -103,13 +107,17 @@ impl Logic for StateRam {
         if self.combining.swaps.val() {
             self.combine.opcode.next = Opcode::Earlier;
         }
+        self.combine.is_reversed.next = self.combining.scans.val();
+        if self.combining.scans.val() {
+            Signals::link(self.combine.combined.val(), &mut self.carried);
+        }
         self.combine.cycle_top.next = self.cycle_top.val();
         self.combine.cycle_restart.next = self.cycle_restart.val();
         Signals::link(self.older.val(), &mut self.combine.older);
         Signals::link(self.newer.val(), &mut self.combine.newer);
-        self.ram.write.next = self.combining.writes.val() | self.combining.clears.val();
+        self.ram.write.next = self.combining.writes.val() | self.combining.clears.val() | self.combining.scans.val();
         self.ram.write_address.next = self.combining.to.val();
-        if self.combining.writes.val() & !self.combining.closes.val() {
+        if (self.combining.writes.val() | self.combining.scans.val()) & !self.combining.closes.val() {
             Signals::link(self.combine.combined.val(), &mut self.ram.write_data);
             if self.stores_operand.val() | self.combining.swaps.val() {
                 Signals::link(self.newer.val(), &mut self.ram.write_data);

@@ -55,9 +55,37 @@ bundle! {
 }
 
 module! {
+    /// `hit` says whether `point` lies in `region`, by its first `bands`, within the cycle.
+    ///
+    /// Costs two comparators for each band.
+    pub struct BandTest(engine: &Engine, bands: usize) {
+        pub point: Point<In> = Point::new(engine),
+        pub region: Region<In> = Region::new(engine),
+        pub hit: Flag<Out>,
+        outside: Vec<Flag<Local>> = many(bands + 1, |_| Flag::default()),
+        _bands: usize = bands,
+    }
+}
+
+impl Logic for BandTest {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.outside[0].next = self.region.has_null.val() | self.point.has_null.val();
+        for i in 0..self._bands {
+            self.outside[i + 1].next = self.outside[i].val()
+                | (self.region.used.val().get_bit(i)
+                    & ((self.point.values[i].val() < self.region.lows[i].val())
+                        ^ (self.region.highs[i].val() < self.point.values[i].val())
+                        ^ self.region.wraps[i].val()));
+        }
+        self.hit.next = self.region.matches_all.val() | self.point.matches_all.val() | !self.outside[self._bands].val();
+    }
+}
+
+module! {
     /// A cycle after a `read`, `hit` says whether the row on that line lies in `region`.
     ///
-    /// A row a cycle. Costs two comparators for each band, and its share of the window in block RAM.
+    /// A row a cycle. Costs a [`BandTest`], and its share of the window in block RAM.
     struct CompareLane(engine: &Engine) {
         /// Stores `point` on `write_line`.
         pub write: Flag<In>,
@@ -72,7 +100,7 @@ module! {
         pub hit: Flag<Out>,
         points: Memory<Point<In>, Point<Out>> =
             Memory::block(1 << line_bits(engine), Point::new(engine), Point::new(engine)),
-        outside: Vec<Flag<Local>> = many(engine.join_bands + 1, |_| Flag::default()),
+        test: BandTest = BandTest::new(engine, engine.join_bands),
     }
 }
 
@@ -85,17 +113,9 @@ impl Logic for CompareLane {
         self.points.read.next = self.read.val();
         self.points.read_address.next = self.read_line.val();
 
-        self.outside[0].next = self.region.has_null.val() | self.points.read_data.has_null.val();
-        for i in 0..self.point.values.len() {
-            self.outside[i + 1].next = self.outside[i].val()
-                | (self.region.used.val().get_bit(i)
-                    & ((self.points.read_data.values[i].val() < self.region.lows[i].val())
-                        ^ (self.region.highs[i].val() < self.points.read_data.values[i].val())
-                        ^ self.region.wraps[i].val()));
-        }
-        self.hit.next = self.region.matches_all.val()
-            | self.points.read_data.matches_all.val()
-            | !self.outside[self.point.values.len()].val();
+        Signals::link(self.points.read_data.val(), &mut self.test.point);
+        Signals::link(self.region.val(), &mut self.test.region);
+        self.hit.next = self.test.hit.val();
     }
 }
 

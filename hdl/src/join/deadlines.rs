@@ -28,13 +28,18 @@ module! {
         pub outdated: Vec<Flag<Out>> = many(2, |_| Flag::default()),
         /// Adds the arriving row's deadline to its side's queue.
         pub push: Flag<In>,
+        /// That deadline.
+        pub deadline: Word<Out> = engine.width(),
+        /// For each side: adds `refilled`, from memory, instead.
+        pub refills: Vec<Flag<In>> = many(2, |_| Flag::default()),
+        pub refilled: Word<In> = engine.width(),
         /// Removes the oldest deadline of `popped_side`.
         pub pop: Flag<In>,
         pub popped_side: Word<In> = engine.side_bits(),
 
         queues: Vec<Fifo<Word<In>, Word<Out>>> =
             many(2, |_| Fifo::new(engine.join_window / 2, Word::new(engine.width()), Word::new(engine.width()))),
-        deadline: Word<Local> = engine.width(),
+        sum: Word<Local> = engine.width(),
         /// `due` is of the side's oldest row and the current time.
         checked: Vec<Flag<Control>> = many(2, |_| Flag::default()),
         due: Vec<Flag<Reg>> = many(2, |_| Flag::default()),
@@ -46,9 +51,14 @@ module! {
 impl Logic for Deadlines {
     #[hdl_gen]
     fn update(&mut self) {
-        self.deadline.next = self.time.val() + self.lifetimes[0].val();
+        self.sum.next = self.time.val() + self.lifetimes[0].val();
         if self.side.val().any() {
-            self.deadline.next = self.time.val() + self.lifetimes[1].val();
+            self.sum.next = self.time.val() + self.lifetimes[1].val();
+        }
+        // A deadline that does not fit a word never comes.
+        self.deadline.next = self.sum.val();
+        if (self.sum.val() & !self.time.val()).get_bit(self._sign) {
+            self.deadline.next = self.latest_time.val();
         }
         for i in 0..2 {
             // A comparison holds until the side's oldest row or the arriving row changes.
@@ -65,13 +75,12 @@ impl Logic for Deadlines {
                 self.unchecked.next = true;
             }
 
-            // A deadline that does not fit a word never comes.
             self.queues[i].clear.next = self.clear.val();
             self.queues[i].pop.next = self.pop.val() & (self.popped_side.val() == i);
-            self.queues[i].push.next = self.push.val() & (self.side.val() == i);
+            self.queues[i].push.next = (self.push.val() & (self.side.val() == i)) | self.refills[i].val();
             self.queues[i].push_data.next = self.deadline.val();
-            if (self.deadline.val() & !self.time.val()).get_bit(self._sign) {
-                self.queues[i].push_data.next = self.latest_time.val();
+            if self.refills[i].val() {
+                self.queues[i].push_data.next = self.refilled.val();
             }
         }
     }

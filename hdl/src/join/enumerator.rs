@@ -5,11 +5,13 @@ use weir_rtl::prelude::*;
 
 use super::list_cursors::ListCursors;
 use super::micro_op::{Action, ListOp, MicroOp, QUEUE_DEPTH};
+use super::spill::Partner;
 use crate::fabric::CreditFifo;
 
 module! {
     /// Turns micro-ops about lists into micro-ops about single rows: every combination of one row from each list,
-    /// naming only the rows that change. After a Fail, rows match nothing.
+    /// naming only the rows that change. A Fetch becomes one for each of its row's partners in memory.
+    /// After a Fail, rows match nothing. An error from the memory makes a Fail, and nothing follows that.
     ///
     /// A list a cycle, with a latency of 3. Further combinations take a cycle each if one list has several rows, and
     /// under two if more do. Costs a link of block RAM for each row.
@@ -25,6 +27,10 @@ module! {
         /// `list_op` fills a reserved place.
         pub valid: Flag<In>,
         pub list_op: ListOp<In> = ListOp::new(engine),
+        /// The next of the partners in memory, and that it is taken.
+        pub partner: Partner<In> = Partner::new(engine),
+        pub takes_partner: Flag<Out>,
+        pub memory_fails: Flag<In>,
         /// The next stage has a place for a token.
         pub may_move: Flag<In>,
         /// It moves in this cycle, and the move will send a token.
@@ -39,11 +45,15 @@ module! {
         current: ListOp<Reg> = ListOp::new(engine),
         /// The current micro-op is a list of more than one row.
         several: Flag<Reg>,
+        may_go: Flag<Local>,
+        is_fetch: Flag<Local>,
         starts: Flag<Local>,
+        reported: Flag<Control>,
         failed: Flag<Control>,
         cursors: ListCursors = ListCursors::new(engine),
 
         moves: Flag<Local>,
+        chosen: MicroOp<Local> = MicroOp::new(engine),
         moved_valid: Flag<Control>,
         moved: MicroOp<Reg> = MicroOp::new(engine),
     }
@@ -68,9 +78,15 @@ impl Logic for Enumerator {
         }
 
         // A list gives its oldest row at once. The cursors give the other combinations, after the last list.
-        self.starts.next = self.current_valid.val() & self.may_move.val() & !self.cursors.busy.val();
+        self.may_go.next = self.may_move.val() & !self.memory_fails.val();
+        self.starts.next = self.current_valid.val() & self.may_go.val() & !self.cursors.busy.val();
+        self.is_fetch.next = (self.current.op.action.val() == Action::Fetch) & !self.cursors.busy.val();
+        if self.is_fetch.val() {
+            self.takes_partner.next = self.current_valid.val() & self.may_go.val() & self.partner.valid.val();
+            self.starts.next = self.takes_partner.val() & self.partner.ends.val();
+        }
         self.cursors.clear.next = self.clear.val();
-        self.cursors.may_move.next = self.may_move.val();
+        self.cursors.may_move.next = self.may_go.val();
         Signals::link(self.current.val(), &mut self.cursors.list_op);
         self.cursors.link.next = self.starts.val() & self.current.linked.val();
         if self.starts.val() & !self.failed.val() {
@@ -81,10 +97,21 @@ impl Logic for Enumerator {
 
         self.moves.next = self.cursors.advances.val()
             | (self.starts.val() & !(self.failed.val() & (self.current.op.action.val() == Action::Match)));
-        self.emits.next = self.moves.val() & self.cursors.op.emits.val();
+        Signals::link(self.cursors.op.val(), &mut self.chosen);
+        if self.memory_fails.val() {
+            self.moves.next = self.may_move.val() & !self.reported.val();
+            self.reported.next = self.reported.val() | self.may_move.val();
+            self.chosen.action.next = Action::Fail;
+            self.chosen.emits.next = true;
+        } else if self.is_fetch.val() {
+            self.moves.next = self.takes_partner.val() & !self.partner.ends.val() & !self.failed.val();
+            self.chosen.side.next = self.partner.side.val();
+            self.chosen.emits.next = self.partner.emits.val();
+        }
+        self.emits.next = self.moves.val() & self.chosen.emits.val();
         self.moved_valid.next = self.moves.val();
         if self.moves.val() {
-            Signals::link(self.cursors.op.val(), &mut self.moved);
+            Signals::link(self.chosen.val(), &mut self.moved);
         }
         self.has_move.next = self.moved_valid.val();
         Signals::link(self.moved.val(), &mut self.op);
@@ -93,6 +120,7 @@ impl Logic for Enumerator {
         if self.clear.val() {
             self.current_valid.next = false;
             self.failed.next = false;
+            self.reported.next = false;
             self.moved_valid.next = false;
         }
     }

@@ -1,6 +1,7 @@
 //! The keys that are in any of a join's windows.
 
 use weir_bitstreams::Engine;
+use weir_bitstreams::memory::BUCKET_BITS;
 use weir_rtl::prelude::*;
 
 use super::micro_op::{Action, MicroOp, QUEUE_DEPTH};
@@ -34,7 +35,7 @@ bundle! {
         buckets: Vec<Word<R>> = buckets(engine),
         /// No other row has the key.
         fresh: Flag<R>,
-        /// It is an Insert, and the key now has as many rows as there are sides.
+        /// A row arrives, and with it the key has as many rows as there are sides.
         may_match: Flag<R>,
     }
 }
@@ -60,6 +61,8 @@ module! {
         pub op: MicroOp<In> = MicroOp::new(engine),
         /// Its row's key.
         pub key: Key<In> = Key::new(key_shape(engine)),
+        /// The bucket in memory of the `key` that came [`HASH_CYCLES`] ago, with a micro-op or without.
+        pub wide_hash: Word<Out> = BUCKET_BITS,
         /// `counted` is the oldest result.
         pub has_counted: Flag<Out>,
         pub counted: CountedOp<Out> = CountedOp::new(engine),
@@ -100,11 +103,14 @@ impl Logic for KeyCounts {
         self.finds.next = (self.finds.val() << 1)
             | (self.valid.val()
                 & !self.key.nulls[0].val()
-                & ((self.op.action.val() == Action::Insert) | (self.op.action.val() == Action::Expire)));
+                & ((self.op.action.val() == Action::Insert)
+                    | (self.op.action.val() == Action::Probe)
+                    | (self.op.action.val() == Action::Expire)));
         Signals::link(self.op.val(), &mut self.sideband.entry);
         Signals::link(self.key.val(), &mut self.hash.key);
         self.hash.key.nulls[0].next = false;
         Signals::link(self.hash.key.val(), &mut self.hashed_key.entry);
+        self.wide_hash.next = self.hash.wide.val();
 
         self.counts.renew.next = self.renew.val();
         self.counts.find.next = self.finds.val().get_bit(self._hashed);
@@ -128,6 +134,8 @@ impl Logic for KeyCounts {
             if self.inserts.val() & !self.counts.has_place.val() {
                 self.exit_fifo.data.op.action.next = Action::Fail;
                 self.exit_fifo.data.op.emits.next = true;
+            } else if self.sideband.exit.action.val() == Action::Probe {
+                self.exit_fifo.data.keyed.next = self.counts.present.val();
             } else if self.inserts.val() | self.counts.present.val() {
                 self.exit_fifo.data.keyed.next = true;
                 self.counts.store.next = self.inserts.val() | self.counts.value.val().any();
@@ -141,7 +149,8 @@ impl Logic for KeyCounts {
         self.exit_fifo.data.fresh.next = !self.counts.present.val();
         self.others_needed.next = self.last_side.val() - 1;
         self.exit_fifo.data.may_match.next = self.exit_fifo.data.keyed.val()
-            & self.inserts.val()
+            & (self.sideband.exit.action.val() != Action::Expire)
+            & !self.sideband.exit.meets_none.val()
             & self.counts.present.val()
             & (self.counts.value.val() >= self.others_needed.val());
 

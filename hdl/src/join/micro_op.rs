@@ -17,6 +17,10 @@ pub enum Action {
     Expire,
     /// A stored row is a partner of the row that arrived last.
     Match,
+    /// A row looks for partners, but takes no place: its side is in memory.
+    Probe,
+    /// The partners in memory of the row that arrived last. After the enumerator, one of them.
+    Fetch,
     /// A row has found no place.
     Fail,
 }
@@ -30,8 +34,10 @@ bundle! {
         side: Word<R> = engine.side_bits(),
         /// That row's address in the row store.
         place: Word<R> = engine.place_bits(),
-        /// A token goes out: on a token's first Pass or Insert that token, and on a Match the joined row.
+        /// A token goes out: on a token's first Pass, Insert or Probe that token, and on a Match or a Fetch the joined row.
         emits: Flag<R>,
+        /// An Insert or a Probe has no partner on the chip, whatever rows lie there.
+        meets_none: Flag<R>,
         /// No later micro-op needs the token.
         releases: Flag<R>,
     }

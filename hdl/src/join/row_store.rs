@@ -1,38 +1,33 @@
 //! The last stage of a join: keeps the rows' words, and puts joined rows together.
 
-use weir_bitstreams::settings::{Assembly, JoinSide};
+use weir_bitstreams::settings::Assembly;
 use weir_bitstreams::{Cause, Engine, Link, Signal};
 use weir_rtl::prelude::*;
 
+use super::issue::Issued;
 use super::micro_op::{Action, MicroOp, QUEUE_DEPTH};
-use crate::fabric::{Bus, CellCrosspoint, Token, settings};
+use super::record::{Kept, Record};
+use crate::fabric::{Bus, Token, settings};
 
-/// Reading or gathering the words, and placing them.
+/// Reading the words, and placing them.
 const STORE_CYCLES: usize = 2;
 
-settings! { KeptSettings(JoinSide) { lists: operands, kept; } }
 settings! { AssemblySettings(Assembly) { words: keys; lists: sides, words; } }
 
 bundle! {
-    /// A word with no fault: those are raised before a join.
-    struct Kept<R>(engine: &Engine) {
-        value: Word<R> = engine.width(),
-        null: Flag<R>,
-    }
-}
-
-bundle! {
-    struct Record<R>(engine: &Engine) {
-        words: Vec<Kept<R>> = many(engine.join_words, |_| Kept::new(engine)),
+    /// An arriving row, on one of its sides.
+    struct Gathered<R>(engine: &Engine) {
+        key: Word<R> = engine.width(),
+        record: Record<R> = Record::new(engine),
     }
 }
 
 module! {
-    /// Holds each token until a micro-op releases it. An Insert stores that token's words and a Match fetches a row's;
+    /// Holds each token until a micro-op releases it. An Insert stores the arriving row's words and a Match reads a row's;
     /// either puts them in the joined row where [`Assembly`] says.
     ///
     /// A micro-op a cycle, with a latency of 2. Costs `join_words` words of block RAM for each row, and a multiplexer
-    /// of the row for each of them.
+    /// of them for each word of the joined row.
     pub struct RowStore(engine: &Engine) {
         pub bus: Bus<In>,
         /// Forgets all that is in flight.
@@ -46,24 +41,28 @@ module! {
         /// One does.
         pub takes: Flag<In>,
         pub token: Token<In> = Token::new(engine),
+        /// The words of each Insert, Probe and Fail, ahead of it. With `has_room`, two more may come.
+        pub has_room: Flag<Out>,
+        pub issued: Issued<In> = Issued::new(engine),
 
         /// A micro-op comes.
         pub valid: Flag<In>,
         pub op: MicroOp<In> = MicroOp::new(engine),
+        /// With a Fetch: the partner's words.
+        pub fetched: Record<In> = Record::new(engine),
+        /// A Fail is for an error from the memory.
+        pub memory_fails: Flag<In>,
         /// `result` leaves. Each micro-op that emits must have reserved a place for it.
         pub has_result: Flag<Out>,
         pub result: Token<Out> = Token::new(engine),
 
-        sides: Vec<KeptSettings> = many(engine.join_ways, |_| KeptSettings::new(&JoinSide::new(engine))),
         assembly: AssemblySettings = AssemblySettings::new(&Assembly::new(engine)),
 
         waiting: Fifo<Token<In>, Token<Out>> = Fifo::new(QUEUE_DEPTH, Token::new(engine), Token::new(engine)),
-        /// For each word that is kept, and last for the key.
-        picks: Vec<CellCrosspoint> =
-            many(engine.join_words + 1, |_| CellCrosspoint::of_cells(engine.row_words, engine.width())),
-        slots: Vec<Word<Local>> = many(engine.join_words, |_| Word::new(engine.slot_bits())),
-        gathered: Record<Reg> = Record::new(engine),
-        key: Word<Reg> = engine.width(),
+        arrivals: Fifo<Gathered<In>, Gathered<Out>> =
+            Fifo::new(QUEUE_DEPTH, Gathered::new(engine), Gathered::new(engine)).transient(),
+        /// The words of the row that has arrived, or of its partner from memory.
+        gathered: Gathered<Reg> = Gathered::new(engine),
         records: Memory<Record<In>, Record<Out>> =
             Memory::block(engine.join_window, Record::new(engine), Record::new(engine)),
         busy: Vec<Flag<Control>> = many(STORE_CYCLES, |_| Flag::default()),
@@ -77,7 +76,7 @@ module! {
         sequence: Word<Reg> = Link::SEQUENCE_BITS,
 
         _assembly_part: usize = Assembly::PART,
-        _first_part: usize = JoinSide::FIRST_PART,
+        _two_places: usize = QUEUE_DEPTH - 1,
     }
 }
 
@@ -86,30 +85,24 @@ impl Logic for RowStore {
     fn update(&mut self) {
         Signals::link(self.bus.val(), &mut self.assembly.bus);
         self.assembly.part.next = self._assembly_part.into();
-        for i in 0..self.sides.len() {
-            Signals::link(self.bus.val(), &mut self.sides[i].bus);
-            self.sides[i].part.next = (self._first_part + i).into();
-        }
         self.ready.next = !self.waiting.full.val();
         self.waiting.push.next = self.takes.val();
         Signals::link(self.token.val(), &mut self.waiting.push_data);
         self.waiting.pop.next = self.valid.val() & self.op.releases.val();
 
-        // Gather an arriving row's words, or read a partner's.
-        Signals::link(self.sides[self.op.side.val().index()].kept.val(), &mut self.slots);
-        self.picks[self.slots.len()].way.next = self.sides[self.op.side.val().index()].operands[0].val();
-        for i in 0..self.picks.len() {
-            Signals::link(self.waiting.head.cells.val(), &mut self.picks[i].ways);
-        }
-        for i in 0..self.slots.len() {
-            self.picks[i].way.next = self.slots[i].val();
-        }
-        if self.valid.val() & (self.op.action.val() == Action::Insert) {
-            self.key.next = self.picks[self.slots.len()].picked.value.val();
-            for i in 0..self.slots.len() {
-                self.gathered.words[i].value.next = self.picks[i].picked.value.val();
-                self.gathered.words[i].null.next = self.picks[i].picked.null.val();
-            }
+        // Take an arriving row's words, or a partner's.
+        self.has_room.next = self.arrivals.level.val() < self._two_places;
+        self.arrivals.push.next = self.issued.arrives.val();
+        self.arrivals.push_data.key.next = self.issued.operands[0].value.val();
+        Signals::link(self.issued.record.val(), &mut self.arrivals.push_data.record);
+        self.arrivals.pop.next = self.valid.val()
+            & ((self.op.action.val() == Action::Insert)
+                | (self.op.action.val() == Action::Probe)
+                | (self.op.action.val() == Action::Fail));
+        if self.arrivals.pop.val() {
+            Signals::link(self.arrivals.head.val(), &mut self.gathered);
+        } else if self.valid.val() & (self.op.action.val() == Action::Fetch) {
+            Signals::link(self.fetched.val(), &mut self.gathered.record);
         }
         self.records.read.next = self.valid.val() & (self.op.action.val() == Action::Match);
         self.records.read_address.next = self.op.place.val();
@@ -120,21 +113,25 @@ impl Logic for RowStore {
         }
 
         // Place them in the joined row.
-        self.inserts.next = self.busy[0].val() & (self.ops[0].action.val() == Action::Insert);
-        self.matches.next = self.busy[0].val() & (self.ops[0].action.val() == Action::Match);
-        self.records.write.next = self.inserts.val();
+        self.records.write.next = self.busy[0].val() & (self.ops[0].action.val() == Action::Insert);
+        self.inserts.next =
+            self.records.write.val() | (self.busy[0].val() & (self.ops[0].action.val() == Action::Probe));
+        self.matches.next = self.busy[0].val()
+            & ((self.ops[0].action.val() == Action::Match) | (self.ops[0].action.val() == Action::Fetch));
         self.records.write_address.next = self.ops[0].place.val();
-        Signals::link(self.gathered.val(), &mut self.records.write_data);
-        Signals::link(self.records.read_data.val(), &mut self.record);
+        Signals::link(self.gathered.record.val(), &mut self.records.write_data);
+        Signals::link(self.gathered.record.val(), &mut self.record);
+        if self.ops[0].action.val() == Action::Match {
+            Signals::link(self.records.read_data.val(), &mut self.record);
+        }
         if self.inserts.val() {
-            Signals::link(self.gathered.val(), &mut self.record);
             self.sequence.next = self.tokens[0].sequence.val();
             self.joined[0].value.next = self.tokens[0].cells[0].value.val();
         }
         for i in 1..self.joined.len() {
             if self.assembly.keys.val().get_bit(i) {
                 if self.inserts.val() {
-                    self.joined[i].value.next = self.key.val();
+                    self.joined[i].value.next = self.gathered.key.val();
                     self.joined[i].null.next = false;
                 }
             } else if (self.inserts.val() | self.matches.val())
@@ -151,7 +148,7 @@ impl Logic for RowStore {
 
         // Send the joined row, the token itself, or an error.
         self.has_result.next = self.busy[1].val() & self.ops[1].emits.val();
-        if self.ops[1].action.val() == Action::Match {
+        if (self.ops[1].action.val() == Action::Match) | (self.ops[1].action.val() == Action::Fetch) {
             self.result.sequence.next = self.sequence.val();
             self.result.tags.next = self.joined_tags.val();
             for i in 0..self.joined.len() {
@@ -163,11 +160,14 @@ impl Logic for RowStore {
         }
         if self.ops[1].action.val() == Action::Fail {
             self.result.cause.next = Cause::JoinWindow;
+            if self.memory_fails.val() {
+                self.result.cause.next = Cause::Memory;
+            }
             self.result.site.next = self.site.val();
         }
 
         self.waiting.clear.next = self.clear.val();
-
+        self.arrivals.clear.next = self.clear.val();
         if self.clear.val() {
             self.busy[0].next = false;
             self.busy[1].next = false;

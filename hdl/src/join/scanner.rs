@@ -58,6 +58,8 @@ module! {
         pub op: MicroOp<In> = MicroOp::new(engine),
         /// Its row's operand of each band.
         pub operands: Vec<Cell<In>> = operands(engine),
+        /// What the lanes hold of those.
+        pub point: Point<Out> = Point::new(engine),
         /// The other side's rows.
         pub partners: RingSpan<In> = RingSpan::new(engine),
         /// `hits` is the oldest result.
@@ -84,17 +86,19 @@ module! {
 impl Logic for Scanner {
     #[hdl_gen]
     fn update(&mut self) {
-        // A micro-op queues with its row's point. Only an Insert has partners.
+        // A micro-op queues with its row's point. Only an Insert or a Probe has partners.
         self.has_room.next = self.scans.has_room.val();
         self.scans.reserve.next = self.reserve.val();
         self.scans.push.next = self.valid.val();
         Signals::link(self.op.val(), &mut self.scans.data.op);
         Signals::link(self.partners.val(), &mut self.scans.data.partners);
-        self.scans.data.partners.occupied.next =
-            self.partners.occupied.val() & (self.op.action.val() == Action::Insert);
+        self.scans.data.partners.occupied.next = self.partners.occupied.val()
+            & !self.op.meets_none.val()
+            & ((self.op.action.val() == Action::Insert) | (self.op.action.val() == Action::Probe));
         Signals::link(self.bus.val(), &mut self.bands.bus);
         Signals::link(self.operands.val(), &mut self.bands.operands);
         Signals::link(self.bands.point.val(), &mut self.scans.data.point);
+        Signals::link(self.bands.point.val(), &mut self.point);
 
         // Start its scan when the one before has ended.
         self.counter.has_span.next = self.scans.has_head.val();

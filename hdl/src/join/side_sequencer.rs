@@ -4,13 +4,14 @@ use weir_bitstreams::settings::JoinSide;
 use weir_bitstreams::{Cause, Engine};
 use weir_rtl::prelude::*;
 
-use crate::fabric::{Bus, Cell, Token, settings};
+use super::record::Record;
+use crate::fabric::{Bus, Cell, CellCrosspoint, Token, settings};
 
 settings! {
     SideSettings(JoinSide) {
         words: rows, stream;
         flags: numbered;
-        lists: operands;
+        lists: operands, kept;
     }
 }
 
@@ -31,6 +32,7 @@ bundle! {
         time: Word<R> = engine.width(),
         /// The row's key, or its operand of each band.
         operands: Vec<Cell<R>> = operands(engine),
+        record: Record<R> = Record::new(engine),
     }
 }
 
@@ -38,7 +40,7 @@ module! {
     /// Turns a token into an arrival for each side that it is a row of, the leftmost first, or else into one that only
     /// passes.
     ///
-    /// An arrival a cycle, with a latency of 2. Costs a multiplexer of the row for each operand.
+    /// An arrival a cycle, with a latency of 2. Costs a multiplexer of the row for each operand, and for each word that is kept.
     pub struct SideSequencer(engine: &Engine) {
         pub bus: Bus<In>,
         /// Forgets all that is in flight.
@@ -63,6 +65,8 @@ module! {
         has_more: Flag<Local>,
         next_side: Word<Local> = engine.side_bits(),
         slots: Vec<Word<Local>> = many(engine.join_operands(), |_| Word::new(engine.slot_bits())),
+        picks: Vec<CellCrosspoint> =
+            many(engine.join_words, |_| CellCrosspoint::of_cells(engine.row_words, engine.width())),
         advances: Flag<Local>,
 
         current_valid: Flag<Control>,
@@ -100,6 +104,11 @@ impl Logic for SideSequencer {
             }
         }
 
+        for i in 0..self.picks.len() {
+            Signals::link(self.staged.val(), &mut self.picks[i].ways);
+            self.picks[i].way.next = self.sides[self.next_side.val().index()].kept[i].val();
+        }
+
         // The next side takes over once the current one has finished.
         if self.ready.val() {
             self.staged_valid.next = self.takes.val();
@@ -117,6 +126,10 @@ impl Logic for SideSequencer {
             self.current.time.next = self.staged[0].value.val();
             for i in 0..self.slots.len() {
                 Signals::link(self.staged[self.slots[i].val().index()].val(), &mut self.current.operands[i]);
+            }
+            for i in 0..self.picks.len() {
+                self.current.record.words[i].value.next = self.picks[i].picked.value.val();
+                self.current.record.words[i].null.next = self.picks[i].picked.null.val();
             }
         }
         if self.takes.val() {

@@ -4,17 +4,18 @@ use weir_bitstreams::Engine;
 use weir_rtl::prelude::*;
 
 use super::deadlines::Deadlines;
-use super::key_counts::key_shape;
-use super::micro_op::{Action, MicroOp, RingSpan};
+use super::issue::{Issue, Issued};
+use super::overflow::Overflow;
 use super::rings::Rings;
-use super::side_sequencer::{Arrival, SideSequencer, operands};
-use crate::fabric::{Bus, Cell, Token};
-use crate::keys::Key;
+use super::side_sequencer::{Arrival, SideSequencer};
+use super::spill::{Job, Refill, RowRead};
+use crate::fabric::{Bus, Token};
 use crate::probes::{Gauge, field_path};
 
 module! {
     /// Turns each token into micro-ops: a Pass, or an Insert for each of its sides, after an Expire for each row that
-    /// has to go first. Expires are sent on only if the join is `keyed`.
+    /// has to go first. Expires are sent on only if the join is `keyed`. A row that goes to memory is a Probe, and
+    /// a Fetch follows any row that may have partners there.
     ///
     /// A micro-op a cycle, with a latency of 3; a timed window takes one more for each token of a side and for each
     /// Expire. Costs a key and a time of block RAM for each place.
@@ -26,6 +27,7 @@ module! {
         pub timed: Flag<In>,
         /// Partners are found by key.
         pub keyed: Flag<In>,
+        pub has_two_sides: Flag<In>,
         /// A row of each timed side expires once the time is past its own by more than this.
         pub lifetimes: Vec<Word<In>> = many(2, |_| Word::new(engine.width())),
         /// A token may come.
@@ -33,19 +35,17 @@ module! {
         /// One does.
         pub takes: Flag<In>,
         pub token: Token<In> = Token::new(engine),
-        /// The next stage has a place.
+        /// The next stages have a place, on the chip and for memory.
         pub has_room: Flag<In>,
         /// Takes that place.
         pub reserve: Flag<Out>,
-        /// A cycle later, `op` fills it.
-        pub valid: Flag<Out>,
-        pub op: MicroOp<Out> = MicroOp::new(engine),
-        /// The key of the micro-op's row.
-        pub key: Key<Out> = Key::new(key_shape(engine)),
-        /// The arriving row's operand of each band.
-        pub operands: Vec<Cell<Out>> = operands(engine),
-        /// The other side's rows, where there are two sides.
-        pub partners: RingSpan<Out> = RingSpan::new(engine),
+        /// A cycle later, this fills it.
+        pub issued: Issued<Out> = Issued::new(engine),
+        /// In that cycle too: what the memory's side of the join must do.
+        pub job: Job<Out> = Job::new(engine),
+        /// Asks for the deadline of a row in memory, and gets it.
+        pub refill_read: RowRead<Out> = RowRead::new(engine),
+        pub refill: Refill<In> = Refill::new(engine),
 
         sequencer: SideSequencer = SideSequencer::new(engine),
         arrival: Arrival<Local> = Arrival::new(engine),
@@ -54,16 +54,14 @@ module! {
         side_is_full: Flag<Local>,
         is_outdated: Flag<Local>,
         must_expire: Flag<Local>,
+        may_move: Flag<Local>,
         expires: Flag<Local>,
         finishes: Flag<Local>,
         enters: Flag<Local>,
-        keys: Memory<Key<In>, Key<Out>> =
-            Memory::block(engine.join_window, Key::new(key_shape(engine)), Key::new(key_shape(engine))),
-
-        issued_valid: Flag<Control>,
-        issued: MicroOp<Reg> = MicroOp::new(engine),
-        issued_operands: Vec<Cell<Reg>> = operands(engine),
-        issued_partners: RingSpan<Reg> = RingSpan::new(engine),
+        /// The row that must expire lies in memory.
+        leaves_memory: Flag<Local>,
+        overflow: Overflow = Overflow::new(engine),
+        issue: Issue = Issue::new(engine),
     }
 }
 
@@ -93,22 +91,27 @@ impl Logic for Windows {
         self.deadlines.checks.next =
             self.sequencer.valid.val() & self.arrival.inserts.val() & self.arrival.opens.val() & self.timed.val();
         self.deadlines.finishes.next = self.finishes.val();
-        self.deadlines.push.next = self.timed.val() & self.enters.val();
-        self.deadlines.pop.next = self.timed.val() & self.expires.val();
+        self.deadlines.push.next = self.timed.val() & self.enters.val() & !self.overflow.route.defers.val();
+        Signals::link(self.refill.arrives.val(), &mut self.deadlines.refills);
+        self.deadlines.refilled.next = self.refill.deadline.val();
+        self.deadlines.pop.next = self.is_outdated.val() & self.may_move.val();
         self.deadlines.popped_side.next = self.rings.subject.val();
         for i in 0..2 {
-            self.deadlines.occupied[i].next = self.rings.spans[i].occupied.val();
+            self.deadlines.occupied[i].next = self.rings.spans[i].occupied.val() | self.overflow.in_memory[i].val();
+            self.overflow.on_chip[i].next = self.rings.spans[i].occupied.val();
         }
 
         // An arrival finishes once no row has to go before it. A full window of rows drops its oldest.
         self.side_is_full.next = self.arrival.inserts.val() & self.rings.full.val();
+        if self.overflow.route.to_memory.val() {
+            self.side_is_full.next = self.overflow.route.is_full.val();
+        }
         self.is_outdated.next = self.deadlines.outdated[0].val() | self.deadlines.outdated[1].val();
-        self.must_expire.next = self.is_outdated.val() | (self.side_is_full.val() & !self.timed.val());
-        self.expires.next = self.sequencer.valid.val() & self.has_room.val() & self.must_expire.val();
-        self.finishes.next = self.sequencer.valid.val()
-            & self.has_room.val()
-            & !self.must_expire.val()
-            & !self.deadlines.unchecked.val();
+        self.must_expire.next =
+            self.is_outdated.val() | (self.side_is_full.val() & !self.timed.val()) | self.overflow.route.evicts.val();
+        self.may_move.next = self.sequencer.valid.val() & self.has_room.val() & !self.overflow.route.holds.val();
+        self.expires.next = self.may_move.val() & self.must_expire.val();
+        self.finishes.next = self.may_move.val() & !self.must_expire.val() & !self.deadlines.unchecked.val();
         self.enters.next = self.finishes.val() & self.arrival.inserts.val() & !self.side_is_full.val();
 
         // One ring loses its oldest row, or gains a newest.
@@ -118,47 +121,43 @@ impl Logic for Windows {
         self.rings.subject.next = self.arrival.side.val();
         if self.is_outdated.val() {
             self.rings.subject.next = (!self.deadlines.outdated[0].val()).into();
+            self.leaves_memory.next = self.overflow.starts_in_memory[self.rings.subject.val().index()].val();
         }
         self.rings.removes.next = self.must_expire.val();
-        self.rings.changes.next = self.expires.val() | self.enters.val();
-        self.keys.write.next = self.keyed.val() & self.enters.val();
-        self.keys.write_address.next = self.rings.newest.val();
-        self.keys.write_data.words[0].next = self.arrival.operands[0].value.val();
-        self.keys.write_data.nulls[0].next = self.arrival.operands[0].null.val();
-        self.keys.read.next = self.keyed.val() & self.expires.val();
-        self.keys.read_address.next = self.rings.oldest.val();
+        self.issue.inserts.next = self.enters.val() & !self.overflow.route.skips_chip.val();
+        self.issue.expires.next = self.expires.val() & !self.leaves_memory.val();
+        self.rings.changes.next = self.issue.expires.val() | self.issue.inserts.val();
 
-        self.reserve.next = self.finishes.val() | self.keys.read.val();
-        self.issued_valid.next = self.reserve.val() & !self.clear.val();
-        if self.reserve.val() {
-            self.issued.side.next = self.rings.subject.val();
-            self.issued.place.next = self.rings.newest.val();
-            self.issued.emits.next = !self.must_expire.val() & (self.arrival.opens.val() | self.side_is_full.val());
-            self.issued.releases.next = !self.must_expire.val() & self.arrival.closes.val();
-            if self.must_expire.val() {
-                self.issued.action.next = Action::Expire;
-                self.issued.place.next = self.rings.oldest.val();
-            } else if self.side_is_full.val() {
-                self.issued.action.next = Action::Fail;
-            } else if self.arrival.inserts.val() {
-                self.issued.action.next = Action::Insert;
-            } else {
-                self.issued.action.next = Action::Pass;
-            }
-            Signals::link(self.arrival.operands.val(), &mut self.issued_operands);
-            Signals::link(self.rings.spans[1].val(), &mut self.issued_partners);
-            if self.arrival.side.val().any() {
-                Signals::link(self.rings.spans[0].val(), &mut self.issued_partners);
-            }
-        }
-        self.valid.next = self.issued_valid.val();
-        Signals::link(self.issued.val(), &mut self.op);
-        Signals::link(self.issued_operands.val(), &mut self.operands);
-        Signals::link(self.issued_partners.val(), &mut self.partners);
-        self.key.words[0].next = self.issued_operands[0].value.val();
-        self.key.nulls[0].next = self.issued_operands[0].null.val();
-        if self.issued.action.val() == Action::Expire {
-            Signals::link(self.keys.read_data.val(), &mut self.key);
-        }
+        Signals::link(self.bus.val(), &mut self.overflow.bus);
+        self.overflow.clear.next = self.clear.val();
+        self.overflow.timed.next = self.timed.val();
+        self.overflow.has_two_sides.next = self.has_two_sides.val();
+        self.overflow.arrives.next = self.sequencer.valid.val() & self.arrival.inserts.val();
+        self.overflow.side.next = self.arrival.side.val();
+        self.overflow.has_no_key.next = self.keyed.val() & self.arrival.operands[0].null.val();
+        self.overflow.ring_is_full.next = self.rings.full.val();
+        self.overflow.enters.next = self.enters.val();
+        self.overflow.expires.next = self.deadlines.pop.val();
+        self.overflow.evicts.next = self.expires.val() & !self.is_outdated.val();
+        self.overflow.subject.next = self.rings.subject.val();
+        self.overflow.has_room.next = self.has_room.val();
+        Signals::link(self.overflow.job.val(), &mut self.job);
+        Signals::link(self.overflow.refill_read.val(), &mut self.refill_read);
+        Signals::link(self.refill.val(), &mut self.overflow.refill);
+
+        self.issue.clear.next = self.clear.val();
+        self.issue.keyed.next = self.keyed.val();
+        Signals::link(self.arrival.val(), &mut self.issue.arrival);
+        self.issue.deadline.next = self.deadlines.deadline.val();
+        self.issue.finishes.next = self.finishes.val();
+        self.issue.fails.next = self.side_is_full.val();
+        self.issue.meets_none.next = self.overflow.route.ignores_chip.val();
+        self.issue.fetches.next = self.overflow.fetches.val();
+        self.issue.side.next = self.rings.subject.val();
+        self.issue.oldest.next = self.rings.oldest.val();
+        self.issue.newest.next = self.rings.newest.val();
+        Signals::link(self.rings.spans.val(), &mut self.issue.spans);
+        self.reserve.next = self.issue.reserve.val();
+        Signals::link(self.issue.issued.val(), &mut self.issued);
     }
 }

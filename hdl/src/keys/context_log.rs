@@ -5,6 +5,7 @@ use weir_rtl::prelude::*;
 
 use super::context_ring::Ring;
 use super::hash_table::Place;
+use super::key_list::{KeyList, NewKey};
 use super::shape::TableShape;
 use super::sweep::Sweep;
 use super::window_scan::{Link, Record, WindowContext, WindowScan};
@@ -15,6 +16,8 @@ bundle! {
         /// Starts a [`WindowScan`] of the oldest window, which may go on while there `has_room`.
         close: Flag<R>,
         has_room: Flag<R>,
+        /// With `close`: that window ends here. Otherwise only a pane does, and the keys have rings.
+        ends: Flag<R>,
         /// Starts a [`Sweep`], with its ports of these names.
         sweeps: Flag<R>,
         now: Word<R> = POSITION_BITS,
@@ -40,24 +43,28 @@ bundle! {
 }
 
 module! {
-    /// Holds a [`Record`] and a [`Link`] for each context. A pass has them to itself.
+    /// Holds a [`Record`] and a [`Link`] for each context, and the list of keys. A pass has them to itself.
     ///
     /// A write of each and a read of a link every cycle. Costs about 70 bits of block RAM for each context.
-    pub struct ContextLog(context_bits: u32, shape: TableShape) {
+    pub struct ContextLog(context_bits: u32, shape: TableShape, shares: usize) {
         /// Abandons the pass.
         pub clear: Flag<In>,
         /// Writes `new_record` at the address `recorded`, and `new_link` at `linked`.
         pub records: Flag<In>,
         pub recorded: Word<In> = context_bits,
-        pub new_record: Record<In> = Record::new(context_bits, shape),
+        pub new_record: Record<In> = Record::new(shape),
         pub links: Flag<In>,
         pub linked: Word<In> = context_bits,
         pub new_link: Link<In> = Link::new(context_bits),
+        /// The ports of its [`KeyList`].
+        pub new_key: NewKey<In> = NewKey::new(context_bits, shares),
+        pub is_listing: Flag<Out>,
         /// `link` is the one at `wanted`, a cycle later.
         pub wanted: Word<In> = context_bits,
         pub link: Link<Out> = Link::new(context_bits),
 
-        /// The share that a pass is for: its first address, and its contexts.
+        /// The share that a pass is for, its first address, and its contexts.
+        pub share: Word<In> = address_bits(shares),
         pub start: Word<In> = context_bits,
         pub ring: Ring<In> = Ring::new(context_bits),
         pub review: Review<In>,
@@ -66,16 +73,18 @@ module! {
         pub expired: Word<Out> = context_bits + 1,
         /// `removes`, a cycle later, since it comes at the end of the longest path.
         pub removed: Flag<Out>,
-        /// With `evicts`: that key's context, whose link now names the ring's `vacant`.
+        /// A key has expired, and has no other context than `freed`, whose link now names the ring's `vacant`.
+        pub frees: Flag<Out>,
         pub freed: Word<Out> = context_bits,
 
         record_ram: Memory<Record<In>, Record<Out>> = Memory::block(
             1 << context_bits,
-            Record::new(context_bits, shape),
-            Record::new(context_bits, shape),
+            Record::new(shape),
+            Record::new(shape),
         ),
         link_ram: Memory<Link<In>, Link<Out>> =
             Memory::block(1 << context_bits, Link::new(context_bits), Link::new(context_bits)),
+        list: KeyList = KeyList::new(context_bits, shares),
         scan: WindowScan = WindowScan::new(context_bits, shape),
         sweep: Sweep = Sweep::new(context_bits, shape),
         expired_count: Word<Control> = context_bits + 1,
@@ -101,8 +110,19 @@ impl Logic for ContextLog {
         self.scan.clear.next = self.clear.val();
         self.scan.start.next = self.review.close.val();
         self.scan.has_room.next = self.review.has_room.val();
-        self.scan.last_context.next = self.ring.last_context.val();
-        self.scan.oldest.next = self.ring.oldest.val();
+        Signals::link(self.list.first.val(), &mut self.scan.first);
+        self.scan.ends.next = self.review.ends.val();
+        Signals::link(self.ring.slides.val(), &mut self.scan.slides);
+        self.list.clear.next = self.clear.val();
+        Signals::link(self.new_key.val(), &mut self.list.new_key);
+        self.is_listing.next = self.list.busy.val();
+        self.list.share.next = self.share.val();
+        self.list.starts.next = self.review.close.val();
+        self.list.read.next = self.scan.reads_key.val();
+        self.list.context.next = self.scan.read_address.val();
+        Signals::link(self.list.following.val(), &mut self.scan.following);
+        self.list.relists.next = self.scan.relists.val();
+        Signals::link(self.scan.relisted.val(), &mut self.list.relisted);
         self.scan.keys.next = self.ring.keys.val();
         self.scan.oldest_slide.next = self.ring.slide.val() - self.ring.overlap.val();
         self.record_ram.read.next = self.scan.read.val();
@@ -121,11 +141,11 @@ impl Logic for ContextLog {
         self.expired.next = self.expired_count.val();
         if !self.scan.scanning.val() | self.clear.val() {
             self.expired_count.next = 0.into();
-        } else if self.scan.expires.val() {
+        } else if self.scan.expires.val() & !self.ring.slides.has_rings.val() {
             self.expired_count.next = self.expired_count.val() + 1;
         }
 
-        // A sweep stacks the contexts that it frees.
+        // A sweep stacks the contexts that it frees, and so does a scan of keys with rings.
         self.sweep.clear.next = self.clear.val();
         self.sweep.start.next = self.review.sweeps.val();
         self.sweep.count.next = self.ring.touched.val();
@@ -135,7 +155,12 @@ impl Logic for ContextLog {
         self.findings.sweeping.next = self.sweep.sweeping.val();
         self.findings.evicts.next = self.sweep.frees.val();
         Signals::link(self.sweep.place.val(), &mut self.findings.evicted);
+        self.frees.next = self.sweep.frees.val();
         self.freed.next = self.sweep.context.val();
+        if self.ring.slides.has_rings.val() {
+            self.frees.next = self.has_removed.val();
+            self.freed.next = self.scan.relisted.context.val();
+        }
         if self.sweep.read.val() {
             self.record_ram.read.next = true;
             self.record_ram.read_address.next = self.sweep.read_address.val() | self.start.val();
@@ -143,9 +168,11 @@ impl Logic for ContextLog {
         if self.sweep.frees.val() {
             self.record_ram.write.next = true;
             self.record_ram.write_address.next = self.sweep.context.val() | self.start.val();
-            self.record_ram.write_data.follows.next = true;
+            self.record_ram.write_data.is_free.next = true;
+        }
+        if self.frees.val() {
             self.link_ram.write.next = true;
-            self.link_ram.write_address.next = self.sweep.context.val() | self.start.val();
+            self.link_ram.write_address.next = self.freed.val() | self.start.val();
             self.link_ram.write_data.successor.next = self.ring.vacant.val();
         }
     }

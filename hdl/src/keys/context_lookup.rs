@@ -21,6 +21,8 @@ bundle! {
     pub struct Lookup<R>(engine: &Engine, table: usize) {
         valid: Flag<R>,
         request: Request<R>,
+        /// To be added to the request's context, where keys have rings of panes.
+        offset: Word<R> = context_bits(engine, table),
         token: Token<R> = Token::new(engine),
         key: Key<R> = Key::new(shape(engine, table)),
         /// The key was only looked for, and is not there.
@@ -61,6 +63,8 @@ module! {
         pub overlaps: Vec<Flag<Out>> = many(shares, |_| Flag::default()),
         /// The share whose window edge is being passed.
         pub edge_share: Word<In> = address_bits(shares),
+        /// Its keys have rings of panes.
+        pub has_rings: Flag<Out>,
         /// Its later rows are in the next pane.
         pub new_pane: Flag<In>,
         /// They are in the next slide.
@@ -102,7 +106,8 @@ impl ContextLookup {
 impl Logic for ContextLookup {
     #[hdl_gen]
     fn update(&mut self) {
-        self.drained.next = !self.sideband.busy.val() & !self.windows.busy.val();
+        self.drained.next = !self.sideband.busy.val() & !self.windows.busy.val() & !self.panes.is_listing.val();
+        self.has_rings.next = self.panes.has_rings.val();
         Signals::link(self.panes.empty.val(), &mut self.empty);
         Signals::link(self.panes.overlaps.val(), &mut self.overlaps);
 
@@ -140,12 +145,14 @@ impl Logic for ContextLookup {
         self.keys.new_value.next = self.panes.new_value.val();
 
         self.exit.valid.next = self.exit.request.has_token.val() | self.in_flight.answered.continues.val();
-        self.exit.request.has_token.next = self.sideband.exit_valid.val() | self.windows.valid.val();
+        self.exit.request.has_token.next = self.sideband.exit_valid.val();
         self.exit.request.share.next = self.in_flight.answered.share.val();
         self.exit.request.finding.context.next = self.panes.context.val();
+        self.exit.offset.next = self.panes.offset.val();
         self.exit.request.finding.known.next = self.panes.arrives.val();
         self.exit.request.finding.fresh.next = self.panes.is_fresh.val();
-        self.exit.request.finding.found.next = self.in_flight.answered.finds.val() & self.keys.present.val();
+        self.exit.request.finding.found.next =
+            self.in_flight.answered.finds.val() & !self.panes.arrives.val() & self.keys.present.val();
         self.exit.request.finding.full.next = self.panes.full.val();
         self.exit.request.finding.overflows.next = self.in_flight.answered.overflows.val();
         self.hashes.entry.next = self.gather.wide_hash.val();
@@ -157,9 +164,8 @@ impl Logic for ContextLookup {
         Signals::link(self.sideband.exit.val(), &mut self.windows.entry);
         Signals::link(self.windows.exit.val(), &mut self.exit.token);
         if self.windows.valid.val() {
-            self.exit.request.share.next = self.windows.exit_share.val();
-            self.exit.request.finding.context.next = self.windows.context.val();
-            self.exit.request.vacates.next = true;
+            Signals::link(self.windows.request.val(), &mut self.exit.request);
+            self.exit.offset.next = self.windows.offset.val();
         }
 
         // A closing window's contexts fetch their keys, and become tokens.
@@ -168,12 +174,11 @@ impl Logic for ContextLookup {
         self.reserve.next = self.panes.findings.sent.valid.val();
         Signals::link(self.bus.val(), &mut self.windows.bus);
         self.windows.share.next = self.edge_share.val();
-        self.windows.close.next = self.review.close.val();
+        Signals::link(self.review.val(), &mut self.windows.review);
         self.windows.end_time.next = self.end_time.val();
         self.windows.sequence.next = self.entry.sequence.val();
-        Signals::link(self.panes.findings.sent.val(), &mut self.windows.sent);
-        Signals::link(self.panes.findings.sent_place.val(), &mut self.windows.place);
-        self.windows.removes.next = self.panes.findings.removes.val();
+        Signals::link(self.panes.findings.val(), &mut self.windows.findings);
+        self.windows.has_rings.next = self.panes.has_rings.val();
         self.keys.fetch.next = self.windows.fetch.val();
         self.keys.remove.next = self.windows.remove.val();
         Signals::link(self.windows.fetch_place.val(), &mut self.keys.fetch_place);
@@ -190,11 +195,6 @@ impl Logic for ContextLookup {
         self.panes.stamp.next = self.in_flight.answered.stamp.val();
         self.in_use.next = self.panes.in_use.val();
         self.sweeping.next = self.panes.findings.sweeping.val();
-        if self.panes.findings.evicts.val() {
-            self.keys.fetch.next = true;
-            self.keys.remove.next = true;
-            Signals::link(self.panes.findings.evicted.val(), &mut self.keys.fetch_place);
-        }
 
         if self.clear.val() {
             self.panes.clear.next = true;

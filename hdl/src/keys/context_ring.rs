@@ -1,22 +1,23 @@
 //! The contexts of one share of a key table.
 
 use weir_bitstreams::Engine;
-use weir_bitstreams::settings::{Grouping, POSITION_BITS};
+use weir_bitstreams::settings::{Grouping, POSITION_BITS, Paging, Sliding};
 use weir_bitstreams::word::PART_BITS;
 use weir_rtl::prelude::*;
 
+use super::pane_ring::Slides;
 use crate::fabric::{Bus, settings};
 use crate::probes::{Gauge, field_path};
 
 settings! { RingSettings(Grouping) { words: last_context, overlap; } }
+settings! { SlideSettings(Sliding) { words: step, prefix; } }
 
 bundle! {
     /// Where a share's contexts stand.
     pub struct Ring<R>(context_bits: u32) {
         /// The highest context that may be given out: a power of two, less one.
         last_context: Word<R> = context_bits,
-        /// The oldest context in use, and the one to give out next.
-        oldest: Word<R> = context_bits,
+        /// The context to give out next.
         vacant: Word<R> = context_bits,
         /// How many keys have a context.
         keys: Word<R> = context_bits + 1,
@@ -26,6 +27,7 @@ bundle! {
         /// The number of the present slide, and how many slides start within a window, after its own.
         slide: Word<R> = POSITION_BITS,
         overlap: Word<R> = POSITION_BITS,
+        slides: Slides<R> = Slides::new(context_bits),
     }
 }
 
@@ -69,7 +71,9 @@ module! {
         pub in_pane: Word<Out> = context_bits + 1,
 
         settings: RingSettings = RingSettings::new(&Grouping::new(engine)),
-        tail: Word<Control> = context_bits,
+        sliding: SlideSettings = SlideSettings::new(&Sliding::new(engine)),
+        first_offset: Word<Reg> = context_bits,
+        offset: Word<Control> = context_bits,
         /// It is not cut to the ring, so a table without windows may be given more room even when it is full.
         head: Word<Control> = context_bits,
         in_use: Word<Control> = context_bits + 1,
@@ -79,6 +83,7 @@ module! {
         pane_count: Word<Control> = context_bits + 1,
         key_count: Word<Control> = context_bits + 1,
         slide_count: Word<Control> = POSITION_BITS,
+        _sliding_part: usize = Paging::FIRST_PART,
     }
 }
 
@@ -108,17 +113,14 @@ impl Logic for ContextRing {
         self.state.used.next = self.in_use.val();
         self.state.touched.next = self.in_use.val() + self.stacked.val();
         self.full.next = self.in_use.val() > self.state.last_context.val();
-        self.state.oldest.next = self.tail.val();
         self.in_pane.next = self.pane_count.val();
         self.state.keys.next = self.key_count.val();
         self.state.slide.next = self.slide_count.val();
 
         if self.frees.val() {
-            self.tail.next = (self.tail.val() + self.expired.val()) & self.state.last_context.val();
             self.in_use.next = self.in_use.val() - self.expired.val();
             // Each tumbling window numbers its contexts from 0, so a small one stays within the cache's lines.
             if self.in_use.val() == self.expired.val() {
-                self.tail.next = 0.into();
                 self.head.next = 0.into();
             }
         }
@@ -148,8 +150,24 @@ impl Logic for ContextRing {
         }
         self.slide_count.next = self.slide_count.val() + self.new_slide.val();
 
+        // A block of panes starts with the first key.
+        Signals::link(self.bus.val(), &mut self.sliding.bus);
+        self.sliding.part.next = self.part.val() + self._sliding_part;
+        self.first_offset.next = self.sliding.prefix.val() - self.sliding.step.val();
+        self.state.slides.has_rings.next = self.sliding.step.val().any();
+        self.state.slides.step.next = self.sliding.step.val();
+        self.state.slides.prefix.next = self.sliding.prefix.val();
+        self.state.slides.first.next = self.first_offset.val();
+        self.state.slides.present.next = self.offset.val();
+        if self.new_pane.val() {
+            self.offset.next = self.offset.val() - self.sliding.step.val();
+            if !self.offset.val().any() | !self.key_count.val().any() {
+                self.offset.next = self.first_offset.val();
+            }
+        }
+
         if self.clear.val() {
-            self.tail.next = 0.into();
+            self.offset.next = 0.into();
             self.head.next = 0.into();
             self.in_use.next = 0.into();
             self.stacked.next = 0.into();

@@ -42,7 +42,6 @@ module! {
         staged_valid: Flag<Control>,
         staged: Token<Reg> = Token::new(engine),
         interests: Interests = Interests::new(engine, shares(engine, table)),
-        share: Word<Local> = address_bits(shares(engine, table)),
         controller: WindowController = WindowController::new(engine, shares(engine, table)),
         expiry: Expiry = Expiry::new(engine, address_bits(engine.table_keys(table)), shares(engine, table)),
         visits: Flag<Local>,
@@ -75,8 +74,6 @@ impl KeyTable {
 impl Logic for KeyTable {
     #[hdl_gen]
     fn update(&mut self) {
-        self.was_enabled.next = self.from_switch.enabled.val();
-
         // A token waits at the entry until the windows before it have closed, and the exit has a place for it.
         self.visits.next = self.staged_valid.val()
             & self.exit.has_room.val()
@@ -95,7 +92,7 @@ impl Logic for KeyTable {
         self.interests.cause.next = self.from_switch.token.cause.val();
         self.interests.tags.next = self.from_switch.token.tags.val();
         self.interests.continues.next = self.lookup.intent.continues.val();
-        self.share.next = self.interests.share.val();
+        self.lookup.intent.share.next = self.interests.share.val();
         for i in 0..self.controller.ticks.len() {
             self.expiry.pending[i].next = self.staged_valid.val() & self.interests.of_shares[i].pending.val();
             self.controller.ticks[i].next = self.interests.of_shares[i].ticks.val();
@@ -112,7 +109,7 @@ impl Logic for KeyTable {
                 & !self.lookup.empty[self._last - i].val()
             {
                 self.lookup.intent.overflows.next = true;
-                self.share.next = (self._last - i).into();
+                self.lookup.intent.share.next = (self._last - i).into();
             }
         }
 
@@ -126,21 +123,22 @@ impl Logic for KeyTable {
         self.lookup.new_pane.next = self.controller.new_pane.val();
         self.lookup.new_slide.next = self.controller.new_slide.val();
         self.lookup.review.close.next = self.controller.close.val();
+        self.lookup.review.ends.next = self.controller.window_ends.val();
+        self.controller.has_rings.next = self.lookup.has_rings.val();
         self.lookup.end_time.next = self.controller.edge_time.val();
 
         Signals::link(self.from_switch.bus.val(), &mut self.lookup.bus);
         self.lookup.entry_valid.next = self.admits.val();
         Signals::link(self.staged.val(), &mut self.lookup.entry);
-        self.lookup.intent.share.next = self.share.val();
-        self.lookup.is_probe.next = self.interests.of_shares[self.share.val().index()].is_probe.val();
-        self.lookup.intent.closes.next = self.interests.of_shares[self.share.val().index()].closes.val();
+        self.lookup.is_probe.next = self.interests.of_shares[self.lookup.intent.share.val().index()].is_probe.val();
+        self.lookup.intent.closes.next = self.interests.of_shares[self.lookup.intent.share.val().index()].closes.val();
         Signals::link(self.interests.has_closing_rows.val(), &mut self.lookup.has_closing_rows);
         self.lookup.intent.adds.next = self.lookup.intent.finds.val() & !self.lookup.is_probe.val();
 
         Signals::link(self.from_switch.bus.val(), &mut self.expiry.bus);
         self.expiry.time.next = self.staged.cells[0].value.val();
         self.expiry.finds.next = self.lookup.intent.finds.val();
-        self.expiry.share.next = self.share.val();
+        self.expiry.share.next = self.lookup.intent.share.val();
         self.expiry.drained.next = self.lookup.drained.val() & !self.controller.holds.val();
         self.expiry.in_use.next = self.lookup.in_use.val();
         self.expiry.sweeping.next = self.lookup.sweeping.val();
@@ -167,6 +165,7 @@ impl Logic for KeyTable {
         self.swapped_ready.next = self.exit.swapped_ready.val();
 
         // The table is emptied on the way in, so that no store of the last query can follow.
+        self.was_enabled.next = self.from_switch.enabled.val();
         self.lookup.renew.next = self.from_switch.enabled.val() & !self.was_enabled.val();
         if !self.from_switch.enabled.val() {
             self.controller.clear.next = true;

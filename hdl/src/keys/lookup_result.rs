@@ -16,7 +16,7 @@ bundle! {
         known: Flag<R>,
         /// That context is new.
         fresh: Flag<R>,
-        /// The key was only looked for, and is there.
+        /// The key was only looked for, and is there. Or the token ends a key's scan where no window ends.
         found: Flag<R>,
         /// There is no room for the key.
         full: Flag<R>,
@@ -78,12 +78,13 @@ impl Logic for LookupResult {
 
         self.known.next = self.earlier_tags.val() | self.settings[self.share.val().index()].known.val();
         self.tags.next = self.earlier_tags.val();
+        if self.finding.found.val() {
+            self.known.next = self.earlier_tags.val() | self.settings[self.share.val().index()].found.val();
+        }
         if self.finding.fresh.val() {
             self.tags.next = self.known.val() | self.settings[self.share.val().index()].fresh.val();
-        } else if self.finding.known.val() {
+        } else if self.finding.known.val() | self.finding.found.val() {
             self.tags.next = self.known.val();
-        } else if self.finding.found.val() {
-            self.tags.next = self.earlier_tags.val() | self.settings[self.share.val().index()].found.val();
         }
         self.exit.tags.next = self.entry.tags.val() | self.tags.val();
 

@@ -2,7 +2,8 @@
 //!
 //! A pane is the time between two neighbouring edges of windows. A key gets a new context in each pane where it has a
 //! row, so contexts lie in a ring in the order of their first rows, and those of one key are linked forward. Without
-//! windows there is one pane for ever, and a context is freed only if its key expires or a row closes it.
+//! windows there is one pane for ever, and a context is freed only if its key expires or a row closes it. Where keys have
+//! [rings of panes](super::pane_ring), each has one context here, and a pane is an offset from that.
 
 use weir_bitstreams::settings::POSITION_BITS;
 use weir_bitstreams::{Engine, share_start};
@@ -19,8 +20,8 @@ module! {
     /// Gives each key a context in each pane where it has a row, and lists a window's contexts when it closes. The
     /// contexts of the window's oldest slide are then free. Each share has a range of the RAMs, and numbers its contexts from 0.
     ///
-    /// A row a cycle, answered within the cycle. A closing window takes a cycle for each context, and one for each that
-    /// the search for the next key passes over. Costs a [`ContextLog`].
+    /// A row a cycle, answered within the cycle. A closing window takes a cycle for each context that it
+    /// sends. Costs a [`ContextLog`].
     pub struct Panes(engine: &Engine, context_bits: u32, shape: TableShape, shares: usize) {
         pub bus: Bus<In>,
         /// Frees all contexts.
@@ -35,6 +36,10 @@ module! {
         pub empty: Vec<Flag<Out>> = many(shares, |_| Flag::default()),
         /// For each share: a window has rows of later slides than its first.
         pub overlaps: Vec<Flag<Out>> = many(shares, |_| Flag::default()),
+        /// A key is on its way into its list, so no scan may start.
+        pub is_listing: Flag<Out>,
+        /// The keys of `edge_share` have rings.
+        pub has_rings: Flag<Out>,
 
         /// The share of the row that arrives in the next cycle.
         pub next_share: Word<In> = address_bits(shares),
@@ -49,6 +54,7 @@ module! {
         pub place: Place<In> = Place::new(shape),
         /// The row's context.
         pub context: Word<Out> = context_bits,
+        pub offset: Word<Out> = context_bits,
         /// The row is its key's last. For each share: it has such rows.
         pub closes: Flag<In>,
         pub has_closing_rows: Vec<Flag<In>> = many(shares, |_| Flag::default()),
@@ -73,7 +79,7 @@ module! {
         /// The contexts of `edge_share` that are in use.
         pub in_use: Word<Out> = context_bits + 1,
 
-        log: ContextLog = ContextLog::new(context_bits, shape),
+        log: ContextLog = ContextLog::new(context_bits, shape, shares),
         rings: Vec<ContextRing> = many(shares, |_| ContextRing::new(engine, context_bits)),
         starts: Vec<Word<Fixed>> =
             many(shares, |share| Word::fixed(context_bits, share_start(1 << context_bits, share) as u64)),
@@ -91,6 +97,8 @@ module! {
         wide_context: Word<Local> = context_bits + 1,
         /// The row only renews its stamp.
         renews: Flag<Local>,
+        /// Its share's keys have one context for life.
+        keeps_context: Flag<Local>,
         _context_bits: usize = context_bits as usize,
     }
 }
@@ -122,7 +130,8 @@ impl Logic for Panes {
             if self.edge_share.val() == i {
                 self.rings[i].new_pane.next = self.new_pane.val();
                 self.rings[i].new_slide.next = self.new_slide.val();
-                self.rings[i].releases.next = self.log.findings.evicts.val() & self.expires[i].val();
+                self.rings[i].releases.next =
+                    self.log.frees.val() & (self.expires[i].val() | self.rings[i].state.slides.has_rings.val());
                 self.rings[i].removes.next = self.log.removed.val();
                 self.rings[i].frees.next = !self.log.findings.scanning.val() & self.log.expired.val().any();
             }
@@ -137,11 +146,14 @@ impl Logic for Panes {
         self.latest.next = self.value.val();
         self.between.next =
             (self.vacant.val() + !self.latest.val()) & self.rings[self.share.val().index()].state.last_context.val();
-        self.renews.next = self.arrives.val() & self.present.val() & self.expires[self.share.val().index()].val();
+        self.keeps_context.next = self.expires[self.share.val().index()].val()
+            | self.rings[self.share.val().index()].state.slides.has_rings.val();
+        self.offset.next = self.rings[self.share.val().index()].state.slides.present.val();
+        self.renews.next = self.arrives.val() & self.present.val() & self.keeps_context.val();
         self.releases.next = self.arrives.val() & self.present.val() & self.closes.val();
         self.needs_context.next = self.arrives.val()
             & (!self.present.val()
-                | (!self.expires[self.share.val().index()].val()
+                | (!self.keeps_context.val()
                     & !self.has_closing_rows[self.share.val().index()].val()
                     & (self.between.val() >= self.rings[self.share.val().index()].in_pane.val())));
         self.full.next =
@@ -176,23 +188,26 @@ impl Logic for Panes {
         }
         Signals::link(self.place.val(), &mut self.log.new_record.place);
         self.log.new_record.slide.next = self.rings[self.share.val().index()].state.slide.val();
-        self.log.new_record.follows.next = self.present.val();
         if self.expires[self.share.val().index()].val() {
             self.log.new_record.slide.next = self.stamp.val();
-            self.log.new_record.follows.next = false;
         }
-        self.log.new_record.between.next = self.between.val();
         self.log.new_record.mark.next = !self.log.link.mark.val();
         self.log.links.next = (self.allocates.val() & self.present.val()) | self.releases.val();
         self.log.linked.next = self.latest.val() | self.start.val();
         self.log.new_link.successor.next = self.vacant.val();
         self.log.new_link.mark.next = self.value.val().get_bit(self._context_bits);
+        self.log.new_key.valid.next = self.allocates.val() & !self.present.val();
+        self.log.new_key.share.next = self.share.val();
+        self.log.new_key.context.next = self.vacant.val();
 
         self.log.clear.next = self.clear.val();
+        self.log.share.next = self.edge_share.val();
         self.log.start.next = self.starts[self.edge_share.val().index()].val();
         Signals::link(self.rings[self.edge_share.val().index()].state.val(), &mut self.log.ring);
         Signals::link(self.review.val(), &mut self.log.review);
         Signals::link(self.log.findings.val(), &mut self.findings);
         self.in_use.next = self.log.ring.used.val();
+        self.has_rings.next = self.log.ring.slides.has_rings.val();
+        self.is_listing.next = self.log.is_listing.val();
     }
 }

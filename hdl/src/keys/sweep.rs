@@ -9,7 +9,7 @@ use super::window_scan::Record;
 
 module! {
     /// Reads the record of each context that has ever been given out. There `slide` is the stamp of the key's latest
-    /// row, and `follows` says that the context is free already.
+    /// row, unless the context is free already.
     ///
     /// A context a cycle, and 3 cycles more. Costs a counter and a subtractor.
     pub struct Sweep(context_bits: u32, shape: TableShape) {
@@ -26,7 +26,7 @@ module! {
         /// Asks for the `record` of the context `read_address`, in the next cycle.
         pub read: Flag<Out>,
         pub read_address: Word<Out> = context_bits,
-        pub record: Record<In> = Record::new(context_bits, shape),
+        pub record: Record<In> = Record::new(shape),
         /// The key of `context`, at `place` in the hash table, has expired.
         pub frees: Flag<Out>,
         pub context: Word<Out> = context_bits,
@@ -59,7 +59,7 @@ impl Logic for Sweep {
 
         self.judging.next = self.reading.val();
         self.freeing.next = self.judging.val()
-            & !self.record.follows.val()
+            & !self.record.is_free.val()
             & ((self.now.val() - self.record.slide.val()) > self.life.val());
         if self.judging.val() {
             self.freed.next = self.judged.val();

@@ -69,6 +69,8 @@ impl Logic for TableExit {
         self.drained.next = true;
         self.valid.next = self.lookup.valid.val();
         Signals::link(self.lookup.request.val(), &mut self.request);
+        // Without a pager, only a window with no key has a ring.
+        self.request.finding.context.next = self.lookup.request.finding.context.val() | self.lookup.offset.val();
         Signals::link(self.lookup.token.val(), &mut self.result.entry);
 
         Signals::link(self.bus.val(), &mut self.result.bus);
@@ -92,6 +94,7 @@ impl Logic for TableExit {
             Signals::link(self.pagers[n].scanned.val(), &mut self.scanned);
             self.pagers[n].entry_valid.next = self.lookup.valid.val();
             Signals::link(self.lookup.request.val(), &mut self.pagers[n].entry);
+            self.pagers[n].offset.next = self.lookup.offset.val();
             Signals::link(self.lookup.token.val(), &mut self.pagers[n].token);
             Signals::link(self.lookup.key.val(), &mut self.pagers[n].key);
             self.pagers[n].is_absent.next = self.lookup.is_absent.val();

@@ -57,12 +57,15 @@ module! {
         pub drained: Flag<In>,
         /// For each share: no context is in use.
         pub empty: Vec<Flag<In>> = many(shares, |_| Flag::default()),
+        /// The keys of `share` have rings of panes, so they are scanned at every edge.
+        pub has_rings: Flag<In>,
         /// A window's contexts are being sent.
         pub scanning: Flag<In>,
         /// The share that the outputs below are for.
         pub share: Word<Out> = address_bits(shares),
-        /// Closes the window that ends at `edge_time`.
+        /// Scans the keys at `edge_time`, and a window ends there.
         pub close: Flag<Out>,
+        pub window_ends: Flag<Out>,
         /// The next start or end of a window.
         pub edge_time: Word<Out> = engine.width(),
         /// An edge is passed.
@@ -120,6 +123,7 @@ impl Logic for WindowController {
         Signals::link(self.edges[self.acting.val().index()].upcoming.val(), &mut self.current);
         self.is_empty.next = self.empty[self.acting.val().index()].val();
         self.edge_time.next = self.current.time.val();
+        self.window_ends.next = self.current.ends.val();
         self.stride.next = self.current.reach.val();
         if self.current.ends.val() & !self.current.aligned.val() {
             self.stride.next = self.current.slide.val() - self.current.reach.val();
@@ -149,7 +153,7 @@ impl Logic for WindowController {
                     self.state.next = State::Idle;
                 } else if self.is_empty.val() {
                     self.state.next = State::Divide;
-                } else if self.current.ends.val() {
+                } else if self.current.ends.val() | self.has_rings.val() {
                     self.close.next = true;
                     self.state.next = State::Close;
                 } else {

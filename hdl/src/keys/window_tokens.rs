@@ -1,16 +1,16 @@
 //! From the contexts of a closing window to tokens.
 
-use weir_bitstreams::memory::CONTEXT_BITS;
 use weir_bitstreams::settings::Grouping;
 use weir_bitstreams::{Cause, Engine, Link};
 use weir_rtl::prelude::*;
 
+use super::context_log::{Findings, Review};
 use super::hash::Key;
 use super::hash_table::{Place, TABLE_CYCLES};
 use super::shape::{TableShape, has_pager};
 use super::window_scan::WindowContext;
 use crate::fabric::{Bus, Token, settings};
-use crate::pager::ScanAnswer;
+use crate::pager::{Request, ScanAnswer};
 
 settings! { ResultSettings(Grouping) { words: partial, result; } }
 
@@ -23,20 +23,18 @@ module! {
         pub bus: Bus<In>,
         /// Forgets the contexts in flight.
         pub clear: Flag<In>,
-        /// A window closes.
-        pub close: Flag<In>,
+        /// With its `close`, a scan starts. Unless a window `ends`, it has no results.
+        pub review: Review<In>,
         /// With `close`: whose window it is.
         pub share: Word<In> = address_bits(shares),
         /// With `close`: the window's end.
         pub end_time: Word<In> = engine.width(),
         /// With `close`: the number of the input row that closes it.
         pub sequence: Word<In> = Link::SEQUENCE_BITS,
-        /// A context of that window.
-        pub sent: WindowContext<In> = WindowContext::new(address_bits(engine.table_keys(table))),
-        /// Where its key lies in the hash table.
-        pub place: Place<In> = Place::new(shape),
-        /// Its key is to be removed.
-        pub removes: Flag<In>,
+        /// The contexts of that window, and the keys that a sweep evicts.
+        pub findings: Findings<In> = Findings::new(address_bits(engine.table_keys(table)), shape),
+        /// Its keys have rings of panes.
+        pub has_rings: Flag<In>,
         /// A context is in flight.
         pub busy: Flag<Out>,
 
@@ -54,14 +52,15 @@ module! {
         pub entry: Token<In> = Token::new(engine),
         /// The window's keys in memory, which follow while none of these is in flight.
         pub scanned: ScanAnswer<In> = ScanAnswer::new(shape),
-        /// `exit` is the token for `context` of `exit_share`.
+        /// `exit` is the token for `request`, whose context is to have `offset` added.
         pub valid: Flag<Out>,
-        pub exit_share: Word<Out> = address_bits(shares),
-        pub context: Word<Out> = CONTEXT_BITS,
+        pub request: Request<Out>,
+        pub offset: Word<Out> = address_bits(engine.table_keys(table)),
         pub exit: Token<Out> = Token::new(engine),
 
         settings: Vec<ResultSettings> = many(shares, |_| ResultSettings::new(&Grouping::new(engine))),
         owner: Word<Reg> = address_bits(shares),
+        has_results: Flag<Reg>,
         window_end: Word<Reg> = engine.width(),
         closed_by: Word<Reg> = Link::SEQUENCE_BITS,
         stages: Vec<WindowContext<Control>> =
@@ -81,29 +80,41 @@ impl Logic for WindowTokens {
             Signals::link(self.bus.val(), &mut self.settings[i].bus);
             self.settings[i].part.next = i.into();
         }
-        if self.close.val() {
+        if self.review.close.val() {
             self.owner.next = self.share.val();
+            self.has_results.next = self.review.ends.val();
             self.window_end.next = self.end_time.val();
             self.closed_by.next = self.sequence.val();
         }
 
         // A context waits while its key is fetched.
-        Signals::link(self.sent.val(), &mut self.stages[0]);
+        Signals::link(self.findings.sent.val(), &mut self.stages[0]);
         for i in 1..self.stages.len() {
             Signals::link(self.stages[i - 1].val(), &mut self.stages[i]);
         }
-        Signals::link(self.place.val(), &mut self.fetching_place);
-        self.removing.next = self.removes.val();
+        Signals::link(self.findings.sent_place.val(), &mut self.fetching_place);
+        self.removing.next = self.findings.removes.val();
         self.fetch.next = self.stages[0].valid.val();
         self.remove.next = self.removing.val();
         Signals::link(self.fetching_place.val(), &mut self.fetch_place);
+        if self.findings.evicts.val() {
+            self.fetch.next = true;
+            self.remove.next = true;
+            Signals::link(self.findings.evicted.val(), &mut self.fetch_place);
+        }
 
         self.valid.next = self.stages[self._answered].valid.val() | self.scanned.sends.val();
-        self.exit_share.next = self.owner.val();
-        self.context.next = self.stages[self._answered].context.val();
+        self.request.share.next = self.owner.val();
+        self.request.has_token.next = true;
+        self.request.vacates.next = !self.has_rings.val();
+        self.request.finding.known.next = self.has_rings.val();
+        self.request.finding.context.next = self.stages[self._answered].context.val();
+        self.offset.next = self.stages[self._answered].offset.val();
+        self.request.finding.fresh.next = self.stages[self._answered].is_empty.val();
+        self.request.finding.found.next = self.stages[self._answered].last.val() & !self.has_results.val();
         Signals::link(self.key.val(), &mut self.exit_key);
         if self._has_pager & self.scanned.scanning.val() & !self.stages[self._answered].valid.val() {
-            self.context.next = self.scanned.context.val();
+            self.request.finding.context.next = self.scanned.context.val();
             Signals::link(self.scanned.key.val(), &mut self.exit_key);
         }
         Signals::link(self.entry.val(), &mut self.exit);
@@ -111,7 +122,7 @@ impl Logic for WindowTokens {
             self.exit.cause.next = Cause::Row;
             self.exit.sequence.next = self.closed_by.val();
             self.exit.tags.next = self.settings[self.owner.val().index()].partial.val();
-            if self.stages[self._answered].last.val() | self.scanned.sends.val() {
+            if (self.stages[self._answered].last.val() & self.has_results.val()) | self.scanned.sends.val() {
                 self.exit.tags.next = self.settings[self.owner.val().index()].result.val();
             }
             self.exit.cells[0].value.next = self.window_end.val();

@@ -11,8 +11,9 @@ use weir_rtl::prelude::*;
 /// The width of the number of beats in a burst, less one.
 pub const LENGTH_BITS: u32 = 8;
 
-/// The width of a pointer's position in a beat.
-pub const LANE_BITS: u32 = POINTERS_PER_BEAT.ilog2();
+/// A beat is so many *lanes* of 4 bytes, and a lane's number has so many bits.
+pub const LANES: u32 = POINTERS_PER_BEAT as u32;
+pub const LANE_BITS: u32 = LANES.ilog2();
 
 pub fn beat<R: Role>() -> Vec<Word<R>> {
     many(BEAT_WORDS, |_| Word::new(64))
@@ -24,6 +25,8 @@ bundle! {
         address: Word<R> = ADDRESS_BITS,
         /// Its beats, less one.
         length: Word<R> = LENGTH_BITS,
+        /// It is only half a beat, which lies where it would in the whole.
+        is_half: Flag<R>,
     }
 }
 
@@ -36,9 +39,8 @@ bundle! {
         data: Vec<Word<R>> = beat(),
         /// That is the burst's last.
         last: Flag<R>,
-        /// Of this beat only the pointer at `lane` is written.
-        is_narrow: Flag<R>,
-        lane: Word<R> = LANE_BITS,
+        /// A bit for each lane of this beat that is not written.
+        skipped: Word<R> = LANES,
         /// It asks for the burst `read`.
         reads: Flag<R>,
         read: Burst<R>,

@@ -1,11 +1,10 @@
 //! The AXI4 master that all blocks share.
 
-use weir_bitstreams::mask;
-use weir_bitstreams::memory::{BEAT_BYTES, POINTER_BITS};
+use weir_bitstreams::memory::BEAT_BYTES;
 use weir_rtl::prelude::*;
 
 use super::axi::{MasterOutputs, SlaveOutputs};
-use super::client::{Burst, FromMemory, LANE_BITS, ToMemory, beat};
+use super::client::{Burst, FromMemory, LANES, ToMemory, beat};
 use super::round_robin::RoundRobin;
 
 /// The reads that may be in flight, and likewise the writes.
@@ -15,8 +14,7 @@ bundle! {
     struct WriteBeat<R>() {
         data: Vec<Word<R>> = beat(),
         last: Flag<R>,
-        is_narrow: Flag<R>,
-        lane: Word<R> = LANE_BITS,
+        skipped: Word<R> = LANES,
     }
 }
 
@@ -62,8 +60,10 @@ module! {
         read_fails: Flag<Reg>,
         data: Vec<Word<Reg>> = beat(),
         last: Flag<Reg>,
-        pointer_strobes: Word<Fixed> = Word::fixed(BEAT_BYTES as u32, mask(POINTER_BITS / 8)),
-        lane: Word<Local> = BEAT_BYTES.ilog2(),
+        /// Those of the bytes so far.
+        strobes: Vec<Word<Local>> = many(BEAT_BYTES as usize + 1, |_| Word::new(BEAT_BYTES as u32)),
+        _lanes: Vec<usize> = many(BEAT_BYTES as usize, |byte| byte / 4),
+        _bytes: usize = BEAT_BYTES as usize,
         _size: usize = BEAT_BYTES.ilog2() as usize,
     }
 }
@@ -98,8 +98,7 @@ impl Logic for MemoryPort {
         self.write_beats.push.next = self.writes.val();
         Signals::link(self.from_blocks[self.writer.val().index()].data.val(), &mut self.write_beats.push_data.data);
         self.write_beats.push_data.last.next = self.from_blocks[self.writer.val().index()].last.val();
-        self.write_beats.push_data.is_narrow.next = self.from_blocks[self.writer.val().index()].is_narrow.val();
-        self.write_beats.push_data.lane.next = self.from_blocks[self.writer.val().index()].lane.val();
+        self.write_beats.push_data.skipped.next = self.from_blocks[self.writer.val().index()].skipped.val();
         self.readers.push.next = self.reads.val();
         self.readers.push_data.next = self.reader.val();
         self.read_addresses.push.next = self.reads.val();
@@ -112,17 +111,20 @@ impl Logic for MemoryPort {
         self.master.arburst.next = 1.into();
         self.master.awcache.next = 3.into();
         self.master.arcache.next = 3.into();
-        self.master.wstrb.next = 0xffff_ffff_ffff_ffff_u64.into();
-        self.lane.next = self.write_beats.head.lane.val();
-        if self.write_beats.head.is_narrow.val() {
-            self.master.wstrb.next = self.pointer_strobes.val() << (self.lane.val() << 2);
+        for i in 0..self._bytes {
+            self.strobes[i + 1].next =
+                self.strobes[i].val().replace_bit(i, !self.write_beats.head.skipped.val().get_bit(self._lanes[i]));
         }
+        self.master.wstrb.next = self.strobes[self._bytes].val();
         self.master.bready.next = true;
         self.master.rready.next = true;
         if self.write_addresses.has_head.val() {
             self.master.awvalid.next = true;
             self.master.awaddr.next = self.write_addresses.head.address.val();
             self.master.awlen.next = self.write_addresses.head.length.val();
+            if self.write_addresses.head.is_half.val() {
+                self.master.awsize.next = (self._size - 1).into();
+            }
             self.write_addresses.pop.next = self.slave.awready.val();
         }
         Signals::link(self.write_beats.head.data.val(), &mut self.master.wdata);
@@ -135,6 +137,9 @@ impl Logic for MemoryPort {
             self.master.arvalid.next = true;
             self.master.araddr.next = self.read_addresses.head.address.val();
             self.master.arlen.next = self.read_addresses.head.length.val();
+            if self.read_addresses.head.is_half.val() {
+                self.master.arsize.next = (self._size - 1).into();
+            }
             self.read_addresses.pop.next = self.slave.arready.val();
         }
 

@@ -8,7 +8,7 @@ use weir_rtl::prelude::*;
 use super::entry::TableRead;
 use super::request::{DEPTH, share};
 use crate::fabric::{Bus, settings};
-use crate::memory::{BeatRead, BeatWrite, LANE_BITS, TICKET_BITS, beat};
+use crate::memory::{BeatRead, BeatWrite, LANE_BITS, LANES, TICKET_BITS, beat};
 
 settings! { EntrySettings(Paging) { words: memory_keys, entries, buckets; } }
 
@@ -57,6 +57,8 @@ module! {
         bases: Vec<Word<Local>> = many(2, |_| Word::new(BEAT_ADDRESS_BITS)),
         offsets: Vec<Word<Local>> = many(2, |_| Word::new(POINTER_BITS)),
         _first_part: usize = Paging::FIRST_PART,
+        lane: Word<Local> = LANE_BITS,
+        first_lane: Word<Fixed> = Word::fixed(LANES, 1),
         _lane_bits: usize = LANE_BITS as usize,
         _pointer_bits: usize = POINTER_BITS as usize,
     }
@@ -99,8 +101,10 @@ impl Logic for Entries {
         }
         self.write.valid.next = self.inserts.val() & !self.writers.full.val();
         self.write.address.next = self.bases[1].val() + self.offsets[1].val();
-        self.write.is_narrow.next = self.has_entry.val();
-        self.write.lane.next = self.bucket.val();
+        self.lane.next = self.bucket.val();
+        if self.has_entry.val() {
+            self.write.skipped.next = !(self.first_lane.val() << self.lane.val());
+        }
         self.sends.next = self.write.valid.val() & self.write_ready.val();
         self.has_entry.next = (self.has_entry.val() ^ self.sends.val()) & !self.clear.val();
         self.inserted.next = self.sends.val() & self.has_entry.val();

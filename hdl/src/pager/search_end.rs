@@ -124,7 +124,7 @@ impl Logic for SearchEnd {
             self.moves.next = self.resolver.ends.val();
             self.request.finding.context.next = self.search.request.finding.context.val() + self.resolver.number.val();
             self.request.finding.fresh.next = self.resolver.is_new.val();
-            self.request.finding.found.next = self.is_present.val();
+            self.request.finding.found.next = self.is_present.val() & !self.search.request.finding.known.val();
             self.request.finding.full.next = self.search.request.finding.known.val() & !self.is_present.val();
         }
     }

@@ -14,7 +14,7 @@ module! {
     /// Gives each request its context's line. If the line holds another context, it first offers the swaps that bring
     /// the state in from memory, and later writes back what they have taken out.
     ///
-    /// A hit a cycle, with a latency of 4. Up to [`DEPTH`] requests and swaps wait for their reads. Costs [`CacheTags`], a
+    /// A hit a cycle, with a latency of 7. Up to [`DEPTH`] requests and swaps wait for their reads. Costs [`CacheTags`], a
     /// [`MissHandler`], and a FIFO of the words that have been read.
     pub struct StateCache(engine: &Engine, shares: usize) {
         pub bus: Bus<In>,
@@ -84,7 +84,8 @@ impl Logic for StateCache {
 
         Signals::link(self.bus.val(), &mut self.handler.bus);
         self.handler.clear.next = self.clear.val();
-        self.handler.valid.next = self.outcomes.has_head.val() & !self.departures.full.val();
+        self.handler.valid.next = self.outcomes.has_head.val();
+        self.handler.has_room.next = !self.departures.full.val();
         Signals::link(self.outcomes.head.val(), &mut self.handler.outcome);
         self.outcomes.pop.next = self.handler.moves.val();
         self.misses.next =

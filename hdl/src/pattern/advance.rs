@@ -1,7 +1,7 @@
 //! The second half of the pattern pipeline: successors, and matches.
 
-use weir_bitstreams::Engine;
 use weir_bitstreams::settings::Matching;
+use weir_bitstreams::{Cause, Engine};
 use weir_rtl::prelude::*;
 
 use super::match_output::MatchOutput;
@@ -19,7 +19,7 @@ settings! { SkipSettings(Matching) { flags: skips; } }
 module! {
     /// A block that takes the steps out of the chain, and builds each key's new list from their successors. A finished
     /// match that comes to the front of its list leaves as a token, with register `n` in word `n`. A successor for
-    /// which the pool has no place becomes an error.
+    /// which there is no place becomes an error. After one from the memory, it sends that and nothing more.
     ///
     /// A successor a cycle, and at least a cycle for each token, with a latency of 9. Costs the automaton and, for each
     /// register, a multiplexer of the row, an adder and a comparator.
@@ -39,6 +39,10 @@ module! {
         pub has_place: Flag<In>,
         /// No earlier change has appended to the new list.
         pub list_is_empty: Flag<In>,
+        /// The memory has a place for another successor, or has answered with an error.
+        pub may_spill: Flag<In>,
+        pub memory_fails: Flag<In>,
+        reported: Flag<Control>,
         settings: Vec<SkipSettings> = many(engine.pipeline_patterns, |_| SkipSettings::new(&Matching::new(engine))),
 
         clear: Flag<Local>,
@@ -83,7 +87,7 @@ impl Logic for Advance {
         Signals::link(self.decoder.token.val(), &mut self.selector.token);
         self.selector.token_passes.next = self.decoder.passes.val();
         Signals::link(self.decoder.decoded.val(), &mut self.selector.decoded);
-        self.selector.has_room.next = self.results.has_room.val();
+        self.selector.has_room.next = self.results.has_room.val() & self.may_spill.val();
         self.results.reserve.next = self.selector.moves.val();
         self.selected.next = self.selector.moves.val() & !self.clear.val();
 
@@ -142,5 +146,10 @@ impl Logic for Advance {
         self.to_switch.reserve.next = self.results.valid.val() & self.from_switch.has_room.val();
         self.to_switch.valid.next = self.to_switch.reserve.val();
         Signals::link(self.results.token.val(), &mut self.to_switch.token);
+        self.reported.next = self.memory_fails.val() & (self.reported.val() | self.from_switch.has_room.val());
+        if self.memory_fails.val() {
+            self.to_switch.reserve.next = self.from_switch.has_room.val() & !self.reported.val();
+            self.to_switch.token.cause.next = Cause::Memory;
+        }
     }
 }

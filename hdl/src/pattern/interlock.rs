@@ -4,6 +4,7 @@ use weir_bitstreams::settings::Recalling;
 use weir_bitstreams::{Engine, share_start};
 use weir_rtl::prelude::*;
 
+use super::lookahead::Walk;
 use super::membership::{ListAccess, Membership};
 use super::pool::List;
 use crate::fabric::{FromSwitch, Token};
@@ -20,6 +21,11 @@ module! {
         pub ready: Flag<Out>,
         /// For each pattern, which of a row's contexts is its key's, counted from 1.
         pub tables: Vec<Word<Out>> = many(engine.pipeline_patterns, |_| Word::new(Recalling::new(engine).table.bits)),
+        /// It may begin a visit of that token, and does.
+        pub may_arrive: Flag<In>,
+        pub arrives: Flag<Out>,
+        /// A list may have entries in memory.
+        pub uses_memory: Flag<In>,
         /// Asks the pool for the list of `read_context`.
         pub reads_list: Flag<Out>,
         pub read_context: Word<Out> = engine.context_bits(),
@@ -30,12 +36,7 @@ module! {
         /// It takes `token`.
         pub proceeds: Flag<Out>,
         pub token: Token<Out> = Token::new(engine),
-        /// What that token asks of `list`.
-        pub wanted: ListAccess<Out> = ListAccess::new(engine),
-        /// Its key has partial matches.
-        pub has_partials: Flag<Out>,
-        /// It proceeds and will make steps, so its key is busy until its list has the other phase.
-        pub locks: Flag<Out>,
+        pub walk: Walk<Out> = Walk::new(engine),
 
         members: Vec<Membership> = many(engine.pipeline_patterns, |_| Membership::new(engine)),
         starts: Vec<Word<Fixed>> = list_starts(engine),
@@ -46,7 +47,7 @@ module! {
         pattern: Word<Local> = address_bits(engine.pipeline_patterns),
         has_more: Flag<Local>,
         arriving: ListAccess<Local> = ListAccess::new(engine),
-        arrives: Flag<Local>,
+        has_list: Flag<Local>,
 
         looking: Flag<Control>,
         looked: Token<Reg> = Token::new(engine),
@@ -103,7 +104,8 @@ impl Logic for Interlock {
                 self.arriving.passes.next = false;
             }
         }
-        self.arrives.next = self.from_switch.valid.val() & (!self.looking.val() | self.proceeds.val());
+        self.arrives.next =
+            self.from_switch.valid.val() & self.may_arrive.val() & (!self.looking.val() | self.proceeds.val());
         self.ready.next = self.arrives.val() & !self.arriving.ends.val() & !self.has_more.val();
         self.looking.next = self.arrives.val() | (self.looking.val() & !self.proceeds.val());
         self.reads_list.next = self.from_switch.valid.val() | self.looking.val();
@@ -117,19 +119,24 @@ impl Logic for Interlock {
         // The interlock: a key is busy from the start of a walk until its new list is written.
         self.phases.read.next = self.reads_list.val();
         self.phases.read_address.next = self.read_context.val();
-        self.busy.next = self.access.reads_list.val()
-            & !self.access.fresh.val()
-            & (self.follows.val() | (self.phases.read_data.val() != self.list.phase.val()));
-        self.has_partials.next = self.access.reads_list.val() & !self.access.fresh.val() & self.list.first.some.val();
+        self.has_list.next = self.access.reads_list.val() & !self.access.fresh.val();
+        self.busy.next =
+            self.has_list.val() & (self.follows.val() | (self.phases.read_data.val() != self.list.phase.val()));
+        Signals::link(self.list.val(), &mut self.walk.list);
+        self.walk.list.first.some.next = self.has_list.val() & self.list.first.some.val();
+        if !self.has_list.val() | !self.uses_memory.val() {
+            self.walk.list.tail.next = 0.into();
+        }
+        self.walk.has_steps.next =
+            self.walk.list.first.some.val() | self.walk.list.tail.val().any() | self.access.starts.val();
         self.proceeds.next = self.looking.val() & !self.busy.val() & self.may_proceed.val();
-        self.phases.write.next = self.proceeds.val() & (self.has_partials.val() | self.access.starts.val());
+        self.phases.write.next = self.proceeds.val() & self.walk.has_steps.val();
         self.phases.write_address.next = self.access.context.val();
         self.phases.write_data.next = !self.list.phase.val();
         self.follows.next = self.phases.write.val() & (self.arriving.context.val() == self.access.context.val());
 
         Signals::link(self.looked.val(), &mut self.token);
-        Signals::link(self.access.val(), &mut self.wanted);
-        self.locks.next = self.phases.write.val();
+        Signals::link(self.access.val(), &mut self.walk.access);
         if !self.from_switch.enabled.val() {
             self.looking.next = false;
         }

@@ -24,7 +24,7 @@ bundle! {
 bundle! {
     /// Where a partial match lies, and its place in the walk along its key's list.
     pub struct ListPosition<R>(engine: &Engine) {
-        /// It is in the pool, at `address`. Otherwise it is the match that may start at this row.
+        /// It is in the pool, at `address`.
         stored: Flag<R>,
         address: Word<R> = address_bits(engine.partial_matches),
         /// It is the first of its key's list.
@@ -45,6 +45,8 @@ bundle! {
     pub struct MatchStep<R>(engine: &Engine) {
         partial: PartialMatch<R> = PartialMatch::new(engine),
         position: ListPosition<R> = ListPosition::new(engine),
+        /// It is the match that may start at this row.
+        starts: Flag<R>,
         /// It meets the end of the input.
         ends: Flag<R>,
         /// Its pattern has been dropped. It only gives up its place, and has no token.

@@ -4,6 +4,7 @@ use weir_bitstreams::Engine;
 use weir_rtl::prelude::*;
 
 use super::partial_match::{ListPosition, PartialMatch};
+use super::tails::{Appended, length};
 use crate::probes::{Gauge, field_path};
 
 bundle! {
@@ -18,6 +19,8 @@ bundle! {
     /// A key's context.
     pub struct List<R>(engine: &Engine) {
         first: Pointer<R> = Pointer::new(engine),
+        /// The entries that follow those in the pool, and lie in memory.
+        tail: Word<R> = length(engine),
         /// That of the latest walk to have finished.
         phase: Flag<R>,
     }
@@ -58,7 +61,8 @@ bundle! {
 
 module! {
     /// Answers a [`Request`] a cycle later, and makes a [`Change`] in every cycle. Without `has_place` nothing is
-    /// appended. Places are freed and taken in the order of the changes, so stalls do not decide when it is full.
+    /// appended. Once an entry has found no place, it and the rest of its list go to memory. Places are freed and taken
+    /// in the order of the changes, so stalls do not decide when it is full.
     ///
     /// Costs `partial_matches` entries and two pointers for each, and a pointer for each of `keys`, in block RAM. None
     /// is ever swept: a context counts only once a list has been written to it.
@@ -75,6 +79,11 @@ module! {
         pub has_place: Flag<Out>,
         /// No earlier change has appended to the new list.
         pub list_is_empty: Flag<Out>,
+        /// The most entries that a list may have in memory, and that one may have gone there.
+        pub room: Word<In> = length(engine),
+        pub uses_memory: Flag<Out>,
+        /// The last cycle's change has appended to memory.
+        pub appended: Appended<Out> = Appended::new(engine),
 
         lists: Memory<List<In>, List<Out>> = Memory::block(engine.keys, List::new(engine), List::new(engine)),
         partials: Memory<PartialMatch<In>, PartialMatch<Out>> =
@@ -92,7 +101,15 @@ module! {
         /// No place from this one on has been used yet.
         untouched: Word<Control> = count_bits(engine.partial_matches),
         taken: Word<Local> = address_bits(engine.partial_matches),
+        is_free: Flag<Local>,
         appends: Flag<Local>,
+        has_begun: Flag<Control> = Flag::default().rare(),
+        /// The new list's entries in memory.
+        spilled: Word<Control> = length(engine),
+        has_spilled: Flag<Control>,
+        spills: Flag<Local>,
+        spilling: Flag<Control>,
+        spill: Appended<Reg> = Appended::new(engine),
         first: Pointer<Control> = Pointer::new(engine),
         tail: Word<Reg> = address_bits(engine.partial_matches),
         /// A list's first entry needs no link to it, which leaves a cycle to end the list before.
@@ -122,12 +139,13 @@ impl Logic for Pool {
         Signals::link(self.links.read_data.val(), &mut self.answer.after);
 
         // A successor takes its parent's place, or else one that was freed, or else an untouched one.
-        self.has_place.next = true;
-        self.appends.next = self.change.valid.val() & self.change.appends.val() & self.has_place.val();
+        self.is_free.next = true;
+        self.appends.next =
+            self.change.valid.val() & self.change.appends.val() & self.is_free.val() & !self.has_spilled.val();
         self.free.push_data.next = self.spare.address.val();
         if self.change.position.stored.val() {
             self.taken.next = self.change.position.address.val();
-            if self.change.valid.val() & !self.change.appends.val() {
+            if self.change.valid.val() & !self.appends.val() {
                 self.free.push.next = self.spare.some.val();
                 self.spare.some.next = true;
                 self.spare.address.next = self.change.position.address.val();
@@ -140,14 +158,38 @@ impl Logic for Pool {
             self.free.pop.next = self.appends.val();
         } else {
             self.taken.next = self.untouched.val();
-            self.has_place.next = self.untouched.val() != self._places;
+            self.is_free.next = self.untouched.val() != self._places;
             if self.appends.val() {
                 self.untouched.next = self.untouched.val() + 1;
             }
         }
 
+        self.has_begun.next =
+            self.has_begun.val() | (self.room.val().any() & (self.untouched.val() >= self._places - 1));
+        self.uses_memory.next = self.has_begun.val();
+        self.has_place.next = self.is_free.val();
+        if self.has_begun.val() & (self.has_spilled.val() | !self.is_free.val()) {
+            self.has_place.next = self.spilled.val() != self.room.val();
+            self.spills.next = self.change.valid.val() & self.change.appends.val() & self.has_place.val();
+        }
+        self.spilling.next = self.spills.val();
+        self.lists.write_data.tail.next = self.spilled.val();
+        if self.spills.val() {
+            self.lists.write_data.tail.next = self.spilled.val() + 1;
+            self.has_spilled.next = true;
+        }
+        self.spilled.next = self.lists.write_data.tail.val();
+        if self.has_begun.val() {
+            Signals::link(self.change.partial.val(), &mut self.spill.partial);
+            self.spill.place.index.next = self.spilled.val();
+            self.spill.place.phase.next = self.change.position.phase.val();
+            self.spill.place.context.next = self.change.position.context.val();
+        }
+        Signals::link(self.spill.val(), &mut self.appended);
+        self.appended.valid.next = self.spilling.val();
+
         // Append it to the new list.
-        self.list_is_empty.next = !self.first.some.val();
+        self.list_is_empty.next = !self.first.some.val() & !self.has_spilled.val();
         self.partials.write.next = self.appends.val();
         self.partials.write_address.next = self.taken.val();
         Signals::link(self.change.partial.val(), &mut self.partials.write_data);
@@ -172,12 +214,16 @@ impl Logic for Pool {
         self.terminates.next = self.lists.write.val() & self.lists.write_data.first.some.val();
         if self.lists.write.val() | self.clear.val() {
             self.first.some.next = false;
+            self.spilled.next = 0.into();
+            self.has_spilled.next = false;
         }
 
         self.free.clear.next = self.clear.val();
         if self.clear.val() {
             self.spare.some.next = false;
             self.untouched.next = 0.into();
+            self.has_begun.next = false;
+            self.spilling.next = false;
         }
     }
 }

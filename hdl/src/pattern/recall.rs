@@ -4,11 +4,14 @@ use weir_bitstreams::Engine;
 use weir_rtl::prelude::*;
 
 use super::interlock::Interlock;
-use super::partial_match::{ListPosition, MatchStep};
+use super::list_walker::ListWalker;
+use super::lookahead::Lookahead;
+use super::partial_match::MatchStep;
 use super::pool::{Answer, Request};
 use super::register::{Format, formats};
 use super::step_token::StepToken;
-use crate::fabric::{FromSwitch, ToSwitch, Token};
+use super::tails::{Fetched, Wanted};
+use crate::fabric::{FromSwitch, ToSwitch};
 
 module! {
     /// A block that turns a row into *steps*: a copy for each partial match of its key, in order of preference, and
@@ -27,6 +30,11 @@ module! {
         pub request: Request<Out> = Request::new(engine),
         /// The pool's answer, a cycle later.
         pub answer: Answer<In> = Answer::new(engine),
+        /// The ports of the [`Tails`](super::tails::Tails), once the pool `uses_memory`.
+        pub uses_memory: Flag<In>,
+        pub wanted: Wanted<Out> = Wanted::new(engine),
+        pub tails: Fetched<In> = Fetched::new(engine),
+        pub takes_tail: Flag<Out>,
         /// There is room for a `step`.
         pub may_step: Flag<In>,
         /// A step is sent.
@@ -35,16 +43,8 @@ module! {
         pub step: MatchStep<Out> = MatchStep::new(engine),
 
         interlock: Interlock = Interlock::new(engine),
-        /// What is left to send for the row, in this order.
-        row_pending: Flag<Control>,
-        partial_pending: Flag<Control>,
-        start_pending: Flag<Control>,
-        row: Token<Reg> = Token::new(engine),
-        position: ListPosition<Reg> = ListPosition::new(engine),
-        ends: Flag<Reg>,
-        discards: Flag<Reg>,
-        sends: Flag<Local>,
-        finishes: Flag<Local>,
+        lookahead: Vec<Lookahead> = many(engine.memory_ports, |_| Lookahead::new(engine)),
+        walker: ListWalker = ListWalker::new(engine),
         step_token: StepToken = StepToken::new(engine),
     }
 }
@@ -53,79 +53,58 @@ impl Logic for Recall {
     #[hdl_gen]
     fn update(&mut self) {
         Signals::link(self.from_switch.val(), &mut self.interlock.from_switch);
-        self.to_switch.ready.next = self.interlock.ready.val();
+        self.to_switch.ready.next = self.interlock.ready.val() | self.tails.has_failed.val();
         self.request.reads_list.next = self.interlock.reads_list.val();
         self.request.context.next = self.interlock.read_context.val();
         Signals::link(self.answer.list.val(), &mut self.interlock.list);
-        self.interlock.may_proceed.next = self.finishes.val();
+        self.interlock.uses_memory.next = self.uses_memory.val();
+        self.wanted.valid.next = self.interlock.proceeds.val() & self.interlock.walk.list.tail.val().any();
+        self.wanted.place.index.next = self.interlock.walk.list.tail.val();
+        self.wanted.place.phase.next = self.interlock.walk.list.phase.val();
+        self.wanted.place.context.next = self.interlock.walk.access.context.val();
 
-        // Walk along the list.
-        self.sends.next = (self.row_pending.val() | self.partial_pending.val() | self.start_pending.val())
-            & self.from_switch.has_room.val()
-            & self.may_step.val();
-        self.steps.next = self.sends.val() & !self.row_pending.val();
-        Signals::link(self.position.val(), &mut self.step.position);
-        self.step.ends.next = self.ends.val();
-        self.step.discards.next = self.discards.val();
-        self.step.position.stored.next = self.partial_pending.val();
-        self.step.position.last.next =
-            !self.partial_pending.val() | (!self.answer.after.some.val() & !self.start_pending.val());
-        self.step.partial.opens.next = true;
-        if self.partial_pending.val() {
-            Signals::link(self.answer.partial.val(), &mut self.step.partial);
-            self.step.partial.accepts.next = self.answer.partial.accepts.val() & !self.discards.val();
+        self.interlock.may_arrive.next = true;
+        self.interlock.may_proceed.next = self.walker.finishes.val();
+        self.walker.starts.next = self.interlock.proceeds.val();
+        Signals::link(self.interlock.walk.val(), &mut self.walker.walk);
+        Signals::link(self.interlock.token.val(), &mut self.walker.token);
+        for n in 0..self.lookahead.len() {
+            self.lookahead[n].clear.next = !self.from_switch.enabled.val();
+            self.lookahead[n].uses_memory.next = self.uses_memory.val();
+            self.interlock.may_arrive.next = self.lookahead[n].may_arrive.val();
+            self.lookahead[n].arrives.next = self.interlock.arrives.val();
+            Signals::link(self.from_switch.token.val(), &mut self.lookahead[n].token);
+            self.interlock.may_proceed.next = self.lookahead[n].may_push.val();
+            self.lookahead[n].push.next = self.interlock.proceeds.val();
+            Signals::link(self.interlock.walk.val(), &mut self.lookahead[n].entry);
+            self.lookahead[n].may_pop.next = self.walker.finishes.val();
+            self.walker.starts.next = self.lookahead[n].pop.val();
+            Signals::link(self.lookahead[n].exit.val(), &mut self.walker.walk);
+            Signals::link(self.lookahead[n].exit_token.val(), &mut self.walker.token);
         }
-        self.finishes.next = !self.partial_pending.val() & !self.start_pending.val();
-        if self.row_pending.val() {
-            self.finishes.next = self.sends.val() & !self.partial_pending.val() & !self.start_pending.val();
-            self.row_pending.next = !self.sends.val();
-        } else if self.sends.val() {
-            self.finishes.next = self.step.position.last.val();
-            self.position.first.next = false;
-            self.position.address.next = self.answer.after.address.val();
-            self.partial_pending.next = self.partial_pending.val() & self.answer.after.some.val();
-            self.start_pending.next = self.partial_pending.val() & self.start_pending.val();
-            self.request.fetches.next = self.partial_pending.val() & self.answer.after.some.val();
-        }
-        self.request.address.next = self.answer.after.address.val();
 
-        // The next token starts as this one finishes.
-        if self.interlock.proceeds.val() {
-            self.row_pending.next = self.interlock.wanted.passes.val();
-            self.partial_pending.next = self.interlock.has_partials.val();
-            self.start_pending.next = self.interlock.wanted.starts.val();
-            self.request.fetches.next = self.interlock.has_partials.val();
-            self.request.address.next = self.answer.list.first.address.val();
-        }
-        self.step_token.next_pattern.next = self.position.pattern.val();
-        if self.interlock.locks.val() | (self.interlock.proceeds.val() & self.interlock.wanted.passes.val()) {
-            Signals::link(self.interlock.token.val(), &mut self.row);
-            self.ends.next = self.interlock.wanted.ends.val();
-            self.discards.next = self.interlock.wanted.discards.val();
-            self.position.first.next = true;
-            self.position.address.next = self.answer.list.first.address.val();
-            self.step_token.next_pattern.next = self.interlock.wanted.pattern.val();
-            self.position.pattern.next = self.interlock.wanted.pattern.val();
-            self.position.context.next = self.interlock.wanted.context.val();
-            self.position.phase.next = !self.answer.list.phase.val();
-        }
+        self.walker.clear.next = !self.from_switch.enabled.val();
+        self.walker.has_room.next = self.from_switch.has_room.val() & self.may_step.val();
+        self.request.fetches.next = self.walker.fetches.val();
+        self.request.address.next = self.walker.address.val();
+        Signals::link(self.answer.partial.val(), &mut self.walker.partial);
+        Signals::link(self.answer.after.val(), &mut self.walker.after);
+        Signals::link(self.tails.val(), &mut self.walker.tails);
+        self.takes_tail.next = self.walker.takes_tail.val();
+        self.steps.next = self.walker.sends.val() & self.walker.is_step.val();
+        Signals::link(self.walker.step.val(), &mut self.step);
 
         Signals::link(self.from_switch.bus.val(), &mut self.step_token.bus);
         Signals::link(self.formats.val(), &mut self.step_token.formats);
         Signals::link(self.interlock.tables.val(), &mut self.step_token.tables);
-        self.step_token.pattern.next = self.position.pattern.val();
-        Signals::link(self.row.val(), &mut self.step_token.row);
-        self.step_token.is_step.next = !self.row_pending.val();
-        self.step_token.context.next = self.position.context.val();
+        self.step_token.pattern.next = self.step.position.pattern.val();
+        self.step_token.next_pattern.next = self.walker.next_pattern.val();
+        Signals::link(self.walker.row.val(), &mut self.step_token.row);
+        self.step_token.is_step.next = self.walker.is_step.val();
+        self.step_token.context.next = self.step.position.context.val();
         Signals::link(self.step.partial.registers.val(), &mut self.step_token.registers);
         Signals::link(self.step_token.token.val(), &mut self.to_switch.token);
-        self.to_switch.reserve.next = self.sends.val() & !self.discards.val();
+        self.to_switch.reserve.next = self.walker.sends.val() & !self.step.discards.val();
         self.to_switch.valid.next = self.to_switch.reserve.val();
-
-        if !self.from_switch.enabled.val() {
-            self.row_pending.next = false;
-            self.partial_pending.next = false;
-            self.start_pending.next = false;
-        }
     }
 }

@@ -7,7 +7,7 @@ use weir_rtl::prelude::*;
 use crate::fabric::Cell;
 
 /// With the three flags, a 64-bit register fits a block RAM's 72 bits.
-const GUARD_BITS: u32 = 5;
+pub const GUARD_BITS: u32 = 5;
 
 bundle! {
     /// All zeros at a match's start, and its value is 0 while it is NULL. A sum is `value + guard × 2^bits`, so it may

@@ -114,14 +114,14 @@ impl Logic for StepDecoder {
         Signals::link(self.from_switch.bus.val(), &mut self.automaton.bus);
         self.automaton.read.next = self.takes_step.val();
         self.automaton.state.next = self.step.partial.state.val();
-        if !self.step.position.stored.val() {
+        if self.step.starts.val() {
             self.automaton.state.next = self.settings[self.step.position.pattern.val().index()].start.val();
         }
         self.next_pattern.next = self.fetched.position.pattern.val();
         if self.takes_step.val() {
             self.next_pattern.next = self.step.position.pattern.val();
             Signals::link(self.step.val(), &mut self.fetched);
-            if !self.step.position.stored.val() {
+            if self.step.starts.val() {
                 self.fetched.partial.state.next = self.settings[self.step.position.pattern.val().index()].start.val();
                 self.fetched.partial.accepts.next =
                     self.settings[self.step.position.pattern.val().index()].start_accepts.val();
@@ -153,7 +153,7 @@ impl Logic for StepDecoder {
             | self.fetched.partial.failed.val()
             | !self.fetched.partial.state.val().any()
             | (self.settings[self.fetched.position.pattern.val().index()].timed.val()
-                & self.fetched.position.stored.val()
+                & !self.fetched.starts.val()
                 & !self.horizon.null.val()
                 & (self.began.val().to_signed_bits() <= self.horizon.value.val().to_signed_bits()));
 

@@ -1,10 +1,11 @@
 //! The settings of a join array.
 
+use weir_bitstreams::memory::{JOIN_PAGES, JoinRegion};
 use weir_bitstreams::settings::BAND_BITS;
 use weir_bitstreams::{mask, settings};
 
 use super::record::{Record, site, slot_fields};
-use crate::ir::{Join, JoinMethod, JoinSide, JoinedWord, NodeId, PlacedGraph};
+use crate::ir::{Join, JoinMethod, JoinSide, JoinedWord, MemoryMap, NodeId, PlacedGraph};
 
 /// The record of the block's own part.
 pub fn record(placed: PlacedGraph, node: NodeId, join: &Join) -> Record {
@@ -23,15 +24,37 @@ pub fn record(placed: PlacedGraph, node: NodeId, join: &Join) -> Record {
 }
 
 /// The records of its further parts.
-pub fn further_records(placed: PlacedGraph, join: &Join) -> Vec<(usize, Record)> {
-    let sides = (settings::JoinSide::FIRST_PART..).zip(join.sides.iter().map(|side| side_record(placed, side)));
-    [
+pub fn further_records(placed: PlacedGraph, node: NodeId, join: &Join) -> Vec<(usize, Record)> {
+    let (fields, region) = (settings::JoinSide::new(placed.engine), MemoryMap(placed).join_region(node));
+    let mut records = vec![
         (settings::Bands::PART, bands_record(placed, &join.method)),
         (settings::Assembly::PART, assembly_record(placed, join)),
+    ];
+    records.extend(region.iter().map(|region| (settings::JoinSpill::PART, spill_record(placed, region))));
+    for (index, side) in join.sides.iter().enumerate() {
+        let mut record = side_record(placed, side);
+        if join.fits_chip(placed.engine) {
+            record.extend([(fields.first, side.places.start as u64), (fields.last, side.places.end as u64 - 1)]);
+        }
+        record.extend(region.iter().map(|region| (fields.last_spilled, region.rooms[index] - 1)));
+        records.push((settings::JoinSide::FIRST_PART + index, record));
+    }
+    records
+}
+
+fn spill_record(placed: PlacedGraph, region: &JoinRegion) -> Record {
+    let (fields, side_bits) = (settings::JoinSpill::new(placed.engine), region.rooms.len().next_power_of_two().ilog2());
+    vec![
+        (fields.enabled, 1),
+        (fields.has_halves, region.has_halves.into()),
+        (fields.page_bits, region.page_bits.into()),
+        (fields.last_page, (JOIN_PAGES as u64 >> side_bits) - 1),
+        (fields.side_bits, side_bits.into()),
+        (fields.last_bucket, region.bucket_count - 1),
+        (fields.rows, region.rows),
+        (fields.index, region.index),
+        (fields.stack, region.stack),
     ]
-    .into_iter()
-    .chain(sides)
-    .collect()
 }
 
 fn bands_record(placed: PlacedGraph, method: &JoinMethod) -> Record {
@@ -66,8 +89,6 @@ fn side_record(placed: PlacedGraph, side: &JoinSide) -> Record {
         (fields.rows, placed.mask(&side.rows)),
         (fields.numbered, side.stream.is_some().into()),
         (fields.stream, side.stream.unwrap_or(0) as u64),
-        (fields.first, side.places.start as u64),
-        (fields.last, side.places.end as u64 - 1),
     ];
     record.extend(slot_fields(placed, &fields.operands, &side.operands));
     record.extend(slot_fields(placed, &fields.kept, &side.kept));

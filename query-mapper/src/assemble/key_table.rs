@@ -3,16 +3,15 @@
 use weir_bitstreams::settings;
 
 use super::record::{Record, site, slot_fields};
-use crate::ir::{KeyTable, MemoryMap, NodeId, PlacedGraph};
+use crate::ir::{KeyTable, MemoryMap, NodeId, PaneRings, PlacedGraph};
 
 pub fn record(placed: PlacedGraph, node: NodeId, table: &KeyTable) -> Record {
     let fields = settings::Grouping::new(placed.engine);
+    let in_memory = MemoryMap(placed).context_region(node).map(|region| region.chip_keys);
+    let contexts = in_memory.unwrap_or(placed.contexts(node) as u64);
     let mut record = vec![
         (fields.site, site(placed, node)),
-        (
-            fields.last_context,
-            MemoryMap(placed).context_region(node).map_or(placed.contexts(node) as u64, |region| region.chip_keys) - 1,
-        ),
+        (fields.last_context, contexts - 1),
         (fields.used, (1 << table.keys.len()) - 1),
         (fields.rows, placed.mask(&table.rows)),
         (fields.probes, placed.mask(&table.probes)),
@@ -46,11 +45,18 @@ pub fn record(placed: PlacedGraph, node: NodeId, table: &KeyTable) -> Record {
 
 /// The records of the share's second part.
 pub fn further_record(placed: PlacedGraph, node: NodeId, table: &KeyTable) -> Record {
-    let closing = (settings::Closing::new(placed.engine).rows, placed.mask(&table.closes));
+    let mut record = vec![(settings::Closing::new(placed.engine).rows, placed.mask(&table.closes))];
+    if let Some(PaneRings { panes, step, spread, .. }) = MemoryMap(placed).pane_rings(node) {
+        let fields = settings::Sliding::new(placed.engine);
+        record.extend([
+            (fields.step, step as u64),
+            (fields.prefix, (step * panes) as u64),
+            (fields.spread, spread.into()),
+        ]);
+    }
     let fields = settings::Paging::new(placed.engine);
-    let Some(region) = MemoryMap(placed).context_region(node) else { return vec![closing] };
-    vec![
-        closing,
+    let Some(region) = MemoryMap(placed).context_region(node) else { return record };
+    record.extend([
         (fields.enabled, 1),
         (fields.line_bits, placed.contexts(node).ilog2().into()),
         (fields.last_beat, placed.placement.record_beats[&node] as u64 - 1),
@@ -60,5 +66,6 @@ pub fn further_record(placed: PlacedGraph, node: NodeId, table: &KeyTable) -> Re
         (fields.entries, region.entries),
         (fields.last_bucket, region.bucket_count - 1),
         (fields.buckets, region.buckets),
-    ]
+    ]);
+    record
 }

@@ -64,6 +64,7 @@ fn storage_record(placed: PlacedGraph, storage: &Storage) -> Record {
         (fields.positioned, storage.positioned.into()),
         (fields.stores_operand, storage.stores_operand.into()),
         (fields.folds, storage.folds.into()),
+        (fields.scans, storage.table.is_some_and(|table| MemoryMap(placed).pane_rings(table).is_some()).into()),
         (fields.distance, storage.distance as u64),
         (fields.reads, placed.mask(&storage.reads)),
         (fields.clears, placed.mask(&storage.clears)),

@@ -1,9 +1,9 @@
 //! The settings of a pattern pipeline.
 
-use weir_bitstreams::settings::{Matching, PatternState, PatternVariable, Recalling, Way};
+use weir_bitstreams::settings::{Matching, PatternSpill, PatternState, PatternVariable, Recalling, Way};
 
 use super::record::{Record, downstream, site, slot_or_zero, table_number, tags_used_after};
-use crate::ir::{Advance, Location, MatchRegister, NodeId, PlacedGraph, Recall, SkipTo, Within};
+use crate::ir::{Advance, Location, MatchRegister, MemoryMap, NodeId, PlacedGraph, Recall, SkipTo, Within};
 
 pub fn recall_record(placed: PlacedGraph, recall: &Recall, location: Location) -> Record {
     let fields = Recalling::new(placed.engine);
@@ -86,4 +86,11 @@ pub fn table_records(placed: PlacedGraph, node: NodeId, advance: &Advance) -> Ve
         parts.push((part, fields.ways.iter().copied().zip(codes).collect()));
     }
     parts
+}
+
+/// The record that says where further partial matches lie, if any can.
+pub fn spill_record(placed: PlacedGraph, advance: NodeId) -> Vec<(usize, Record)> {
+    let fields = PatternSpill::new(placed.engine);
+    let record = |(room, base)| (PatternSpill::PART, vec![(fields.room, room), (fields.base, base)]);
+    MemoryMap(placed).tails(advance).map(record).into_iter().collect()
 }

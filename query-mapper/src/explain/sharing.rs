@@ -11,9 +11,10 @@ pub fn rate(placed: PlacedGraph, block: Block) -> Option<String> {
     let count = Some(nodes.len()).filter(|&count| count > 1)?;
     match block {
         Block::KeyTable(_) => {
-            let tables = nodes.iter().filter_map(|&(_, node)| placed.graph[node].kind.key_table());
-            let closing = tables.max_by_key(|table| (table.windows.is_some(), table.contexts_per_key()));
-            let closing = closing.and_then(key_table::closing_cost).unwrap_or_default();
+            let tables = nodes.iter().filter_map(|&(_, node)| Some((node, placed.graph[node].kind.key_table()?)));
+            let closing = tables.max_by_key(|(_, table)| (table.windows.is_some(), table.contexts_per_key()));
+            let closing =
+                closing.and_then(|(node, table)| key_table::closing_cost(placed, node, table)).unwrap_or_default();
             Some(format!(
                 "shared by {count} operators: 1 cycle a row for each that reads it, so up to {count}{closing}"
             ))

@@ -2,6 +2,7 @@
 
 use weir_sql::Span;
 
+use super::key_table;
 use crate::ir::{Location, MemoryMap, NodeId, NodeKind, PlacedGraph};
 
 /// The state of one operator.
@@ -35,8 +36,7 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
             (format!("{} rows", MemoryMap(placed).row_room(node)), "until the watermark reaches them".to_owned(), false)
         }
         NodeKind::KeyTable(table) if !table.keys.is_empty() => {
-            let unit = if table.contexts_per_key() > 1 { "pairs of key and pane" } else { "keys" };
-            let what = format!("{} {unit}", MemoryMap(placed).context_room(node));
+            let what = format!("{} {}", MemoryMap(placed).context_room(node), key_table::unit(placed, node, table));
             match (&table.windows, key_life(placed, node)) {
                 (Some(windows), _) => (what, format!("up to {} ticks", windows.size), false),
                 (None, Some(life)) => (what, format!("{life} ticks after their last row"), false),
@@ -50,7 +50,10 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
             (format!("{} rows", MemoryMap(placed).row_room(node)), how_long, false)
         }
         NodeKind::Advance(advance) => {
-            let what = format!("{} partial matches", room(placed.engine.partial_matches));
+            let mut what = format!("{} partial matches", room(placed.engine.partial_matches));
+            if let Some((more, _)) = MemoryMap(placed).tails(node) {
+                what += &format!(", and {more} more a key");
+            }
             match &placed.graph[advance.recall].kind {
                 NodeKind::Recall(recall) if recall.table.and_then(|table| key_life(placed, table)).is_some() => {
                     (what, "until a row or a new key ends them".to_owned(), false)
@@ -61,7 +64,11 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
         NodeKind::Join(join) => match join.interval {
             Some(interval) => {
                 let longest = interval.lifetimes.into_iter().max().unwrap_or(0);
-                (format!("{} rows a side", room(join.largest_window())), format!("up to {longest} ticks"), false)
+                (
+                    format!("{} rows a side", MemoryMap(placed).join_room(node, join)),
+                    format!("up to {longest} ticks"),
+                    false,
+                )
             }
             None => {
                 let rows: usize = join.sides.iter().map(|side| side.places.len()).sum();

@@ -23,7 +23,7 @@ pub fn fits_block(kind: &NodeKind, engine: &Engine) -> bool {
                 && join.sides.len() <= engine.join_ways
                 && join.words.len() < engine.row_words
                 && join.sides.iter().all(|side| side.kept.len() <= engine.join_words)
-                && join.sides.iter().all(|side| side.places.end <= engine.join_window)
+                && (join.fits_chip(engine) || join.memory_sizes(engine).is_some())
         }
         NodeKind::Port(port) => port.columns.len() <= engine.link_words,
         NodeKind::Operation(operation, ..) => operation.table.is_empty(),

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use weir_bitstreams::Engine;
+use weir_bitstreams::memory::{BEAT_COLUMNS, JoinSizes};
+
 use super::ids::{Mask, TagId, ValueId};
 use super::uses::Uses;
 
@@ -64,6 +67,23 @@ impl Join {
             clocks: self.interval.iter().map(|interval| interval.clock).collect(),
             ..Uses::default()
         }
+    }
+
+    pub fn fits_chip(&self, engine: &Engine) -> bool {
+        self.sides.iter().all(|side| side.places.end <= engine.join_window)
+    }
+
+    /// How its rows would lie in memory. `None` if they cannot, or never need to.
+    pub fn memory_sizes(&self, engine: &Engine) -> Option<JoinSizes> {
+        let columns = self.sides.iter().map(|side| side.kept.len()).max().unwrap_or(0);
+        let windows = self.interval.is_none().then(|| self.sides.iter().map(|side| side.places.len() as u64).collect());
+        let may_spill = engine.memory_ports > 0 && columns <= BEAT_COLUMNS && !self.has_late_columns;
+        let is_keyed = matches!(self.method, JoinMethod::Keyed);
+        (may_spill && (self.interval.is_some() || !self.fits_chip(engine))).then_some(JoinSizes {
+            windows,
+            is_keyed,
+            columns,
+        })
     }
 
     /// The rows that its largest window holds.

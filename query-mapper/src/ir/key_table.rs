@@ -14,7 +14,7 @@ pub struct KeyTable {
     pub probe_keys: Vec<ValueId>,
     /// Given to each of `rows` that lies in a window.
     pub known: TagId,
-    /// Given to each of `probes` whose key is there.
+    /// Given to each of `probes` whose key is there, and to the last token of a key's scan where no window ends.
     pub found: TagId,
     /// Given to a row whose context is new.
     pub fresh: TagId,

@@ -118,10 +118,11 @@ impl Placement {
         self.locations.get(&node) == Some(&Location::Block(Block::Sequencer))
     }
 
-    /// The block and the share under which a node would have memory. The taps of a merge have theirs together.
+    /// The block and the share under which a node would have memory. The taps of a merge have theirs together, and so do
+    /// the patterns of a pipeline.
     pub fn memory_owner(&self, node: NodeId) -> Option<(Block, usize)> {
         let block = self.locations.get(&node)?.block();
-        Some((block, if matches!(block, Block::Merge(_)) { 0 } else { self.share(node) }))
+        Some((block, if matches!(block, Block::Merge(_) | Block::Advance(_)) { 0 } else { self.share(node) }))
     }
 
     /// Frees all that the `live` nodes do not need, but for the `given` tags. Nothing else moves.

@@ -15,7 +15,10 @@ pub fn assign(graph: &Graph, engine: &Engine, placement: &mut Placement, new: &[
     for &node in new.iter().filter(|_| engine.memory_ports > 0) {
         let owner = placement.memory_owner(node);
         let may_spill = match owner {
-            Some((Block::Sorter(_) | Block::Merge(_), _)) => true,
+            Some((Block::Sorter(_) | Block::Merge(_) | Block::Advance(_), _)) => true,
+            Some((Block::Join(_), _)) => {
+                matches!(&graph[node].kind, NodeKind::Join(join) if join.memory_sizes(engine).is_some())
+            }
             Some((Block::KeyTable(0), _)) => engine.has_pager() && lay_out_record(graph, engine, placement, node),
             _ => false,
         };
@@ -35,9 +38,9 @@ fn largest_gap<'a>(taken: impl Iterator<Item = &'a Range<u64>>) -> Range<u64> {
 /// Gives each word of a context's state its place in a record, if the table's state can be swapped.
 ///
 /// That needs all its users to be state units which a row reaches straight from the table: a merge would keep the
-/// context past a swap, and a fold cannot be interrupted by one. A key must also leave a word of its beat free.
+/// context past a swap. A key must also leave a word of its beat free.
 fn lay_out_record(graph: &Graph, engine: &Engine, placement: &mut Placement, table: NodeId) -> bool {
-    let is_plain = |keys: &KeyTable| (1..BEAT_WORDS).contains(&keys.keys.len()) && keys.contexts_per_key() == 1;
+    let is_plain = |keys: &KeyTable| (1..BEAT_WORDS).contains(&keys.keys.len());
     let users = placement.locations.iter().filter(|(node, _)| graph[**node].kind.uses().nodes.contains(&table));
     let ring = |(&node, location): (&NodeId, &Location)| match (&graph[node].kind, location) {
         (NodeKind::Operation(operation, ..), Location::Unit { .. }) => Some((operation.storage.as_ref()?.ring, node)),

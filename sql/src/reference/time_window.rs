@@ -1,8 +1,8 @@
 //! Tumbling and hopping windows.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 
 use super::accumulator::{Accumulators, Total};
 use super::context::Context;
@@ -19,8 +19,10 @@ pub struct TimeWindowExecutor {
     span: Span,
     keys: Program,
     aggregates: Accumulators,
-    /// By start, each with its keys in the order of their first rows.
-    open: BTreeMap<Time, IndexMap<Key, Vec<Total>>>,
+    /// By start.
+    open: BTreeMap<Time, HashMap<Key, Vec<Total>>>,
+    /// The keys of the open windows, in the order in which they came. One loses its place when it is in none.
+    order: IndexSet<Key>,
     /// Each key that has a row in a pane of an open window, after the pane's start.
     panes: BTreeSet<(Time, Key)>,
     most_panes: usize,
@@ -36,6 +38,7 @@ impl TimeWindowExecutor {
             keys: Program::new(&window.keys),
             aggregates: Accumulators::new(&window.aggregates),
             open: BTreeMap::new(),
+            order: IndexSet::new(),
             panes: BTreeSet::new(),
             most_panes: 0,
         }
@@ -60,6 +63,7 @@ impl Executor for TimeWindowExecutor {
         let mut start = self.first_open_at(time);
         if start <= time {
             self.panes.insert((self.pane_start(time), key.clone()));
+            self.order.insert(key.clone());
             self.most_panes = self.most_panes.max(self.panes.len());
         }
         while start <= time {
@@ -72,14 +76,16 @@ impl Executor for TimeWindowExecutor {
 
     fn advance(&mut self, progress: Time, context: &Context, out: &mut Vec<(Time, Row)>) -> Result<(), Cause> {
         while let Some(window) = self.open.first_entry().filter(|window| window.key() + self.size <= progress) {
-            let (start, groups) = window.remove_entry();
+            let (start, mut groups) = window.remove_entry();
             let bounds =
                 [start, start + self.size].map(|time| fit(time / self.time.tick, context.word_bits, self.span));
-            for (key, totals) in groups {
+            for (key, totals) in self.order.iter().filter_map(|key| groups.remove_entry(key)) {
                 let group = bounds.into_iter().chain(key.into_iter().map(Ok));
                 let row = Row::new(context.row, group.chain(self.aggregates.results(totals, context)));
                 out.push((start + self.size, row));
             }
+            let next = self.open.first_key_value();
+            self.order.retain(|key| next.is_some_and(|(_, groups)| groups.contains_key(key)));
             self.panes = self.panes.split_off(&(start + self.slide, Key::new()));
         }
         Ok(())

@@ -1,14 +1,15 @@
 //! Key tables of 16 keys, with the state of a few of them on the chip.
 
 use fastrand::Rng;
-use weir::run::Run;
-use weir::transport::{Timing, Transport};
-use weir::{Full, Query, Workload};
+use weir::transport::Transport;
+use weir::{Query, Workload};
 use weir_bitstreams::Engine;
-use weir_testbenches::harness::{Verdict, compare, compare_workload, seeds};
+use weir_testbenches::harness::{Verdict, compare, compare_workload};
 use weir_testbenches::random::{self, Family, Trial};
 
-use crate::{Overstated, STREAM, run, start};
+use crate::{
+    STREAM, break_memory, compare_at_any_latency, fill_memory, interrupt, keyed_trial as trial, start, stay_on_chip,
+};
 
 const SIZES: &str = "keys = 16\nstate_words = 16\nkey_tables = 1\nmerge_depth = 512\npatterns = 0\njoins = 0
     dividers = 1\nsorter_depth = 32";
@@ -16,17 +17,7 @@ const TOTAL: &str = "SELECT t, SUM(v) OVER (PARTITION BY k ORDER BY t ROWS UNBOU
 const BARS: &str = "SELECT window_end, k, MIN(v) AS low, SUM(v) AS n FROM s [SIZE 400 ADVANCE 400 TIME] GROUP BY k";
 
 fn engine(changes: &str) -> Engine {
-    format!("{SIZES}\n{changes}").parse().unwrap()
-}
-
-/// Keys are drawn evenly, and half of them come again at once.
-fn trial(query: &str, count: i64, keys: i64) -> Trial {
-    let (mut random, mut key) = (Rng::with_seed(keys as u64), 0);
-    let row = |time| {
-        key = if random.bool() { key } else { random.i64(0..keys) };
-        (0, vec![Some(time), (key != 3).then_some(key << 20), (time % 11 != 0).then_some(random.i64(-40..60))])
-    };
-    Trial { sql: format!("{STREAM} {query}"), c: None, rows: (0..count).map(row).collect() }
+    crate::sized(SIZES, changes)
 }
 
 /// Gives a random trial up to 150 keys.
@@ -42,22 +33,14 @@ fn with_more_keys(mut trial: Trial, seed: u64) -> Trial {
 
 #[test]
 fn random_queries_agree_with_the_reference_at_any_latency() {
-    let families: [Family; 4] = [random::window, random::sharing, random::dataflow, random::join];
-    for (changes, share, latency) in [
-        ("", 0.0, 1),
-        ("", 0.3, 200),
-        ("word_bits = 32\nrow_words = 9", 0.5, 13),
-        ("table_operators = 1\nrow_words = 5\nkey_words = 2", 0.1, 40),
-    ] {
-        let engine = engine(changes);
-        let (mut transport, mut paged) = (start(&engine, share, 1 << 20, latency), 0);
-        for (family, seed) in seeds(12).flat_map(|seed| families.map(|family| (family, seed + 100 * latency))) {
-            let verdict = compare(&with_more_keys(family(seed, engine.width()), seed), &engine, &mut transport);
-            assert_ne!(verdict, Verdict::RanOut("memory"), "{changes}");
-            paged += usize::from(matches!(verdict, Verdict::Finished(1..)) && transport.timing().memory.read_bytes > 0);
-        }
-        assert!(paged >= 4, "only {paged} trials used the memory, with {changes}");
-    }
+    let families: [Family; 4] = [
+        |seed, bits| with_more_keys(random::window(seed, bits), seed),
+        |seed, bits| with_more_keys(random::sharing(seed, bits), seed),
+        |seed, bits| with_more_keys(random::dataflow(seed, bits), seed),
+        |seed, bits| with_more_keys(random::join(seed, bits), seed),
+    ];
+    let changes = ["", "", "word_bits = 32\nrow_words = 9", "table_operators = 1\nrow_words = 5\nkey_words = 2"];
+    compare_at_any_latency(changes.map(engine), &families, 12, 4, |_, verdict| verdict != Verdict::RanOut("memory"));
 }
 
 #[test]
@@ -115,54 +98,27 @@ fn a_miss_takes_a_few_cycles_and_closed_windows_leave_nothing_behind() {
 
 #[test]
 fn what_fits_the_chip_leaves_the_port_idle() {
-    let engine = engine("");
     for query in [TOTAL, BARS] {
-        let [with, without] = [1 << 20, 0].map(|bytes| {
-            let mut transport = start(&engine, 0.0, bytes, 40);
-            assert!(matches!(compare(&trial(query, 2000, 16), &engine, &mut transport), Verdict::Finished(80..)));
-            Timing { stepping: Default::default(), config_cycles: 0, ..transport.timing() }
-        });
-        assert_eq!(with, without);
+        stay_on_chip(&trial(query, 2000, 16), &engine(""));
     }
 }
 
 #[test]
 fn full_memory_stops_the_run_at_the_same_row_under_any_timing() {
-    let (engine, trial) = (engine(""), trial(TOTAL, 3000, 5000));
-    let (all, _) = run(&trial, &engine, &mut start(&engine, 0.0, 1 << 20, 3));
-    let [fast, slow] = [(0.0, 1), (0.4, 150)].map(|(share, latency)| {
-        let (rows, error) = run(&trial, &engine, &mut start(&engine, share, 64 << 10, latency));
-        let error = error.unwrap();
-        assert!(error.is::<Full>() && format!("{error:#}").contains("holds 440 keys"), "{error:#}");
-        assert!(format!("{error:#}").contains("raise --memory"), "{error:#}");
-        rows
-    });
-    assert!(all.len() == 3000 && fast.len() > 440 && all.starts_with(&fast) && fast == slow);
-    assert_eq!(compare(&trial, &engine, &mut start(&engine, 0.0, 64 << 10, 3)), Verdict::RanOut("memory"));
+    let (rows, error) = fill_memory(&trial(TOTAL, 3000, 5000), &engine(""), 64 << 10);
+    assert!(rows > 440 && error.contains("holds 440 keys"), "{rows}: {error}");
 }
 
 #[test]
 fn an_error_from_the_memory_stops_the_run_after_right_rows_and_the_next_load_runs() {
-    let (engine, long) = (engine(""), trial(TOTAL, 2000, 100));
-    let (all, _) = run(&long, &engine, &mut start(&engine, 0.0, 1 << 20, 3));
-    let mut transport = Overstated(start(&engine, 0.2, 64 << 10, 60));
-    let (rows, error) = run(&long, &engine, &mut transport);
-    assert!(format!("{:#}", error.unwrap()).contains("external memory answered with an error"));
-    assert!((16..100).contains(&rows.len()) && all.starts_with(&rows), "{} rows", rows.len());
-    assert_eq!(compare(&trial(TOTAL, 500, 10), &engine, &mut transport), Verdict::Finished(500));
+    let rows = break_memory(&trial(TOTAL, 2000, 100), &trial(TOTAL, 500, 10), &engine(""), 64 << 10);
+    assert!((16..100).contains(&rows), "{rows} rows");
 }
 
 #[test]
 fn a_load_in_the_middle_of_a_swap_leaves_nothing_of_it() {
-    let (engine, first) = (engine(""), trial(TOTAL, 300, 90));
-    let (workload, mut transport) = (first.workload(64), start(&engine, 0.3, 1 << 20, 200));
-    for count in [100, 151, 202] {
-        let mut run = Run::load(&workload, workload.map(&engine).unwrap(), &mut transport).unwrap();
-        let input: Vec<_> = first.rows[..count].iter().map(|(stream, row)| (*stream, &row[..])).collect();
-        run.push(&input, &mut |_, _| {}).unwrap();
-        drop(run);
-        assert_eq!(compare(&first, &engine, &mut transport), Verdict::Finished(300));
-    }
+    let trial = trial(TOTAL, 300, 90);
+    interrupt(&trial, &trial, &engine(""));
 }
 
 #[test]

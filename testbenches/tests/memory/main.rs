@@ -1,17 +1,30 @@
 //! Engines that are so small that most of their state lies in external memory.
 
 mod backends;
+mod joins;
 mod keys;
 mod merges;
+mod panes;
+mod patterns;
 mod sorter;
 
+use fastrand::Rng;
+use weir::Full;
 use weir::run::Run;
 use weir::transport::{Beat, Memory, Receiver, Simulated, Simulation, Stalls, Timing, Transport};
 use weir_bitstreams::Engine;
 use weir_sql::Word;
-use weir_testbenches::random::Trial;
+use weir_testbenches::harness::{Verdict, compare, seeds};
+use weir_testbenches::random::{Family, Trial};
 
 const STREAM: &str = "CREATE STREAM s (t BIGINT, k BIGINT, v BIGINT, WATERMARK FOR t AS t);";
+
+/// The engine with these `sizes`, but for the `changes`.
+fn sized(sizes: &str, changes: &str) -> Engine {
+    let name = |line: &str| line.split('=').next().unwrap().trim().to_owned();
+    let kept = sizes.lines().filter(|&line| changes.lines().all(|change| name(change) != name(line)));
+    kept.chain([changes]).collect::<Vec<_>>().join("\n").parse().unwrap()
+}
 
 fn start(engine: &Engine, share: f64, bytes: u64, latency: u64) -> Simulated {
     let (stalls, memory) = (Stalls { share, seed: latency }, Memory { bytes, latency });
@@ -26,6 +39,85 @@ fn run(trial: &Trial, engine: &Engine, transport: &mut dyn Transport) -> (Vec<Ve
     let input: Vec<_> = trial.rows.iter().map(|(stream, row)| (*stream, &row[..])).collect();
     let error = run.push(&input, &mut sink).and_then(|()| run.finish(&mut sink)).err();
     (rows, error)
+}
+
+/// Keys are drawn evenly, and half of them come again at once.
+fn keyed_trial(query: &str, count: i64, keys: i64) -> Trial {
+    let (mut random, mut key) = (Rng::with_seed(keys as u64), 0);
+    let row = |time| {
+        key = if random.bool() { key } else { random.i64(0..keys) };
+        (0, vec![Some(time), (key != 3).then_some(key << 20), (time % 11 != 0).then_some(random.i64(-40..60))])
+    };
+    Trial { sql: format!("{STREAM} {query}"), c: None, rows: (0..count).map(row).collect() }
+}
+
+/// Compares random trials on four engines, each with its own stalls and latency. `judge` sees each verdict. At least
+/// `spilling` trials on each engine must read the memory.
+fn compare_at_any_latency(
+    engines: [Engine; 4],
+    families: &[Family],
+    count: u64,
+    spilling: usize,
+    judge: impl Fn(&Trial, Verdict) -> bool,
+) {
+    for (engine, (share, latency)) in engines.iter().zip([(0.0, 1), (0.3, 200), (0.5, 13), (0.1, 40)]) {
+        let (mut transport, mut spilled) = (start(engine, share, 4 << 20, latency), 0);
+        for (family, seed) in seeds(count).flat_map(|seed| families.iter().map(move |family| (family, seed))) {
+            let trial = family(seed + 100 * latency, engine.width());
+            let verdict = compare(&trial, engine, &mut transport);
+            assert!(judge(&trial, verdict), "{verdict:?} at latency {latency}: {}", trial.sql);
+            spilled += usize::from(verdict != Verdict::TooLarge && transport.timing().memory.read_bytes > 0);
+        }
+        assert!(spilled >= spilling, "only {spilled} trials used the memory at latency {latency}");
+    }
+}
+
+/// So little memory must stop the trial at the same row under any timing, after right rows. Gives those, and the error.
+fn fill_memory(trial: &Trial, engine: &Engine, bytes: u64) -> (usize, String) {
+    let (all, error) = run(trial, engine, &mut start(engine, 0.0, 16 << 20, 3));
+    assert!(error.is_none(), "{error:?}");
+    let [fast, slow] = [(0.0, 1), (0.4, 150)].map(|(share, latency)| {
+        let (rows, error) = run(trial, engine, &mut start(engine, share, bytes, latency));
+        assert!(error.as_ref().is_some_and(|error| error.is::<Full>()), "{error:?}");
+        (rows, format!("{:#}", error.unwrap()))
+    });
+    assert!(fast == slow && all.starts_with(&fast.0) && fast.1.contains("raise --memory"), "{}", fast.1);
+    assert_eq!(compare(trial, engine, &mut start(engine, 0.0, bytes, 3)), Verdict::RanOut("memory"));
+    (fast.0.len(), fast.1)
+}
+
+/// An error from the memory must stop the trial after right rows, and leave the engine fit for `next`. Gives those rows.
+fn break_memory(trial: &Trial, next: &Trial, engine: &Engine, bytes: u64) -> usize {
+    let (all, _) = run(trial, engine, &mut start(engine, 0.0, 1 << 20, 3));
+    let mut transport = Overstated(start(engine, 0.2, bytes, 60));
+    let (rows, error) = run(trial, engine, &mut transport);
+    assert!(format!("{:#}", error.unwrap()).contains("external memory answered with an error"));
+    assert!(all.starts_with(&rows), "{} rows", rows.len());
+    assert!(matches!(compare(next, engine, &mut transport), Verdict::Finished(1..)));
+    rows.len()
+}
+
+/// A load while the trial has reads and writes in flight must leave nothing of them to `next`.
+fn interrupt(trial: &Trial, next: &Trial, engine: &Engine) {
+    let (workload, mut transport) = (trial.workload(64), start(engine, 0.3, 1 << 20, 200));
+    for count in [100, 151, 202] {
+        let mut run = Run::load(&workload, workload.map(engine).unwrap(), &mut transport).unwrap();
+        let input: Vec<_> = trial.rows[..count].iter().map(|(stream, row)| (*stream, &row[..])).collect();
+        run.push(&input, &mut |_, _| {}).unwrap();
+        drop(run);
+        assert!(matches!(compare(next, engine, &mut transport), Verdict::Finished(1..)));
+        assert!(transport.timing().memory.read_bytes > 0);
+    }
+}
+
+/// With memory and without, the trial must take the same cycles and leave the port idle.
+fn stay_on_chip(trial: &Trial, engine: &Engine) {
+    let [with, without] = [1 << 20, 0].map(|bytes| {
+        let mut transport = start(engine, 0.0, bytes, 40);
+        assert!(matches!(compare(trial, engine, &mut transport), Verdict::Finished(20..)));
+        Timing { stepping: Default::default(), config_cycles: 0, ..transport.timing() }
+    });
+    assert_eq!(with, without);
 }
 
 /// Claims more memory than the simulation has.

@@ -63,6 +63,8 @@ pub struct Search<'a> {
     pub workloads: &'a [Workload],
     /// None of the [`CAPACITIES`] goes below this engine's.
     pub floor: Option<&'a Engine>,
+    /// The bytes of external memory, which only a join that no chip holds may count on.
+    pub memory: u64,
 }
 
 impl Search<'_> {
@@ -87,13 +89,25 @@ impl Search<'_> {
         let mut nodes = self.workloads.iter().flat_map(|workload| &workload.plans).flat_map(|plan| &plan.nodes);
         let scans =
             nodes.any(|node| matches!(&node.operator, Operator::Join(join) if join.keys.iter().all(Vec::is_empty)));
-        let is_fixed =
-            move |name| name == "word_bits" || TIME_SHARING.contains(&name) || scans && SCANNING.contains(&name);
+        let is_fixed = move |name| {
+            ["word_bits", "memory_ports"].contains(&name)
+                || TIME_SHARING.contains(&name)
+                || scans && SCANNING.contains(&name)
+        };
         PARAMETERS.iter().filter(move |parameter| !is_fixed(parameter.name))
     }
 
     /// Where the search starts: an engine with the word of `base` that holds each workload, if any does.
     pub fn roomy(&self, base: &Engine) -> Result<Engine> {
+        let with_ports = |ports| {
+            let mut base = base.clone();
+            base.memory_ports = ports;
+            self.roomy_with_ports_of(&base)
+        };
+        with_ports(0).or_else(|error| if self.memory > 0 { with_ports(1) } else { Err(error) })
+    }
+
+    fn roomy_with_ports_of(&self, base: &Engine) -> Result<Engine> {
         let base =
             &named(&TIME_SHARING).fold(base.clone(), |engine, parameter| with(&engine, parameter, parameter.least));
         // All state units are made as deep, so that one parameter is enough to raise.

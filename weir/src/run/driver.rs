@@ -27,7 +27,10 @@ impl<T: DerefMut<Target: Transport>> Driver<T> {
     /// Loads the mapping, in place of whatever the engine ran before.
     pub fn load(workload: Workload, mut mapping: Mapping, mut transport: T) -> anyhow::Result<Self> {
         let started = Instant::now();
-        mapping.set_memory(transport.memory());
+        mapping.set_memory(transport.memory(), &workload.plans)?;
+        if workload.plans.len() > 1 {
+            workload.rehearse(&mapping)?;
+        }
         let words = mapping.image().load(mapping.engine());
         // Whatever comes out now is left over from before.
         transport.configure(&words, &mut |_| {})?;

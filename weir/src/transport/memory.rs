@@ -53,6 +53,7 @@ struct Burst {
 struct AddressPins {
     address: usize,
     length: usize,
+    size: usize,
     valid: usize,
     ready: usize,
     /// The first cycle in which it takes another burst.
@@ -93,11 +94,13 @@ impl MemoryModel {
         let input = |name: &str| ports.input(&format!("m_axi_{name}"));
         let output = |name: &str| ports.output(&format!("m_axi_{name}"));
         let address = |channel: &str| {
-            let [address, length, valid] = ["addr", "len", "valid"].map(|name| output(&format!("{channel}{name}")));
+            let [address, length, size, valid] =
+                ["addr", "len", "size", "valid"].map(|name| output(&format!("{channel}{name}")));
             let ready = input(&format!("{channel}ready"))?.start;
             anyhow::Ok(AddressPins {
                 address: address?.start,
                 length: length?.start,
+                size: size?.start,
                 valid: valid?.start,
                 ready,
                 free_at: 0,
@@ -158,7 +161,8 @@ impl MemoryModel {
 
     fn take_address(&mut self, circuit: &mut (impl Circuit + ?Sized), writes: bool) -> Result<Option<Burst>> {
         let pins = if writes { &mut self.write_address } else { &mut self.read_address };
-        let [first, length, valid] = [pins.address, pins.length, pins.valid].map(|slot| circuit.outputs()[slot]);
+        let [first, length, size, valid] =
+            [pins.address, pins.length, pins.size, pins.valid].map(|slot| circuit.outputs()[slot]);
         let has_room = self.now >= pins.free_at && (writes || self.reads.len() < READS_IN_FLIGHT);
         let takes = valid != 0 && has_room && !self.staller.stalls();
         circuit.inputs()[pins.ready] = takes.into();
@@ -166,8 +170,10 @@ impl MemoryModel {
             return Ok(None);
         }
         pins.free_at = self.now + BURST_CYCLES;
-        let bytes = first..first + (length + 1) * BEAT_BYTES;
-        let is_legal = first % BEAT_BYTES == 0 && first / BOUNDARY_BYTES == (bytes.end - 1) / BOUNDARY_BYTES;
+        let bytes = first..first + ((length + 1) << size);
+        let is_legal = first % (1 << size) == 0
+            && (length == 0 || 1 << size == BEAT_BYTES)
+            && first / BOUNDARY_BYTES == (bytes.end - 1) / BOUNDARY_BYTES;
         ensure!(is_legal, "the engine's burst {bytes:#x?} is unaligned, or crosses a boundary of 4 KiB");
         Ok(Some(Burst { bytes, first, due: self.now + self.memory.latency }))
     }
@@ -204,7 +210,10 @@ impl MemoryModel {
         let (address, inputs) = (burst.bytes.start, circuit.inputs());
         let page = self.pages.get(&(address / BOUNDARY_BYTES));
         for (slot, word) in self.read.data.clone().zip(offset(address)..) {
-            inputs[slot] = page.map_or_else(|| garbage(address / BOUNDARY_BYTES, word), |page| page[word]);
+            // A narrow read leaves the other byte lanes undefined.
+            let is_wanted = burst.bytes.contains(&(address - address % BOUNDARY_BYTES + 8 * word as u64));
+            inputs[slot] =
+                page.filter(|_| is_wanted).map_or_else(|| garbage(address / BOUNDARY_BYTES, word), |page| page[word]);
         }
         burst.bytes.start += BEAT_BYTES;
         inputs[self.read_last] = burst.bytes.is_empty().into();
@@ -224,9 +233,9 @@ impl MemoryModel {
     }
 }
 
-/// The word of its page at which an address lies.
+/// The word of its page at which the beat of an address starts.
 fn offset(address: u64) -> usize {
-    (address % BOUNDARY_BYTES / 8) as usize
+    (address % BOUNDARY_BYTES / BEAT_BYTES) as usize * BEAT_WORDS
 }
 
 /// What a word holds before it is written, so that nothing can come to rely on zeros.

@@ -9,6 +9,7 @@ mod late_columns;
 use std::ops::Range;
 
 use weir_bitstreams::Opcode;
+use weir_bitstreams::memory::JOIN_ROWS;
 use weir_sql::{self as sql, Binary, Comparison, Expr, JoinWindow, Op, Program};
 
 use crate::ir::{Interval, Join, JoinMethod, JoinSide, JoinedWord, NodeKind, Operand, SlotConstraint, ValueId};
@@ -94,7 +95,12 @@ pub fn lower(builder: &mut Builder, id: sql::NodeId, join: &sql::Join, inputs: &
         builder.block_result(&classes, SlotConstraint::Time);
     }
     let interval = timing.map(|(clock, lifetimes)| Interval { clock: clock.tag, lifetimes });
-    builder.add(NodeKind::Join(Join { method, interval, sides, joined, words, has_late_columns: !late.is_empty() }));
+    let job = Join { method, interval, sides, joined, words, has_late_columns: !late.is_empty() };
+    if job.memory_sizes(builder.engine).is_none() {
+        let rows = job.sides.iter().map(|side| side.places.end).max().unwrap_or(0);
+        Refusal::within(builder.span, "rows in the join window", rows, builder.bounds.join_window, "join_window")?;
+    }
+    builder.add(NodeKind::Join(job));
 
     let columns = columns.iter().zip(positions).map(|(&(_, operand), position)| match (position, operand) {
         (Some(position), _) => Operand::Value(values[position]),
@@ -122,7 +128,8 @@ fn divide_store(builder: &Builder, window: &JoinWindow) -> Result<Vec<Range<usiz
     let room = builder.engine.join_window;
     let sizes = if let JoinWindow::Rows(sizes) = window { sizes.clone() } else { vec![room / 2; 2] };
     let rows = sizes.iter().fold(0, |sum: usize, &size| sum.saturating_add(size));
-    Refusal::within(builder.span, "rows in the join window", rows, builder.bounds.join_window, "join_window")?;
+    let most = if builder.engine.memory_ports > 0 { JOIN_ROWS as usize } else { builder.bounds.join_window };
+    Refusal::within(builder.span, "rows in the join window", rows, most, "join_window")?;
     Ok(sizes.into_iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)..*end)).collect())
 }
 

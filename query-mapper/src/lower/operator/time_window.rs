@@ -2,6 +2,7 @@
 //!
 //! A key table gives each row the context of its key and pane, and a state unit for each aggregate takes the row in
 //! there. When a window ends, the table sends a token for each of a key's panes, and the same state units add those up.
+//! Where each key can have a ring of panes, the same units keep running totals there, and a few tokens are enough.
 
 use weir_bitstreams::Opcode;
 use weir_sql::{self as sql, TimeWindow};
@@ -33,7 +34,10 @@ pub fn lower(builder: &mut Builder, node: &sql::Node, window: &TimeWindow, input
     let writers = if slide > size { Mask::from([table.known]) } else { input.rows.clone() };
     let mut storage = Storage { clears: Mask::from([table.fresh]), reads: Mask::from([result]), ..Storage::default() };
     if folds {
-        storage = Storage { folds, closes: storage.reads, reads: Mask::from([partial, result]), ..storage };
+        // Where keys have rings of panes, they are also scanned at the edges that end no window.
+        let silent = (size % slide != 0).then_some(table.found);
+        let closes = silent.into_iter().chain([result]).collect();
+        storage = Storage { folds, closes, reads: Mask::from([partial, result]), ..storage };
     }
     storage.table = Some(builder.add(NodeKind::KeyTable(table)));
 

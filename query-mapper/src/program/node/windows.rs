@@ -16,22 +16,40 @@ pub struct Panes {
     pub in_window: Option<Argument>,
     /// Counts the slides.
     slide: Argument,
-    /// For each context: its slide, and the numbers of its key's contexts before and after it.
+    /// For each context: its slide, and the number of its key's next.
     slides: Array,
-    predecessors: Array,
     successors: Array,
+    /// The list of keys, each as the number of its oldest context: the key after each, the first, and the last.
+    next_keys: Array,
+    first_key: Argument,
+    last_key: Argument,
 }
 
 impl Panes {
     /// Notes the ring's next context, which follows its key's `latest`.
     pub fn record(self, translator: &mut Translator, ring: Ring, context: Argument, latest: Argument) {
         translator.store(self.slides, context, self.slide);
-        translator.store(self.predecessors, context, latest);
         translator.store(self.successors, context, Argument::Null);
+        let recorded = translator.label();
         translator.when(is_known(latest), |translator| {
             let place = ring.place(translator, latest);
             translator.store(self.successors, place, ring.next);
+            translator.jump(recorded);
         });
+        self.list(translator, ring, ring.next);
+        translator.bind(recorded);
+    }
+
+    /// Puts the key whose oldest context has this number at the end of the list.
+    fn list(self, translator: &mut Translator, ring: Ring, number: Argument) {
+        let place = ring.place(translator, number);
+        translator.store(self.next_keys, place, Argument::Null);
+        translator.when(is_known(self.first_key), |translator| {
+            let place = ring.place(translator, self.last_key);
+            translator.store(self.next_keys, place, number);
+        });
+        translator.set(self.first_key, Opcode::Coalesce, self.first_key, number);
+        translator.assign(self.last_key, number);
     }
 }
 
@@ -49,10 +67,11 @@ pub fn close(
     let edge = translator.variable(node, Argument::Constant(origin));
     let edge_ends = translator.variable(node, Argument::Constant(origin_ends.into()));
     let in_range = translator.variable(node, ONE);
-    let [slides, predecessors, successors] = [(); 3].map(|()| translator.array(node, node, 1));
+    let [slides, successors, next_keys] = [(); 3].map(|()| translator.array(node, node, 1));
     let [first, slide_number] = [(); 2].map(|()| translator.variable(node, ZERO));
+    let [first_key, last_key] = [(); 2].map(|()| translator.variable(node, Argument::Null));
     let in_window = (windows.size < slide).then_some(edge_ends);
-    let panes = Panes { first, in_window, slide: slide_number, slides, predecessors, successors };
+    let panes = Panes { first, in_window, slide: slide_number, slides, successors, next_keys, first_key, last_key };
 
     let (time, done) = (translator.slot(0), translator.label());
     let test = translator.meets(&translator.tags.or_end(translator.placed, &Mask::from([windows.clock])));
@@ -109,7 +128,8 @@ fn skip_empty_slides(translator: &mut Translator, edge: Argument, time: Argument
     translator.set(edge, Opcode::WrappingSubtract, time, rest);
 }
 
-/// Sends a token for each context: each key in the order of its first row, and each of the key's contexts in turn.
+/// Sends a token for each context: the keys in the order of their list, and each of a key's contexts in turn. Those that
+/// are in the next window too are listed again.
 fn send_window(
     translator: &mut Translator,
     node: NodeId,
@@ -119,15 +139,13 @@ fn send_window(
     keys: &[Array],
     rest: Argument,
 ) {
-    let (context, scanned) = (translator.context(node), translator.copy(ring.oldest));
+    let (context, key) = (translator.context(node), translator.copy(panes.first_key));
+    translator.assign(panes.first_key, Argument::Null);
     translator.repeat(
-        |_| (Opcode::NotEqual, scanned, ring.next),
+        |_| is_known(key),
         |translator| {
-            let (number, place, next_key) =
-                (translator.copy(scanned), ring.place(translator, scanned), translator.label());
-            let predecessor = translator.load(panes.predecessors, place);
-            let follows = ring.has(translator, predecessor);
-            translator.when(follows, |translator| translator.jump(next_key));
+            let (number, place, stays) = (translator.copy(key), ring.place(translator, key), translator.copy(ZERO));
+            translator.load_into(key, panes.next_keys, place);
             for (slot, &array) in (1..).zip(keys) {
                 let word = translator.result(node, slot);
                 translator.load_into(word, array, place);
@@ -136,6 +154,15 @@ fn send_window(
                 |_| is_known(number),
                 |translator| {
                     translator.set(context, Opcode::BitAnd, number, Argument::Constant(ring.places as i64 - 1));
+                    if windows.overlap() > 0 {
+                        let (closing, slide) =
+                            (oldest_slide(translator, windows, panes), translator.load(panes.slides, context));
+                        let is_later = translator.compute(Opcode::NotEqual, slide, closing);
+                        translator.when((Opcode::Less, stays, is_later), |translator| {
+                            translator.assign(stays, ONE);
+                            panes.list(translator, ring, number);
+                        });
+                    }
                     translator.load_into(number, panes.successors, context);
                     translator.set_tags(&translator.bits([&windows.result, &windows.clock]));
                     translator
@@ -143,15 +170,17 @@ fn send_window(
                     translator.send(rest);
                 },
             );
-            translator.bind(next_key);
-            translator.increment(scanned);
         },
     );
 }
 
+fn oldest_slide(translator: &mut Translator, windows: &Windows, panes: Panes) -> Argument {
+    translator.compute(Opcode::WrappingSubtract, panes.slide, Argument::Constant(windows.overlap()))
+}
+
 /// Frees the contexts of the window's first slide.
 fn expire(translator: &mut Translator, windows: &Windows, ring: Ring, panes: Panes) {
-    let closing = translator.compute(Opcode::WrappingSubtract, panes.slide, Argument::Constant(windows.overlap()));
+    let closing = oldest_slide(translator, windows, panes);
     let is_over = |translator: &mut Translator| {
         let place = ring.place(translator, ring.oldest);
         let slide = translator.load(panes.slides, place);
