@@ -8,6 +8,9 @@ use crate::Engine;
 /// The ways that the four LUTs of a slice pick from.
 const FULL_MULTIPLEXER: usize = 16;
 
+/// In such a row, every column writes so many slots from 0 on. That covers those in which state is swapped.
+const ALWAYS_WRITTEN: usize = 6;
+
 /// A stop on the stream switch. Each has one entry, one exit and its own settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Block {
@@ -76,6 +79,8 @@ pub struct Column {
     /// A slot that its units cannot take as an operand. In a row of 16 words the constant has that place in their
     /// multiplexers, since a 17th would cost a quarter more. It differs from column to column.
     pub unread_slot: Option<usize>,
+    /// A bit for each slot that its units cannot write, which saves that word's multiplexer. The next column can.
+    pub unwritten_slots: u64,
 }
 
 impl Column {
@@ -90,6 +95,10 @@ impl Column {
     pub fn way(&self, slot: usize) -> Option<usize> {
         (self.unread_slot != Some(slot))
             .then(|| slot - usize::from(self.unread_slot.is_some_and(|unread| unread < slot)))
+    }
+
+    pub fn writes(&self, slot: usize) -> bool {
+        self.unwritten_slots >> slot & 1 == 0
     }
 
     /// Rows pass round a divider's column, in one cycle, while it is idle.
@@ -167,13 +176,19 @@ impl Engine {
         let column = |(units, index): (Vec<Unit>, usize)| Column {
             work_cycles: if is_long(&units) { Column::LONG_CYCLES } else { 0 },
             unread_slot: takes_turns.then_some(FULL_MULTIPLEXER - 1 - (lane + index) % 4),
+            unwritten_slots: (ALWAYS_WRITTEN..self.row_words)
+                .filter(|slot| takes_turns && (slot + lane + index) % 2 == 1)
+                .fold(0, |slots, slot| slots | 1 << slot),
             units,
         };
         let mut columns: Vec<Column> = columns.into_iter().zip(0..).map(column).collect();
         let odd_first = if lane % 2 == 1 { lane / 2 } else { self.lanes - 1 - lane / 2 };
         if odd_first < self.dividers {
             let units = vec![Unit { extra: Extra::Divider, ..plain }];
-            columns.insert(long.end, Column { units, work_cycles: self.divider_cycles(), unread_slot: None });
+            columns.insert(
+                long.end,
+                Column { units, work_cycles: self.divider_cycles(), unread_slot: None, unwritten_slots: 0 },
+            );
         }
         columns.iter_mut().flat_map(|column| &mut column.units).zip(1..).for_each(|(unit, part)| unit.part = part);
         columns

@@ -49,13 +49,15 @@ pub fn check(placed: PlacedGraph, live: &BTreeSet<NodeId>) -> Result<(), String>
             let is_paired = placement.locations.get(&advance.recall) == Some(&Location::Block(Block::Recall(pattern)));
             require(is_paired, || format!("{node:?} has another pattern's partial matches"))?;
         }
-        if let NodeKind::Operation(operation, _, tag) = &graph[node].kind {
+        if let NodeKind::Operation(operation, value, tag) = &graph[node].kind {
             require(operation.opcode.decides() || placement.mask(graph, [tag]) == 0, || {
                 format!("{node:?} cannot give a tag")
             })?;
             if let Some(column) = placed.column(node) {
                 let mut slots = operation.operands().filter_map(|value| placed.slot(value));
                 require(slots.all(|slot| column.way(slot).is_some()), || format!("{node:?} cannot read its operand"))?;
+                let is_written = placed.slot(*value).is_none_or(|slot| column.writes(slot));
+                require(is_written, || format!("{node:?} cannot write its result"))?;
             }
         }
         for table in graph[node].kind.uses().nodes.iter().filter(|&table| placement.record_beats.contains_key(table)) {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use weir_bitstreams::{Block, Engine, Image, Signal};
-use weir_sql::{Plan, Word};
+use weir_sql::{Plan, Span, Word};
 
 use crate::assemble::{Bindings, assemble};
 use crate::check::check;
@@ -227,6 +227,13 @@ impl Mapping {
     /// Whether a join's windows fit neither the chip nor the memory, so that the settings would not run it.
     pub fn needs_memory(&self) -> bool {
         self.placement.locations.keys().any(|&node| MemoryMap(self.placed()).lacking(node).is_some())
+    }
+
+    /// The plan and the place of each pattern whose waiting matches come out as soon as their WITHIN is over. Any other's
+    /// come with their key's next row.
+    pub fn timed_patterns(&self) -> Vec<(usize, Span)> {
+        let origins = self.placed().timed_patterns().into_iter().map(|node| self.graph[node].origin);
+        origins.map(|origin| (origin.plan, origin.span)).collect()
     }
 
     pub fn set_parameter(&mut self, parameter: usize, value: Word) {

@@ -54,17 +54,29 @@ impl Preparation<'_> {
     /// What holds more keys takes more units, so it is chosen only if the plan still needs no sequencer.
     pub fn best(&mut self) -> Result<Addition, Refusal> {
         let (mut best, mut choices) = self.plainly()?;
+        let has_within = self.plans[self.plan]
+            .nodes
+            .iter()
+            .any(|node| matches!(&node.operator, Operator::Match(recognize) if recognize.within.is_some()));
+        if has_within && let Ok(prompt) = self.lower_and_place(Choices { times_out: true, ..choices }) {
+            let slows = self.adds_to_sequencer(&prompt.placement) && !self.adds_to_sequencer(&best.placement);
+            let timed = self.placed(&prompt.placement).timed_patterns();
+            if !slows && !timed.into_iter().any(|recall| prompt.placement.is_in_sequencer(recall)) {
+                (best, choices.times_out) = (prompt, true);
+            }
+        }
         if self.adds_to_sequencer(&best.placement) {
             return Ok(best);
         }
-        let has_until = self.plans[self.plan].nodes.iter().any(|node| match &node.operator {
+        let has_closing_rows = self.plans[self.plan].nodes.iter().any(|node| match &node.operator {
             Operator::RowWindow(window) => matches!(window.extent, RowExtent::Until(_)) && !window.keys.is_empty(),
+            Operator::Match(recognize) => !recognize.keys.is_empty(),
             _ => false,
         });
         let attempt = |this: &mut Self, choices| {
             this.lower_and_place(choices).ok().filter(|other| !this.adds_to_sequencer(&other.placement))
         };
-        if has_until && let Some(freeing) = attempt(self, Choices { frees_keys: true, ..choices }) {
+        if has_closing_rows && let Some(freeing) = attempt(self, Choices { frees_keys: true, ..choices }) {
             choices.frees_keys = !self.prefers(&best.placement, &freeing.placement);
             best = if choices.frees_keys { freeing } else { best };
         }

@@ -28,7 +28,7 @@ mod sharing;
 
 use std::collections::BTreeSet;
 
-use list::{Heuristics, LOOKAHEADS, ListScheduler};
+use list::{Heuristics, ListScheduler, RESTRAINTS};
 pub use register_allocation::keep_values;
 use sharing::Sharing;
 use weir_bitstreams::Engine;
@@ -73,8 +73,8 @@ fn without_sequencer(
     let has_choice = engine.deepest_state() > engine.state_words && new.iter().any(is_keyed);
     let attempt = |keys| {
         let mut first_failure = None;
-        for lookahead in LOOKAHEADS {
-            let failure = match scheduler.run(Heuristics { keys, lookahead }) {
+        for restraint in RESTRAINTS {
+            let failure = match scheduler.run(Heuristics { keys, restraint }) {
                 Ok(placement) => return Ok(placement),
                 Err(failure) => failure,
             };
@@ -84,7 +84,7 @@ fn without_sequencer(
                 break;
             }
         }
-        Err(first_failure.expect("each lookahead has failed").refusal(graph, engine))
+        Err(first_failure.expect("each restraint has failed").refusal(graph, engine))
     };
     let most = if has_choice { engine.keys } else { 1 };
     let mut placement = attempt(most).or_else(|refusal| {

@@ -6,7 +6,7 @@ use crate::{Binary, Expr, Op};
 const MAX_CONJUNCTS: usize = 128;
 
 /// The operands of the outermost ANDs, from left to right.
-pub(crate) fn split(condition: &Expr) -> Vec<Expr> {
+pub fn split(condition: &Expr) -> Vec<Expr> {
     let (mut parts, mut pending) = (Vec::new(), vec![condition]);
     while let Some(part) = pending.pop() {
         match part.op() {

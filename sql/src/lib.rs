@@ -48,6 +48,7 @@ mod word;
 
 pub use column_use::ColumnUse;
 pub use compile::{Loader, compile, compile_added, compile_stored, compile_with, keep_for_subscribers, share_link};
+pub use conjunct::split as conjuncts;
 pub use diagnostic::Diagnostic;
 pub use dictionary::Dictionary;
 pub use expr::{Binary, Comparison, Expr, Op, Rounding, Unary};

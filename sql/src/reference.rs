@@ -60,7 +60,8 @@ pub enum State {
     /// The keys that an operator has seen, NULL among them. In a time window, a key counts once for each pane of the
     /// open windows in which it has a row.
     Keys,
-    /// The rows that wait for time to pass or for a partner, or that lie within a RANGE frame's reach.
+    /// The rows that wait for time to pass or for a partner, that lie within a RANGE frame's reach, or that have
+    /// started a match within WITHIN.
     WaitingRows,
     /// The rows of a clock that the watermark has not passed.
     SorterRows,
@@ -106,7 +107,13 @@ impl<'a> Evaluator<'a> {
             is_idle: false,
             followed: Vec::new(),
             follows: vec![false; plan.nodes.len()],
-            context: Context { parameters, word_bits: plan.word_bits, row: 0, most_partial_matches: 0 },
+            context: Context {
+                parameters,
+                word_bits: plan.word_bits,
+                row: 0,
+                most_partial_matches: 0,
+                times_out: true,
+            },
             clocks: (0..clock_of_stream.len()).map(|clock| Clock::new(longest_delay(clock))).collect(),
             stages: stages::stages(plan, &clock_of_stream),
             clock_of_stream,
@@ -175,6 +182,17 @@ impl<'a> Evaluator<'a> {
     /// until a pattern has had `most`.
     pub fn count_partial_matches(&mut self, most: usize) {
         self.context.most_partial_matches = most;
+    }
+
+    /// An engine may have no merge for a pattern's timers. The matches that WITHIN decides then wait for their key's next
+    /// row, in all but these patterns: each a plan and a place in it. `own` is this plan. Call it before the first row.
+    pub fn time_out_only(&mut self, own: usize, patterns: &[(usize, Span)]) {
+        for stage in &mut self.stages {
+            let plan = self.plan.publisher(stage.node).unwrap_or(own);
+            let is_here =
+                |span: Span| span == if plan == own { stage.span } else { Span { file: span.file, ..stage.span } };
+            stage.times_out = patterns.iter().any(|&(other, span)| other == plan && is_here(span));
+        }
     }
 
     /// The most that the operator at `span` has held at once. For a sorter, the span is a stream's. Patterns

@@ -1,6 +1,7 @@
 //! Keys are freed once their RANGE frames have emptied, their pattern's WITHIN has passed, or their UNTIL window has closed.
 
 use weir::transport::Stalls;
+use weir::{Query, Session};
 use weir_bitstreams::Engine;
 use weir_testbenches::harness::{Verdict, compare, seeds, simulated};
 use weir_testbenches::random::Trial;
@@ -121,8 +122,95 @@ fn the_keys_of_a_pattern_expire_after_within() {
     }
 }
 
+/// Patterns in which a match may wait for a later row, or a condition may fail.
+const WAITING: [&str; 7] = [
+    "PATTERN (A B+) WITHIN # DEFINE A AS v = 0, B AS v >= 1",
+    "PATTERN (A B* C) WITHIN # DEFINE A AS v = 0, B AS v IN (1, 2), C AS v = 2",
+    "PATTERN (A B*? C) WITHIN # DEFINE C AS v * 2 < A.v",
+    "PATTERN (A B C) WITHIN # DEFINE B AS 8 / (v + 1) > 2",
+    "AFTER MATCH SKIP TO NEXT ROW PATTERN (A B{1,3}) WITHIN # DEFINE B AS v >= PREV(v)",
+    "AFTER MATCH SKIP TO LAST B PATTERN (A B+) WITHIN # DEFINE A AS v < 3, B AS v > 0",
+    "PATTERN (A* B?) WITHIN # DEFINE A AS v < 3",
+];
+
 #[test]
-fn they_do_so_in_a_shared_pipeline_and_beside_a_frame() {
+fn a_match_that_waits_comes_out_when_within_is_over_and_its_key_is_then_free() {
+    for (sizes, share) in [("word_bits = 64", 0.0), ("word_bits = 32", 0.4)] {
+        let engine = pattern_engine(sizes);
+        let mut transport = simulated(&engine, Stalls { share, seed: 2 });
+        for seed in seeds(14) {
+            let step = [1, 7, 1000, 99_991][seed as usize % 4];
+            let shape = WAITING[seed as usize % 7].replace('#', &((3 + seed as i64 % 20) * step).to_string());
+            // Rows come in threes of one time, so deadlines tie.
+            let rows = events(seed, 1, 2000).map(|[t, k, v]| [t.div_euclid(3) * step, k, v]);
+            let trial = trial(&pattern("A.t AS began, SUM(v) AS n", &shape), rows);
+            assert!(matches!(compare(&trial, &engine, &mut transport), Verdict::Finished(30..)), "{shape}");
+        }
+    }
+}
+
+#[test]
+fn time_alone_lets_matches_out_in_the_order_of_their_deadlines() {
+    let query =
+        Query::new(trial(&pattern("COUNT(*) AS n", "PATTERN (A+) WITHIN 5 DEFINE A AS v = 1"), [].into_iter()).sql);
+    let mut session = Session::simulate(&query, &pattern_engine("")).unwrap();
+    let mut after = |row: [&str; 3]| {
+        session.push("s", row).and_then(|()| session.flush()).unwrap();
+        session.take().into_iter().flat_map(|row| row.cells).flatten().collect::<Vec<_>>().join(" ")
+    };
+    let rows = [
+        ["0", "7", "1"],
+        ["1", "3", "1"],
+        ["2", "7", "1"],
+        ["2", "5", "1"],
+        ["4", "9", "0"],
+        ["5", "9", "0"],
+        ["9", "9", "0"],
+    ];
+    assert_eq!(rows.map(&mut after), ["", "", "", "", "", "7 2", "3 1 5 1"]);
+}
+
+#[test]
+fn without_a_merge_a_match_waits_for_its_keys_next_row() {
+    let engine = pattern_engine("merges = 0");
+    let trial = trial(&pattern("A.t AS began", &WAITING[0].replace('#', "9")), events(1, 1, 80));
+    assert!(matches!(compare(&trial, &engine, &mut simulated(&engine, Stalls::default())), Verdict::Finished(3..)));
+    assert!(trial.workload(64).map(&engine).unwrap().explain().state.iter().all(|kept| kept.is_unbounded));
+}
+
+#[test]
+fn a_row_that_leaves_a_pattern_nothing_frees_its_key() {
+    let engine = pattern_engine("");
+    let query = pattern(
+        "A.t AS began, SUM(B.t) AS n",
+        "PATTERN (A B* C) DEFINE A AS v = 0, B AS v = 1 AND t > A.t, C AS v = 2",
+    );
+    for share in [0.0, 0.5] {
+        // Each key ends with a 2 or a 3, and some have no 0.
+        let rows = (0..6000).map(|t| [t, t / 40 * 10 + t % 10, [t % 7 / 6, 1, 1, 2 + t % 3 / 2][t as usize / 10 % 4]]);
+        let verdict = compare(&trial(&query, rows), &engine, &mut simulated(&engine, Stalls { share, seed: 1 }));
+        assert!(matches!(verdict, Verdict::Finished(800..)), "{verdict:?}");
+    }
+}
+
+#[test]
+fn after_a_million_keys_have_come_and_gone_the_table_and_the_pool_have_all_their_room() {
+    let engine = format!("{SIZES}\npartial_matches = 64").replace("patterns = 0", "").parse().unwrap();
+    let queries = [
+        format!("SELECT {} FROM s", frame("COUNT(v)", "k", 54)),
+        pattern("A.t AS n", "PATTERN (A+) WITHIN 54 DEFINE A AS v = 1"),
+        "SELECT k, COUNT(*) AS n FROM s [SIZE 64 ADVANCE 32 TIME] GROUP BY k".to_owned(),
+    ];
+    let mut transport = simulated(&engine, Stalls::default());
+    // Each query keeps nearly all 64 places of the table in use, so it would stop on a leak of a few.
+    for query in queries {
+        let verdict = compare(&trial(&query, (0..1_000_000).map(|row| [row, row, 1])), &engine, &mut transport);
+        assert!(matches!(verdict, Verdict::Finished(1_000_000..)), "{verdict:?}: {query}");
+    }
+}
+
+#[test]
+fn keys_expire_in_a_shared_pipeline_and_beside_a_frame() {
     let engine = pattern_engine("");
     let rise = pattern("A.t AS began", "PATTERN (A B) WITHIN 5 DEFINE B AS v > A.v");
     let fall = pattern("A.t AS began", "PATTERN (A B) WITHIN 3 DEFINE B AS v < A.v");
@@ -140,10 +228,8 @@ fn a_key_of_a_pattern_stays_if_a_result_may_depend_on_it() {
         ("A.t AS n", "PATTERN (A B) DEFINE B AS v > 0"),
         ("A.t AS n", "PATTERN (A B) WITHIN 9 DEFINE A AS v > PREV(v)"),
         ("MATCH_NUMBER() AS n", "PATTERN (A B) WITHIN 9 DEFINE B AS v > 0"),
-        ("A.t AS n", "PATTERN (A B+) WITHIN 9 DEFINE A AS v = 0, B AS v = 1"),
-        ("A.t AS n", "PATTERN (A B* C) WITHIN 9 DEFINE A AS v = 0, B AS v IN (1, 2), C AS v = 2"),
-        ("A.t AS n", "PATTERN (A B* C) WITHIN 9 DEFINE A AS v = 0, B AS v = 0, C AS v = 2"),
-        ("A.t AS n", "PATTERN (A B C) WITHIN 9 DEFINE B AS 8 / (v + 1) > 2"),
+        ("A.t AS n", "PATTERN (A B C) WITHIN 9 DEFINE B AS v > PREV(v, 2)"),
+        ("A.t AS n", "PATTERN (A B+) DEFINE A AS v = 0, B AS v = 1"),
     ] {
         let trial = trial(&pattern(measures, rest), events(1, 1, 1000));
         assert_eq!(compare(&trial, &engine, &mut transport), Verdict::RanOut("keys"), "{measures} {rest}");

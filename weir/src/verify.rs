@@ -70,6 +70,7 @@ impl<'a> Verifier<'a> {
     pub fn load(workload: &'a Workload, mapping: Mapping, transport: &'a mut dyn Transport) -> Result<Self> {
         let mut reference = Reference::new(workload);
         reference.count_partial_matches(mapping.engine().partial_matches + 1);
+        reference.follow(workload, &mapping)?;
         Ok(Verifier {
             workload,
             hardware: Side { backend: Driver::load(workload.clone(), mapping, transport)?, stop: None },

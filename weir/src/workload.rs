@@ -101,7 +101,7 @@ impl Workload {
     pub fn map(&self, engine: &Engine) -> Result<Mapping> {
         let rehearse = |mapping| {
             let mapping = self.in_step(mapping);
-            self.rehearse(&mapping).map(|()| mapping)
+            self.rehearse(&mapping).map(|_| mapping)
         };
         rehearse(Mapping::new(engine, &self.plans, self.drops_late)?).or_else(|error| {
             let roomier = Mapping::keeping_columns(engine, &self.plans, self.drops_late);
@@ -109,9 +109,13 @@ impl Workload {
         })
     }
 
-    /// Makes each change on a copy.
-    pub(crate) fn rehearse(&self, mapping: &Mapping) -> Result<()> {
-        self.changes.iter().try_fold(mapping.clone(), |mapping, &(_, change)| self.changed(mapping, change)).map(drop)
+    /// The mapping as it is, and after each change.
+    pub(crate) fn rehearse(&self, mapping: &Mapping) -> Result<Vec<Mapping>> {
+        let mut mappings = vec![mapping.clone()];
+        for &(_, change) in &self.changes {
+            mappings.push(self.changed(mappings[mappings.len() - 1].clone(), change)?);
+        }
+        Ok(mappings)
     }
 
     /// A drop or a subscription cuts through a running operator's rows, which must then come as soon as they are due.

@@ -15,6 +15,8 @@ record! {
         rows: engine.tag_bits(),
         /// Mask of the rows at which a match may start.
         starts: engine.tag_bits(),
+        /// Mask of the timers: tokens that end those partial matches of their key that are too old, and take no row.
+        timers: engine.tag_bits(),
         /// A row of the pattern goes on, ahead of its steps, if it meets this mask.
         keeps: engine.tag_bits(),
         /// The tags of a step: a copy of the row for one partial match.
@@ -49,6 +51,8 @@ record! {
         began: engine.register_bits(),
         /// The slot with a step's time less the WITHIN.
         horizon: engine.slot_bits(),
+        /// The slot with the time of the row that has set a timer, which is that timer's `horizon`.
+        timer_horizon: engine.slot_bits(),
         /// A bit for each register on which the future of a partial match depends.
         deciding: engine.match_registers as u32,
         /// A bit for each register that starts as 0, not as NULL.

@@ -4,6 +4,11 @@ use super::{POSITION_BITS, SITE_BITS, record};
 use crate::MAX_SHARES;
 use crate::memory::{ADDRESS_BITS, BEAT_ADDRESS_BITS, BUCKET_BITS, CONTEXT_BITS, RECORD_BITS, ROW_BITS};
 
+/// The width of a key's stamp, and of a count of slides. A window has no more of those than a key table has keys.
+pub fn stamp_bits(context_bits: u32) -> u32 {
+    (context_bits + 1).max(19)
+}
+
 /// The width of the stamps for which a key lives.
 pub const LIFE_BITS: u32 = 9;
 

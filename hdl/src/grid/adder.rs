@@ -9,7 +9,11 @@ module! {
         pub b: Word<In> = bits,
         pub subtracts: Flag<In>,
         pub sum: Word<Out> = bits,
+        /// The signed result does not fit, and it would be negative if it did.
+        pub overflows: Flag<Out>,
+        pub is_negative: Flag<Out>,
         addend: Word<Local> = bits,
+        _sign: usize = bits as usize - 1,
     }
 }
 
@@ -21,5 +25,8 @@ impl Logic for Adder {
             self.addend.next = !self.b.val();
         }
         self.sum.next = self.a.val() + self.addend.val() + self.subtracts.val();
+        self.overflows.next =
+            ((self.a.val() ^ self.sum.val()) & (self.addend.val() ^ self.sum.val())).get_bit(self._sign);
+        self.is_negative.next = self.sum.val().get_bit(self._sign) ^ self.overflows.val();
     }
 }

@@ -34,7 +34,6 @@ module! {
         /// The result is a bitwise operation, `truth` or `shifted`.
         bitwise: Flag<Reg>,
         adder: Adder = Adder::new(bits),
-        sum: Word<Local> = bits,
         overflows: Flag<Local>,
         less: Flag<Local>,
         below: Flag<Local>,
@@ -59,17 +58,15 @@ impl Logic for Arithmetic {
         self.adder.a.next = self.a.val();
         self.adder.b.next = self.b.val();
         self.adder.subtracts.next = self.subtracts.val();
-        self.sum.next = self.adder.sum.val();
-        self.overflows.next = (self.a.val() ^ self.sum.val()).get_bit(self._sign)
-            & ((self.a.val() ^ self.b.val()).get_bit(self._sign) == self.subtracts.val());
-        self.less.next = self.sum.val().get_bit(self._sign) ^ self.overflows.val();
+        self.overflows.next = self.adder.overflows.val();
+        self.less.next = self.adder.is_negative.val();
         self.below.next = self.less.val() ^ (self.a.val() ^ self.b.val()).get_bit(self._sign);
         self.equal.next = self.a.val() == self.b.val();
 
         self.mux.bitwise.next = self.bitwise.val();
         self.mux.a.next = self.a.val();
         self.mux.b.next = self.b.val();
-        self.mux.sum.next = self.sum.val();
+        self.mux.sum.next = self.adder.sum.val();
         self.cause.next = Cause::Overflow;
         match self.opcode.val() {
             Opcode::Add => {

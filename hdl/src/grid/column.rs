@@ -12,7 +12,7 @@ module! {
     /// `exit` is `entry` with every unit's effect on it, [`bitstreams::Column::latency`] later. Its units' settings
     /// are the parts from `first_part` on.
     ///
-    /// A token a cycle, never stalled. Beside the units, costs a multiplexer of their results for each word of the row.
+    /// A token a cycle, never stalled. Beside the units, costs a multiplexer of their results for each word that it writes.
     pub struct Column(engine: &Engine, plan: &bitstreams::Column) {
         pub bus: Bus<In>,
         /// The number of its first unit's settings in the lane.
@@ -28,8 +28,8 @@ module! {
         sideband: TokenDelay = TokenDelay::new(engine, 1 + plan.work_cycles),
         /// The token's tags after each unit in turn.
         tags: Vec<Word<Local>> = many(plan.units.len() + 1, |_| Word::new(engine.tag_bits())),
-        /// For each word: way 0 is the word as it came, and way `n` the result of unit `n - 1`.
-        words: Vec<Multiplexer<Cell<In>, Cell<Local>, Cell<Out>>> = many(engine.row_words, |_| {
+        /// For each word that it writes: way 0 is the word as it came, and way `n` the result of unit `n - 1`.
+        words: Vec<Multiplexer<Cell<In>, Cell<Local>, Cell<Out>>> = many(written(engine, plan).len(), |_| {
             let bits = engine.width();
             Multiplexer::new(plan.units.len() + 1, Cell::new(bits), Cell::new(bits), Cell::new(bits))
         }),
@@ -41,6 +41,7 @@ module! {
         left_valid: Flag<Control>,
         left: Token<Reg> = Token::new(engine),
         _readable: Vec<usize> = readable(engine, plan),
+        _written: Vec<usize> = written(engine, plan),
         _ways: usize = readable(engine, plan).len(),
         _swaps: Vec<bool> =
             many(plan.units.len(), |i| engine.has_pager() && matches!(plan.units[i].extra, Extra::State { .. })),
@@ -52,6 +53,10 @@ module! {
 
 fn readable(engine: &Engine, plan: &bitstreams::Column) -> Vec<usize> {
     (0..engine.row_words).filter(|&slot| plan.way(slot).is_some()).collect()
+}
+
+fn written(engine: &Engine, plan: &bitstreams::Column) -> Vec<usize> {
+    (0..engine.row_words).filter(|&slot| plan.writes(slot)).collect()
 }
 
 impl Logic for Column {
@@ -74,11 +79,11 @@ impl Logic for Column {
             }
             self.units[i].leaving_tags.next = self.sideband.exit.tags.val();
 
-            for slot in 0..self.words.len() {
-                Signals::link(self.units[i].effect.result.val(), &mut self.words[slot].ways[i + 1]);
-                if self.units[i].effect.writes.val() & (self.units[i].effect.target.val() == slot) {
+            for word in 0..self.words.len() {
+                Signals::link(self.units[i].effect.result.val(), &mut self.words[word].ways[i + 1]);
+                if self.units[i].effect.writes.val() & (self.units[i].effect.target.val() == self._written[word]) {
                     for bit in 0..self._choice_bits {
-                        self.words[slot].choice[bit].next = self.ways[i].val().get_bit(bit);
+                        self.words[word].choice[bit].next = self.ways[i].val().get_bit(bit);
                     }
                 }
             }
@@ -89,9 +94,9 @@ impl Logic for Column {
                 self.left.site.next = self.units[i].effect.code.val() >> self._cause_bits;
             }
         }
-        for slot in 0..self.words.len() {
-            Signals::link(self.sideband.exit.cells[slot].val(), &mut self.words[slot].ways[0]);
-            Signals::link(self.words[slot].picked.val(), &mut self.left.cells[slot]);
+        for word in 0..self.words.len() {
+            Signals::link(self.sideband.exit.cells[self._written[word]].val(), &mut self.words[word].ways[0]);
+            Signals::link(self.words[word].picked.val(), &mut self.left.cells[self._written[word]]);
         }
 
         // A token that swaps state carries the guard bits in place of a sequence number.

@@ -52,7 +52,7 @@ module! {
         /// Writes `new_record` at the address `recorded`, and `new_link` at `linked`.
         pub records: Flag<In>,
         pub recorded: Word<In> = context_bits,
-        pub new_record: Record<In> = Record::new(shape),
+        pub new_record: Record<In> = Record::new(context_bits, shape),
         pub links: Flag<In>,
         pub linked: Word<In> = context_bits,
         pub new_link: Link<In> = Link::new(context_bits),
@@ -79,8 +79,8 @@ module! {
 
         record_ram: Memory<Record<In>, Record<Out>> = Memory::block(
             1 << context_bits,
-            Record::new(shape),
-            Record::new(shape),
+            Record::new(context_bits, shape),
+            Record::new(context_bits, shape),
         ),
         link_ram: Memory<Link<In>, Link<Out>> =
             Memory::block(1 << context_bits, Link::new(context_bits), Link::new(context_bits)),

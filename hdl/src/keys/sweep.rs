@@ -1,6 +1,6 @@
 //! Finds the contexts whose keys have expired.
 
-use weir_bitstreams::settings::{LIFE_BITS, POSITION_BITS};
+use weir_bitstreams::settings::{LIFE_BITS, stamp_bits};
 use weir_rtl::prelude::*;
 
 use super::hash_table::Place;
@@ -19,14 +19,14 @@ module! {
         pub start: Flag<In>,
         pub count: Word<In> = context_bits + 1,
         /// A key has expired if its stamp is more than `life` before `now`. Both must be steady.
-        pub now: Word<In> = POSITION_BITS,
+        pub now: Word<In> = stamp_bits(context_bits),
         pub life: Word<In> = LIFE_BITS,
         /// The sweep has not finished.
         pub sweeping: Flag<Out>,
         /// Asks for the `record` of the context `read_address`, in the next cycle.
         pub read: Flag<Out>,
         pub read_address: Word<Out> = context_bits,
-        pub record: Record<In> = Record::new(shape),
+        pub record: Record<In> = Record::new(context_bits, shape),
         /// The key of `context`, at `place` in the hash table, has expired.
         pub frees: Flag<Out>,
         pub context: Word<Out> = context_bits,

@@ -1,6 +1,6 @@
 //! Lists the contexts of a closing window.
 
-use weir_bitstreams::settings::POSITION_BITS;
+use weir_bitstreams::settings::{POSITION_BITS, stamp_bits};
 use weir_rtl::prelude::*;
 
 use super::hash_table::Place;
@@ -9,10 +9,10 @@ use super::shape::TableShape;
 
 bundle! {
     /// What is known of a context when it is given out.
-    pub struct Record<R>(shape: TableShape) {
+    pub struct Record<R>(context_bits: u32, shape: TableShape) {
         place: Place<R> = Place::new(shape),
         /// The slide of its latest row, or where keys expire that row's stamp.
-        slide: Word<R> = POSITION_BITS,
+        slide: Word<R> = stamp_bits(context_bits),
         /// A sweep has freed it.
         is_free: Flag<R>,
         /// The context has a successor once its link has the same mark, so a new context need not wipe the link.
@@ -76,7 +76,7 @@ module! {
         /// Asks for the `record` and the `link` of the context `read_address`, from the next cycle on.
         pub read: Flag<Out>,
         pub read_address: Word<Out> = context_bits,
-        pub record: Record<In> = Record::new(shape),
+        pub record: Record<In> = Record::new(context_bits, shape),
         pub link: Link<In> = Link::new(context_bits),
         /// That context is a key's first, so it also asks for the key that is `following`.
         pub reads_key: Flag<Out>,
@@ -93,7 +93,7 @@ module! {
         /// The key, with the context that the RAMs show.
         at: Listed<Reg> = Listed::new(context_bits),
         keys_left: Word<Reg> = context_bits + 1,
-        closing_slide: Word<Reg> = POSITION_BITS,
+        closing_slide: Word<Reg> = stamp_bits(context_bits),
         may_expire: Flag<Reg>,
         /// The key that has been sent last, as it stays in the list.
         stays: Flag<Control>,

@@ -51,6 +51,7 @@ module! {
         has_rest: Flag<Local>,
         held: Token<Reg> = Token::new(engine),
         position: ListPosition<Reg> = ListPosition::new(engine),
+        is_timer: Flag<Reg>,
         ends: Flag<Reg>,
         discards: Flag<Reg>,
     }
@@ -70,6 +71,7 @@ impl Logic for ListWalker {
         Signals::link(self.held.val(), &mut self.row);
 
         Signals::link(self.position.val(), &mut self.step.position);
+        self.step.is_timer.next = self.is_timer.val();
         self.step.ends.next = self.ends.val();
         self.step.discards.next = self.discards.val();
         self.step.position.stored.next = self.partial_pending.val();
@@ -119,6 +121,7 @@ impl Logic for ListWalker {
         self.next_pattern.next = self.position.pattern.val();
         if self.starts.val() & (self.walk.has_steps.val() | self.walk.access.passes.val()) {
             Signals::link(self.token.val(), &mut self.held);
+            self.is_timer.next = self.walk.access.is_timer.val();
             self.ends.next = self.walk.access.ends.val();
             self.discards.next = self.walk.access.discards.val();
             self.position.first.next = true;

@@ -7,17 +7,19 @@ use weir_rtl::prelude::*;
 
 use crate::fabric::{Bus, contexts, settings};
 
-settings! { MemberSettings(Recalling) { words: table, rows, starts, keeps; } }
+settings! { MemberSettings(Recalling) { words: table, rows, starts, timers, keeps; } }
 
 bundle! {
     /// What a token asks of its key's list.
     pub struct ListAccess<R>(engine: &Engine) {
-        /// It is one of the pattern's rows, or the end of the input for one key.
+        /// It is one of the pattern's rows or timers, or the end of the input for one key.
         reads_list: Flag<R>,
         /// It is the end of the input, or of the pattern.
         ends: Flag<R>,
         /// The pattern has been dropped, so the list is only to be freed.
         discards: Flag<R>,
+        /// It is a timer.
+        is_timer: Flag<R>,
         /// It is its key's first row, so there is no list yet.
         fresh: Flag<R>,
         /// A match may start at it.
@@ -93,6 +95,10 @@ impl Logic for Membership {
             self.access.fresh.next = self.key.val() == self.keys.val();
             // A key's first row always makes a step, which writes the key's first list.
             self.access.starts.next = self.access.fresh.val() | (self.tags.val() & self.settings.starts.val()).any();
+            self.access.passes.next = (self.tags.val() & self.settings.keeps.val()).any();
+        } else if (self.cause.val() == Cause::Row) & (self.tags.val() & self.settings.timers.val()).any() {
+            self.access.reads_list.next = true;
+            self.access.is_timer.next = true;
             self.access.passes.next = (self.tags.val() & self.settings.keeps.val()).any();
         }
         if self.taken.val() {

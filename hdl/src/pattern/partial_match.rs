@@ -41,12 +41,14 @@ bundle! {
 }
 
 bundle! {
-    /// A partial match that meets a row, or the end of the input.
+    /// A partial match that meets a row, a timer, or the end of the input.
     pub struct MatchStep<R>(engine: &Engine) {
         partial: PartialMatch<R> = PartialMatch::new(engine),
         position: ListPosition<R> = ListPosition::new(engine),
         /// It is the match that may start at this row.
         starts: Flag<R>,
+        /// It meets a timer, and stays as it is unless it is too old.
+        is_timer: Flag<R>,
         /// It meets the end of the input.
         ends: Flag<R>,
         /// Its pattern has been dropped. It only gives up its place, and has no token.

@@ -119,8 +119,8 @@ impl Logic for Selector {
             self.current.parent.position.first.next = false;
             self.current.parent.partial.opens.next = false;
 
-            self.selected.selection.has_successor.next =
-                self.takes_way.val() | (self.current.parent.partial.accepts.val() & !self.dropped.val());
+            self.selected.selection.has_successor.next = self.takes_way.val()
+                | ((self.current.parent.partial.accepts.val() | self.current.stays.val()) & !self.dropped.val());
             self.selected.selection.independent.next = self.current.independent.val();
             Signals::link(self.current.parent.position.val(), &mut self.selected.selection.position);
             self.selected.selection.position.last.next = self.current.parent.position.last.val() & self.finishes.val();
@@ -131,7 +131,7 @@ impl Logic for Selector {
                 self.selected.successor.state.next = self.way.target.val();
                 self.selected.successor.accepts.next = self.cuts.val();
                 self.selected.successor.failed.next = self.fails.val();
-            } else if !self.current.parent.partial.failed.val() {
+            } else if !self.current.parent.partial.failed.val() & !self.current.stays.val() {
                 self.selected.successor.state.next = 0.into();
             }
         }

@@ -10,7 +10,7 @@ use crate::fabric::{Cell, FromSwitch, Token, settings};
 
 settings! {
     DecoderSettings(Matching) {
-        words: start, began, horizon, steps;
+        words: start, began, horizon, timer_horizon, steps;
         flags: start_accepts, overlaps, timed;
     }
 }
@@ -23,6 +23,8 @@ bundle! {
         independent: Flag<R>,
         /// The row comes too late, or there is no row or no way.
         stuck: Flag<R>,
+        /// With `stuck`: there is only a timer, and one for a later start.
+        stays: Flag<R>,
         /// The ways out of its state, the most preferred first.
         ways: Vec<Way<R>> = many(engine.pattern_ways, |_| Way::new(engine)),
         /// Each way exists, and its condition holds or faults.
@@ -70,6 +72,8 @@ module! {
         fetched: MatchStep<Reg> = MatchStep::new(engine),
         /// It goes on with no token.
         discards: Flag<Local>,
+        next_is_timer: Flag<Local>,
+        is_late: Flag<Local>,
         next_pattern: Word<Local> = address_bits(engine.pipeline_patterns),
         /// The settings of `fetched`'s pattern, picked a cycle ahead since a multiplexer and a comparator follow.
         horizon_slot: Word<Reg> = engine.slot_bits(),
@@ -118,7 +122,9 @@ impl Logic for StepDecoder {
             self.automaton.state.next = self.settings[self.step.position.pattern.val().index()].start.val();
         }
         self.next_pattern.next = self.fetched.position.pattern.val();
+        self.next_is_timer.next = self.fetched.is_timer.val();
         if self.takes_step.val() {
+            self.next_is_timer.next = self.step.is_timer.val();
             self.next_pattern.next = self.step.position.pattern.val();
             Signals::link(self.step.val(), &mut self.fetched);
             if self.step.starts.val() {
@@ -128,6 +134,9 @@ impl Logic for StepDecoder {
             }
         }
         self.horizon_slot.next = self.settings[self.next_pattern.val().index()].horizon.val();
+        if self.next_is_timer.val() {
+            self.horizon_slot.next = self.settings[self.next_pattern.val().index()].timer_horizon.val();
+        }
         self.began_register.next = self.settings[self.next_pattern.val().index()].began.val();
 
         // Judge all the ways at once.
@@ -149,13 +158,16 @@ impl Logic for StepDecoder {
         self.decoded.independent.next = self.fetched.position.first.val()
             | (self.settings[self.fetched.position.pattern.val().index()].overlaps.val()
                 & self.fetched.partial.opens.val());
+        self.is_late.next = self.settings[self.fetched.position.pattern.val().index()].timed.val()
+            & !self.fetched.starts.val()
+            & !self.horizon.null.val()
+            & (self.began.val().to_signed_bits() <= self.horizon.value.val().to_signed_bits());
         self.decoded.stuck.next = self.fetched.ends.val()
+            | self.fetched.is_timer.val()
             | self.fetched.partial.failed.val()
             | !self.fetched.partial.state.val().any()
-            | (self.settings[self.fetched.position.pattern.val().index()].timed.val()
-                & !self.fetched.starts.val()
-                & !self.horizon.null.val()
-                & (self.began.val().to_signed_bits() <= self.horizon.value.val().to_signed_bits()));
+            | self.is_late.val();
+        self.decoded.stays.next = self.fetched.is_timer.val() & !self.is_late.val();
 
         Signals::link(self.staged.val(), &mut self.token);
         Signals::link(self.fetched.val(), &mut self.decoded.parent);

@@ -68,6 +68,9 @@ module! {
         writing: Flag<Control>,
         destination: Destination<Reg>,
         result: Register<Reg> = Register::new(engine),
+        /// The ALU leaves no time for a multiplexer, so its result has a register of its own.
+        computed: Cell<Reg> = Cell::new(engine.width()),
+        is_computed: Flag<Reg>,
         multiplying: Word<Fixed> = opcodes(Opcode::multiplies),
         divisions: Word<Fixed> = opcodes(Opcode::divides),
         stateful: Word<Fixed> = opcodes(Opcode::holds_state),
@@ -142,6 +145,9 @@ impl Logic for Execute {
         // One unit at most has a result.
         self.writing.next = true;
         self.result.guard.next = 0.into();
+        Signals::link(self.operands[2].cell.val(), &mut self.result.cell);
+        Signals::link(self.alu.result.val(), &mut self.computed);
+        self.is_computed.next = false;
         if self.division.has_result.val() {
             Signals::link(self.division.destination.val(), &mut self.destination);
             Signals::link(self.division.result.val(), &mut self.result.cell);
@@ -154,16 +160,16 @@ impl Logic for Execute {
             }
         } else if self.computes.val() & !self.long.entry.val() & !self.divides.val() {
             Signals::link(self.ticket.destination.val(), &mut self.destination);
-            Signals::link(self.alu.result.val(), &mut self.result.cell);
-            if self.cannot_select.val() {
-                Signals::link(self.operands[2].cell.val(), &mut self.result.cell);
-            }
+            self.is_computed.next = !self.cannot_select.val();
         } else {
             self.writing.next = false;
         }
         self.write_back.valid.next = self.writing.val();
         Signals::link(self.destination.val(), &mut self.write_back.destination);
         Signals::link(self.result.val(), &mut self.write_back.result);
+        if self.is_computed.val() {
+            Signals::link(self.computed.val(), &mut self.write_back.result.cell);
+        }
 
         if self.clear.val() {
             self.long.clear.next = true;

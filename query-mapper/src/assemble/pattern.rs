@@ -13,6 +13,7 @@ pub fn recall_record(placed: PlacedGraph, recall: &Recall, location: Location) -
         (fields.table, table_number(placed, recall.table)),
         (fields.rows, placed.mask(&recall.rows)),
         (fields.starts, placed.mask(&recall.starts)),
+        (fields.timers, placed.mask(&recall.timers)),
         (fields.keeps, tags_used_after(placed, location) | clocks),
         (fields.steps, placed.mask([&recall.steps])),
     ];
@@ -44,11 +45,12 @@ pub fn advance_record(placed: PlacedGraph, node: NodeId, advance: &Advance) -> R
         record.extend([(fields.skips, 1), (fields.skip_site, site(placed, skip_site))]);
         record.extend([(fields.origin, origin as u64), (fields.target, target as u64)]);
     }
-    if let Some(Within { began, horizon }) = advance.within {
+    if let Some(Within { began, horizon, timer_horizon }) = advance.within {
         record.extend([
             (fields.timed, 1),
             (fields.began, began as u64),
             (fields.horizon, slot_or_zero(placed, Some(horizon))),
+            (fields.timer_horizon, slot_or_zero(placed, timer_horizon)),
         ]);
     }
     record

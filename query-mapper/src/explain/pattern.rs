@@ -17,6 +17,9 @@ pub fn describe_recall(placed: PlacedGraph, recall: &Recall) -> String {
         (tags(placed, &recall.rows), tags(placed, &recall.starts), tags(placed, [&recall.steps]));
     let mut text =
         format!("{steps} is a copy of {rows} for each partial match of its key, and for a start on {starts}");
+    if !recall.timers.is_empty() {
+        text += &format!(", and of {} when WITHIN is over", tags(placed, &recall.timers));
+    }
     for (register, &value) in recall.shown.iter().enumerate() {
         if placed.is_read(value) {
             text += &format!(", {} = r{register}", words(placed, &[value]));

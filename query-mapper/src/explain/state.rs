@@ -40,7 +40,7 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
             match (&table.windows, key_life(placed, node)) {
                 (Some(windows), _) => (what, format!("up to {} ticks", windows.size), false),
                 (None, Some(life)) => (what, format!("{life} ticks after their last row"), false),
-                (None, None) if !table.closes.is_empty() => (what, "until a row closes their window".to_owned(), true),
+                (None, None) if !table.closes.is_empty() => (what, "until a row closes them".to_owned(), true),
                 (None, None) => (what, "for good".to_owned(), true),
             }
         }
@@ -55,6 +55,9 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
                 what += &format!(", and {more} more a key");
             }
             match &placed.graph[advance.recall].kind {
+                NodeKind::Recall(recall) if !recall.timers.is_empty() => {
+                    (what, "until a row ends them, or WITHIN is over".to_owned(), false)
+                }
                 NodeKind::Recall(recall) if recall.table.and_then(|table| key_life(placed, table)).is_some() => {
                     (what, "until a row or a new key ends them".to_owned(), false)
                 }

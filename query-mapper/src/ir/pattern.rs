@@ -4,6 +4,8 @@
 //! compute all that depends on the row alone. Lanes between it and its [`Advance`], the *loop*, compute what depends on
 //! a partial match's registers. Lanes after that compute the measures.
 
+use std::collections::BTreeSet;
+
 use weir_bitstreams::Engine;
 use weir_bitstreams::settings::{Update, Way};
 
@@ -18,6 +20,8 @@ pub struct Recall {
     pub rows: Mask,
     /// The rows at which a match may start.
     pub starts: Mask,
+    /// The tokens that come for each of those when its WITHIN is over.
+    pub timers: Mask,
     /// The row's words that its steps need.
     pub carries: Vec<ValueId>,
     pub steps: TagId,
@@ -74,6 +78,8 @@ pub struct Within {
     pub began: usize,
     /// A partial match takes the row only if it began after this time.
     pub horizon: ValueId,
+    /// The same for a timer, if it has any.
+    pub timer_horizon: Option<ValueId>,
 }
 
 /// A non-deterministic automaton that takes one row at each move.
@@ -88,7 +94,7 @@ pub struct Automaton {
 
 impl Recall {
     pub(super) fn uses(&self) -> Uses {
-        let tags = self.rows.iter().chain(&self.starts).copied().collect();
+        let tags = self.rows.iter().chain(&self.starts).chain(&self.timers).copied().collect();
         Uses { values: self.carries.clone(), tags, nodes: self.table.into_iter().collect(), ..Uses::default() }
     }
 }
@@ -97,7 +103,8 @@ impl Advance {
     pub(super) fn uses(&self) -> Uses {
         let conditions = self.variables.iter().filter_map(|variable| variable.condition);
         let operands = self.variables.iter().flat_map(|variable| &variable.updates).filter_map(|update| update.1);
-        let values = conditions.chain(operands).chain(self.within.map(|within| within.horizon)).collect();
+        let horizons = self.within.iter().flat_map(|within| [Some(within.horizon), within.timer_horizon]).flatten();
+        let values = conditions.chain(operands).chain(horizons).collect();
         Uses { values, tags: vec![self.steps], ..Uses::default() }
     }
 
@@ -125,6 +132,24 @@ impl Automaton {
     /// Whether it may take any other.
     pub fn may_continue(&self, variable: usize) -> bool {
         self.ways().flat_map(|way| &self.states[way.target]).any(|way| way.variable == variable)
+    }
+
+    /// The fewest rows of a match that lie before one that the variable takes.
+    pub fn rows_before(&self, variable: usize) -> usize {
+        let (mut states, mut seen) = (vec![self.start], BTreeSet::from([self.start]));
+        for rows in 0.. {
+            let ways: Vec<&Way> = states.iter().flat_map(|&state| &self.states[state]).collect();
+            if ways.is_empty() || ways.iter().any(|way| way.variable == variable) {
+                return if ways.is_empty() { usize::MAX } else { rows };
+            }
+            states = ways.iter().map(|way| way.target).filter(|&target| seen.insert(target)).collect();
+        }
+        unreachable!("there are only so many states")
+    }
+
+    /// Whether a partial match may be left after the variable has taken a row.
+    pub fn may_go_on(&self, variable: usize) -> bool {
+        self.ways().any(|way| way.variable == variable && way.target != 0)
     }
 
     /// Whether it may take a match's last row.

@@ -40,6 +40,13 @@ impl PlacedGraph<'_> {
         nodes
     }
 
+    /// The Recalls that have timers.
+    pub fn timed_patterns(&self) -> Vec<NodeId> {
+        let has_timers =
+            |node: &NodeId| matches!(&self.graph[*node].kind, NodeKind::Recall(recall) if !recall.timers.is_empty());
+        self.placement.locations.keys().copied().filter(has_timers).collect()
+    }
+
     pub fn units_used(&self) -> usize {
         self.placement.locations.values().filter(|location| matches!(location, Location::Unit { .. })).count()
     }

@@ -15,8 +15,11 @@ pub struct Choices {
     pub keeps_joins_whole: bool,
     /// A key's earlier rows pass through several short rings. More keys then fit, and the units swap side by side.
     pub cuts_rings: bool,
-    /// The row that closes an UNTIL window frees its key. Its condition must then lie ahead of the key table.
+    /// A row that closes an UNTIL window, or leaves a pattern nothing, frees its key. Its condition must then lie ahead of
+    /// the key table.
     pub frees_keys: bool,
+    /// A match comes out when its WITHIN is over, and not with its key's next row. That takes a merge, and a pipeline.
+    pub times_out: bool,
 }
 
 /// The most rows by which one side of a POSITIONAL join may be ahead.

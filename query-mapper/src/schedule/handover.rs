@@ -38,7 +38,7 @@ pub fn add_sequencer(
         if read.contains(&value) {
             // A slot that no operand has can take the result at once, with no copy.
             let free = |slots: &SlotAllocator, step| {
-                slots.free_slot(scheduler.graph, scheduler.engine.row_words, value, &[], (index, step))
+                slots.free(scheduler.graph, scheduler.engine.row_words, value, &[], (index, step)).best()
             };
             let slot = free(&unreleased, 0).or_else(|| free(&schedule.slots, 1))?;
             [&mut unreleased, &mut schedule.slots].into_iter().for_each(|slots| slots.assign(value, slot));

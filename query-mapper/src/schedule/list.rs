@@ -19,9 +19,15 @@ use super::sharing::Sharing;
 use crate::ir::{Graph, Inputs, Location, NodeId, NodeKind, Operation, Placement, Share, ValueId};
 use crate::refusal::Result;
 
-/// How far an operation may be scheduled ahead of the first that is not yet. Each is tried in turn while the slots run
-/// out: a shorter lookahead takes more columns, but keeps fewer values live.
-pub const LOOKAHEADS: [usize; 4] = [usize::MAX, 16, 6, 1];
+/// Each is tried in turn while the slots run out. The later ones take more columns, but keep fewer values live.
+pub const RESTRAINTS: [Restraint; 6] = [
+    Restraint { lookahead: usize::MAX, spare_slots: 0 },
+    Restraint { lookahead: 16, spare_slots: 0 },
+    Restraint { lookahead: usize::MAX, spare_slots: 2 },
+    Restraint { lookahead: usize::MAX, spare_slots: 4 },
+    Restraint { lookahead: 6, spare_slots: 0 },
+    Restraint { lookahead: 1, spare_slots: 0 },
+];
 
 /// The search gives up after so many dead ends.
 const MAX_DEAD_ENDS: usize = 12;
@@ -30,8 +36,16 @@ const MAX_DEAD_ENDS: usize = 12;
 pub struct Heuristics {
     /// The keys that each state unit must have room for, as far as any can.
     pub keys: usize,
+    pub restraint: Restraint,
+}
+
+/// What holds the register pressure down.
+#[derive(Clone, Copy)]
+pub struct Restraint {
     /// Only the first so many pending nodes are considered for a column.
-    pub lookahead: usize,
+    lookahead: usize,
+    /// An operation on nothing but the row's own columns waits, rather than leave fewer slots free.
+    spare_slots: u32,
 }
 
 /// A node that is to be scheduled.
@@ -272,10 +286,8 @@ impl<'a> ListScheduler<'a> {
         for kind in nodes.iter().map(|&node| &self.graph[node].kind) {
             let values = kind.uses().values;
             for &value in kind.results().iter().filter(|&&value| schedule.slots.is_used(value)) {
-                slots.assign(
-                    value,
-                    slots.free_slot(self.graph, self.engine.row_words, value, &values, (usize::MAX, 0))?,
-                );
+                let free = slots.free(self.graph, self.engine.row_words, value, &values, (usize::MAX, 0));
+                slots.assign(value, free.best()?);
             }
             slots.release(&values);
         }
@@ -301,7 +313,7 @@ impl<'a> ListScheduler<'a> {
             let mut free: Vec<usize> = (0..plan.units.len()).collect();
             free.retain(|&unit| self.running.locations.values().all(|&taken| taken != location(unit)));
             free.sort_by_key(|&unit| unit_cost(plan.units[unit]));
-            let mut ready = self.ready(schedule, heuristics.lookahead);
+            let mut ready = self.ready(schedule, heuristics.restraint.lookahead);
             // Any unit can do a plain operation, so those choose last.
             let operation = |task: usize| self.graph[self.tasks[task].node].kind.operation();
             ready.sort_by_key(|&task| operation(task).is_some_and(needs_only_an_alu));
@@ -320,7 +332,10 @@ impl<'a> ListScheduler<'a> {
                 if schedule.slots.is_used(value) {
                     let position =
                         (index, if self.running.chain.get(index) == Some(&Block::Lane(lane)) { column + 1 } else { 0 });
-                    let slot = schedule.slots.free_slot(self.graph, self.engine.row_words, value, values, position);
+                    let free = schedule.slots.free(self.graph, self.engine.row_words, value, values, position);
+                    let is_leaf = values.iter().all(|&operand| self.graph[operand].producer.is_none());
+                    let must_wait = is_leaf && free.count() <= heuristics.restraint.spare_slots;
+                    let slot = free.without(plan.unwritten_slots).best().filter(|_| !must_wait);
                     schedule.lacked_slots |= slot.is_none();
                     let Some(slot) = slot else { continue };
                     schedule.slots.assign(value, slot);

@@ -10,7 +10,7 @@ use weir_bitstreams::{Block, Engine};
 
 use super::handover::add_sequencer;
 use super::hardware::fits_lanes_or_block;
-use super::list::{Heuristics, LOOKAHEADS, ListScheduler, PartialSchedule};
+use super::list::{Heuristics, ListScheduler, PartialSchedule, RESTRAINTS};
 use super::numbering;
 use super::sharing::Sharing;
 use crate::ir::{Graph, Guess, Inputs, Location, NodeId, NodeKind, Placement, Rates};
@@ -124,8 +124,8 @@ impl Search<'_> {
         scheduler.rank(barred, |node| (self.rates[&node] * 1024.0).max(1.0).log2() as usize);
 
         let mut unpaired = None;
-        for lookahead in LOOKAHEADS {
-            let heuristics = Heuristics { keys: self.keys, lookahead };
+        for restraint in RESTRAINTS {
+            let heuristics = Heuristics { keys: self.keys, restraint };
             let mut schedule = scheduler.start();
             scheduler.follow(&mut schedule, 0..self.index, heuristics);
             let mut prefixes = Vec::new();

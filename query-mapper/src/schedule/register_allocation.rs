@@ -23,6 +23,29 @@ struct LiveRange {
     last_use: Position,
 }
 
+/// A bit for each slot.
+#[derive(Clone, Copy)]
+pub struct FreeSlots {
+    free: u64,
+    from_link: u64,
+}
+
+impl FreeSlots {
+    pub fn count(self) -> u32 {
+        self.free.count_ones()
+    }
+
+    pub fn without(self, slots: u64) -> Self {
+        FreeSlots { free: self.free & !slots, ..self }
+    }
+
+    /// A word that came over the link is given up last, so that a query that is added later can still read it.
+    pub fn best(self) -> Option<usize> {
+        let choices = [self.free & !self.from_link, self.free].into_iter().find(|&slots| slots != 0)?;
+        Some(choices.trailing_zeros() as usize)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct SlotAllocator(BTreeMap<ValueId, LiveRange>);
 
@@ -65,16 +88,15 @@ impl SlotAllocator {
         }
     }
 
-    /// A slot for the value that an operation makes at `position` from `operands`. A word that came over the link is
-    /// given up last, so that a query that is added later can still read it.
-    pub fn free_slot(
+    /// Which of `count` slots could take the value that an operation makes at `position` from `operands`.
+    pub fn free(
         &self,
         graph: &Graph,
         count: usize,
         value: ValueId,
         operands: &[ValueId],
         position: Position,
-    ) -> Option<usize> {
+    ) -> FreeSlots {
         let (mut taken, mut from_link) = (0_u64, 0_u64);
         for (&other, range) in &self.0 {
             let Some(slot) = range.slot.filter(|&slot| slot < count && graph.interfere(value, other)) else { continue };
@@ -83,8 +105,7 @@ impl SlotAllocator {
             from_link |= u64::from(graph[other].producer.is_none()) << slot;
         }
         taken |= u64::from(graph.keeps_time(&graph[value].classes));
-        let lowest_free = |taken: u64| Some(taken.trailing_ones() as usize).filter(|&slot| slot < count);
-        lowest_free(taken | from_link).or(lowest_free(taken))
+        FreeSlots { free: !taken & u64::MAX >> (64 - count), from_link }
     }
 
     pub fn assign(&mut self, value: ValueId, slot: usize) {
@@ -162,6 +183,11 @@ pub fn keep_values(
             {
                 taken.extend(engine.lane(lane)[column].unread_slot);
             }
+        }
+        let writer = graph[value].producer.and_then(|producer| running.locations.get(&producer));
+        if let Some(&Location::Unit { lane, column, .. }) = writer {
+            let column = &engine.lane(lane)[column];
+            taken.extend((0..engine.row_words).filter(|&slot| !column.writes(slot)));
         }
         let free =
             (0..engine.row_words).filter(|slot| !taken.contains(slot)).min_by_key(|slot| from_link.contains(slot));

@@ -10,6 +10,8 @@ pub struct Context {
     pub row: u64,
     /// Partial matches are counted until a pattern has had this many.
     pub most_partial_matches: usize,
+    /// That of the [stage](super::order::Stage::times_out) that runs.
+    pub times_out: bool,
 }
 
 impl Context {

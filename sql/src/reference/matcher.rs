@@ -1,11 +1,13 @@
 //! MATCH_RECOGNIZE: for each key, one search after another. A match comes out on the row of its key that decides it,
-//! or else at the end of the input, where keys go in the order of their first rows.
+//! or when its WITHIN is over, or else at the end of the input, where keys go in the order of their first rows.
+
+use std::collections::VecDeque;
 
 use indexmap::IndexMap;
 
 use super::context::Context;
 use super::executor::Executor;
-use super::partial_matches::PartialMatches;
+use super::partial_matches::{PartialMatches, starts_match};
 use super::row::{END, Key, Row, START, Time, TimeColumn};
 use super::search::{Outcome, Search};
 use super::terms::{Definitions, RowBuffer};
@@ -17,6 +19,10 @@ pub struct Matcher<'a> {
     keys: Program,
     definitions: Definitions<'a>,
     partitions: IndexMap<Key, Partition<'a>>,
+    time: TimeColumn,
+    /// The time and the partition of each row at which a match has started, until its WITHIN is over.
+    timers: VecDeque<(Time, usize)>,
+    most_timers: usize,
     /// Over all keys.
     partial_matches: usize,
     most_partial_matches: usize,
@@ -36,16 +42,34 @@ impl<'a> Matcher<'a> {
     pub fn new(recognize: &'a Match, time: TimeColumn) -> Self {
         let definitions = Definitions::new(recognize, time);
         let (keys, partitions) = (Program::new(&recognize.keys), IndexMap::new());
-        Matcher { recognize, keys, definitions, partitions, partial_matches: 0, most_partial_matches: 0 }
+        Matcher {
+            recognize,
+            keys,
+            definitions,
+            partitions,
+            time,
+            timers: VecDeque::new(),
+            most_timers: 0,
+            partial_matches: 0,
+            most_partial_matches: 0,
+        }
     }
 
-    /// Finds all the matches that a partition's rows so far decide.
-    fn search(&mut self, index: usize, ended: bool, context: &Context, out: &mut Vec<Row>) -> Result<(), Cause> {
-        let Matcher { recognize, definitions, partitions, .. } = self;
+    /// Finds all the matches that a partition's rows so far decide, if no further row can join one that started by
+    /// the time `horizon`.
+    fn search(
+        &mut self,
+        index: usize,
+        horizon: Option<Time>,
+        context: &Context,
+        out: &mut Vec<Row>,
+    ) -> Result<(), Cause> {
+        let Matcher { recognize, definitions, partitions, time, .. } = self;
         let Some((key, Partition { rows, start, search, matches, .. })) = partitions.get_index_mut(index) else {
             return Ok(());
         };
-        while rows.get(*start).is_some() {
+        while let Some(first) = rows.get(*start) {
+            let ended = horizon.is_some_and(|horizon| time.of(first) <= horizon);
             let present = search.get_or_insert_with(|| Search::new(&recognize.pattern, *start, definitions.blank()));
             *start += match present.resume(definitions, rows, ended, context)? {
                 Outcome::NeedsRow => break,
@@ -89,7 +113,15 @@ impl Executor for Matcher<'_> {
         let partition = self.partitions.entry(context.key(&self.keys, row)?);
         let index = partition.index();
         partition.or_default().rows.push(row.clone());
-        self.search(index, false, context, out)?;
+        let rows = &self.partitions[index].rows;
+        if context.times_out
+            && self.recognize.within.is_some()
+            && starts_match(self.recognize, &self.definitions, rows, context)
+        {
+            self.timers.push_back((self.time.of(row), index));
+            self.most_timers = self.most_timers.max(self.timers.len());
+        }
+        self.search(index, None, context, out)?;
         if self.most_partial_matches < context.most_partial_matches {
             self.count_partial_matches(index, context);
         }
@@ -97,9 +129,16 @@ impl Executor for Matcher<'_> {
     }
 
     fn advance(&mut self, progress: Time, context: &Context, out: &mut Vec<(Time, Row)>) -> Result<(), Cause> {
+        let limit = self.time.ticks(self.recognize.within.unwrap_or(0));
+        while let Some((time, index)) = self.timers.pop_front_if(|(time, _)| *time + limit <= progress) {
+            let mut matches = Vec::new();
+            let outcome = self.search(index, Some(time), context, &mut matches);
+            out.extend(matches.into_iter().map(|row| (time + limit - 1, row)));
+            outcome?;
+        }
         let partitions = if progress == END { self.partitions.len() } else { 0 };
         let mut matches = Vec::new();
-        let outcome = (0..partitions).try_for_each(|index| self.search(index, true, context, &mut matches));
+        let outcome = (0..partitions).try_for_each(|index| self.search(index, Some(END), context, &mut matches));
         // A match has no time, and tells nothing of the clock.
         out.extend(matches.into_iter().map(|row| (START, row)));
         outcome
@@ -108,6 +147,7 @@ impl Executor for Matcher<'_> {
     fn peak(&self, state: State) -> usize {
         match state {
             State::Keys => self.partitions.len(),
+            State::WaitingRows => self.most_timers,
             State::PartialMatches => self.most_partial_matches,
             _ => 0,
         }

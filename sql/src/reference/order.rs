@@ -54,11 +54,14 @@ pub struct Stage<'a> {
     pub insertion: Insertion,
     /// A faulty value in a row that it takes is not yet an error.
     pub carries_faults: bool,
+    /// A match comes out as soon as its WITHIN is over.
+    pub times_out: bool,
 }
 
 impl Stage<'_> {
     /// Moves `events` to `out`, with its own rows among them. On a failure, `out` has all that comes before it.
     pub fn run(&mut self, events: &mut Vec<Event>, context: &mut Context, out: &mut Vec<Event>) -> Result<(), Failure> {
+        context.times_out = self.times_out;
         for event in events.drain(..) {
             let origin = event.origin;
             context.row = origin;

@@ -88,3 +88,11 @@ impl<'a> PartialMatches<'a> {
         most
     }
 }
+
+/// Whether the latest of `rows` can be the first of a match, or of an error.
+pub fn starts_match(recognize: &Match, definitions: &Definitions, rows: &RowBuffer, context: &Context) -> bool {
+    let fresh = PartialMatch::new(rows.end() - 1, definitions.blank(), Goals::new(&recognize.pattern));
+    let mut successors = Vec::new();
+    fresh.extend(definitions, rows, context, &mut successors);
+    !successors.is_empty()
+}

@@ -42,7 +42,18 @@ pub fn stages<'a>(plan: &'a Plan, clock_of_stream: &[usize]) -> Vec<Stage<'a>> {
         let (clock, (lag, delayed)) = (own[0].clock, alignment(node, &own, time(0)));
         let stage = |executor, inputs, source, insertion| {
             let carries_faults = matches!(node.operator, Operator::Filter(_) | Operator::Project(_) | Operator::Union);
-            Stage { executor, inputs, source, node: id, span: node.span, clock, lag, insertion, carries_faults }
+            Stage {
+                executor,
+                inputs,
+                source,
+                node: id,
+                span: node.span,
+                clock,
+                lag,
+                insertion,
+                carries_faults,
+                times_out: true,
+            }
         };
         let mut inputs = node.inputs.clone();
         for side in (0..inputs.len()).filter(|&side| delayed[side]) {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use weir_query_mapper::Mapping;
 use weir_sql::Word;
 use weir_sql::reference::{Evaluator, Failure};
 
@@ -46,6 +47,13 @@ impl<'a> Reference<'a> {
     /// See [`Evaluator::count_partial_matches`].
     pub fn count_partial_matches(&mut self, most: usize) {
         self.runners.iter_mut().for_each(|runner| runner.evaluator.count_partial_matches(most));
+    }
+
+    /// Lets out matches when this mapping does. See [`Evaluator::time_out_only`].
+    pub fn follow(&mut self, workload: &Workload, mapping: &Mapping) -> anyhow::Result<()> {
+        let patterns: Vec<_> = workload.rehearse(mapping)?.iter().flat_map(Mapping::timed_patterns).collect();
+        self.runners.iter_mut().enumerate().for_each(|(plan, runner)| runner.evaluator.time_out_only(plan, &patterns));
+        Ok(())
     }
 
     /// The most that has been held so far of what this capacity bounds.

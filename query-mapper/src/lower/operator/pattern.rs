@@ -21,9 +21,10 @@ use weir_bitstreams::settings::Update;
 use weir_sql::{self as sql, Expr, Match, Skip};
 
 use crate::ir::{
-    Advance, Mask, MatchRegister, NodeKind, Operand, SkipTo, SlotConstraint, Storage, ValueId, Variable, Within,
+    Advance, Mask, MatchRegister, NodeId, NodeKind, Operand, SkipTo, SlotConstraint, Storage, ValueId, Variable, Within,
 };
 use crate::lower::builder::Builder;
+use crate::lower::delay::delay;
 use crate::lower::expression::{lower_expression, lower_expressions};
 use crate::lower::partition::{KeyEnd, Partitioned, key_words, partition};
 use crate::lower::relation::Relation;
@@ -48,15 +49,29 @@ pub fn lower(builder: &mut Builder, node: &sql::Node, recognize: &Match, input: 
         input.columns[time].value().is_some_and(|value| builder.graph[value].constraint == SlotConstraint::Time)
     };
     let is_timed = input.clock.is_some() && time.is_some_and(is_stamp);
-    let life = recognize.within.filter(|_| is_timed && expiry::holds_only_partial_matches(&program, &automaton));
+    let (forgets, may_wait) =
+        (expiry::forgets_earlier_rows(&program, &automaton), expiry::may_wait(&program, &automaton));
+    let timeout = recognize.within.zip(time).filter(|_| builder.choices.times_out && may_wait && input.clock.is_some());
+    let life = recognize.within.filter(|_| is_timed && forgets && (!may_wait || timeout.is_some()));
     let life = life.map(|ticks| builder.duration(ticks.into())).transpose()?;
-    let partitioned = partition(builder, &input, &recognize.keys, KeyEnd { life, ..KeyEnd::default() })?;
+    let mut closes = Mask::new();
+    if builder.choices.frees_keys && life.is_none() && forgets && !may_wait && !recognize.keys.is_empty() {
+        closes = expiry::closing_rows(builder, &input, &program, &automaton);
+    }
+    let partitioned = partition(builder, &input, &recognize.keys, KeyEnd { life, closes })?;
     let columns = program.registers.sources.iter().map(|source| source_operand(builder, &partitioned, source));
     let rows = Relation { columns: columns.collect::<Result<_>>()?, ..input.clone() };
     let horizon =
         recognize.within.zip(time).map(|(limit, time)| within_horizon(builder, &rows, time, limit)).transpose()?;
-    let starts = start_rows(builder, &rows, &program, &automaton);
-    let (steps, recall, values) = lower_loop(builder, &rows, partitioned.table, starts, &program, horizon);
+    let starts = start_rows(builder, &rows, &program, &automaton, timeout.is_some());
+    let (mut timers, mut timer_horizon) = (Mask::new(), None);
+    if let Some((limit, time)) = timeout {
+        let starting = Relation { rows: starts.clone(), columns: vec![input.columns[time]], ..input.clone() };
+        let (released, time) = set_timers(builder, node, starting, limit, partitioned.table)?;
+        (timers, timer_horizon) = (released, Some(time));
+    }
+    let horizons: Vec<ValueId> = horizon.into_iter().chain(timer_horizon).collect();
+    let (steps, recall, values) = lower_loop(builder, &rows, partitioned.table, [starts, timers], &program, &horizons);
 
     let mut values = values.into_iter();
     let conditions: Vec<Operand> = values.by_ref().take(variables).collect();
@@ -94,7 +109,7 @@ pub fn lower(builder: &mut Builder, node: &sql::Node, recognize: &Match, input: 
         registers,
         overlaps: recognize.skip != Skip::PastLastRow,
         skip,
-        within: program.began.zip(horizon).map(|(began, horizon)| Within { began, horizon }),
+        within: program.began.zip(horizon).map(|(began, horizon)| Within { began, horizon, timer_horizon }),
     };
     let matches = Relation::of(advance.matches, classes, vec![], None);
     builder.add(NodeKind::Advance(Box::new(advance)));
@@ -140,6 +155,24 @@ fn within_horizon(builder: &mut Builder, rows: &Relation, time: usize, limit: i6
     let horizon = builder.compute(rows, Opcode::Subtract, rows.columns[time], limit);
     let horizon = builder.compute(rows, Opcode::Try, horizon, Operand::Null);
     Ok(builder.in_slot(rows, horizon))
+}
+
+/// A merge gives back each of the `starting` rows, whose one column is their time, when no later row can join its match.
+/// Returns those copies, and the word that keeps that time.
+fn set_timers(
+    builder: &mut Builder,
+    node: &sql::Node,
+    mut starting: Relation,
+    limit: i64,
+    table: Option<NodeId>,
+) -> Result<(Mask, ValueId)> {
+    let tick = builder.clock_ticks_per_tick(node.inputs[0], builder.clock(&starting)?)?;
+    let wait = builder.duration(i128::from(limit) * i128::from(tick) - 1)?;
+    // The merge moves word 0 on, so the time needs a word of its own.
+    let copy = builder.compute(&starting, Opcode::Max, starting.columns[0], starting.columns[0]);
+    let time = builder.in_slot(&starting, copy);
+    starting.columns = vec![Operand::Value(time)];
+    Ok((delay(builder, &starting, wait, table.into_iter().collect())?.0.rows, time))
 }
 
 /// The keys and the measures of the matches, whose `words` are their registers.

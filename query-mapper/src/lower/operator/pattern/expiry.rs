@@ -1,16 +1,21 @@
-//! Which patterns let their keys expire.
+//! When a pattern no longer needs a key.
 //!
-//! After WITHIN, all of a key's partial matches are too old for any row. So its context can go to another key, whose first
-//! row ends them. That shows only if the key had other state, or a result that was still waiting in its list.
+//! After WITHIN, all of a key's partial matches are too old for any row, and after a row that none can take there is none.
+//! Its context can then go to another key. That shows only if the key had other state, or a result that was still waiting
+//! in its list. Timers let such results out first.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use weir_bitstreams::Opcode;
 use weir_bitstreams::settings::Update;
-use weir_sql::{Binary, Comparison, Expr, Op, Program, Unary};
+use weir_sql::{Binary, Comparison, Expr, Op, Program, Unary, conjuncts};
 
 use super::program::MatchProgram;
 use super::registers::{Register, Source};
-use crate::ir::Automaton;
+use crate::ir::{Automaton, Mask, Operand};
+use crate::lower::builder::Builder;
+use crate::lower::expression::lower_expression;
+use crate::lower::relation::Relation;
 
 /// A longer list of values is not followed.
 const MAX_VALUES: usize = 16;
@@ -18,15 +23,45 @@ const MAX_VALUES: usize = 16;
 /// For some columns of the row, the only values with which a condition can hold.
 type Values = BTreeMap<usize, BTreeSet<i64>>;
 
-/// Whether a key holds nothing but partial matches, and no match or failure ever waits among them.
-pub fn holds_only_partial_matches(program: &MatchProgram, automaton: &Automaton) -> bool {
-    let is_stateless = |source: &Source| matches!(source, Source::Input(_) | Source::Register(_));
+/// Whether a match depends on no row before its first.
+pub fn forgets_earlier_rows(program: &MatchProgram, automaton: &Automaton) -> bool {
+    let is_within_match = |variable: usize| {
+        let operands = program.updates[variable].iter().filter_map(|(_, operand)| operand.as_ref());
+        let columns = Program::new(operands.chain([&program.conditions[variable]])).columns().collect::<Vec<_>>();
+        columns.into_iter().all(|column| match program.registers.sources[column] {
+            Source::Earlier(_, rows) => rows <= automaton.rows_before(variable),
+            _ => true,
+        })
+    };
+    (0..program.conditions.len()).all(is_within_match)
+        && !program.registers.sources.iter().any(|source| matches!(source, Source::MatchNumber))
+}
+
+/// Whether a match or a failure may wait in its key's list for a later row.
+pub fn may_wait(program: &MatchProgram, automaton: &Automaton) -> bool {
     let ends_at_once = automaton.states.iter().flatten().all(|way| way.accepts == (way.target == 0));
-    program.registers.sources.iter().all(is_stateless)
-        && program.keys.iter().all(Option::is_some)
-        && ends_at_once
-        && !may_fail(program)
-        && (has_one_length(automaton) || has_one_partial_match(program, automaton))
+    let has_one_outcome = has_one_length(automaton) || has_one_partial_match(program, automaton);
+    automaton.start_accepts || !ends_at_once || may_fail(program) || !has_one_outcome
+}
+
+/// The rows whose own columns show that no partial match is left after them.
+pub fn closing_rows(builder: &mut Builder, input: &Relation, program: &MatchProgram, automaton: &Automaton) -> Mask {
+    let sources = &program.registers.sources;
+    let column =
+        |source: &Source| if let Source::Input(column) = source { input.columns[*column] } else { Operand::Null };
+    let rows = Relation { columns: sources.iter().map(column).collect(), ..input.clone() };
+    let is_of_row = |part: &Expr| part.columns().into_iter().all(|column| matches!(sources[column], Source::Input(_)));
+    let join = |binary, a: Expr, b: Expr| Expr::new(Op::Binary(binary, a.clone(), b), a.span());
+    let going_on = (0..program.conditions.len()).filter(|&variable| automaton.may_go_on(variable)).map(|variable| {
+        let parts = conjuncts(&program.conditions[variable]).into_iter().filter(is_of_row);
+        parts.reduce(|a, b| join(Binary::And, a, b))
+    });
+    let Some(tests) = going_on.collect::<Option<Vec<Expr>>>() else { return Mask::new() };
+    let Some(test) = tests.into_iter().reduce(|a, b| join(Binary::Or, a, b)) else { return input.rows.clone() };
+    let goes_on = lower_expression(builder, &rows, &test);
+    let goes_on = builder.compute(&rows, Opcode::Coalesce, goes_on, Operand::Constant(0));
+    let closes = builder.compute(&rows, Opcode::Equal, goes_on, Operand::Constant(0));
+    builder.filter(&rows, closes).rows
 }
 
 fn may_fail(program: &MatchProgram) -> bool {

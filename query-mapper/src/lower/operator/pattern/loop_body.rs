@@ -20,9 +20,9 @@ pub fn lower_loop(
     builder: &mut Builder,
     rows: &Relation,
     table: Option<NodeId>,
-    starts: Mask,
+    [starts, timers]: [Mask; 2],
     program: &MatchProgram,
-    horizon: Option<ValueId>,
+    horizons: &[ValueId],
 ) -> (Relation, NodeId, Vec<Operand>) {
     let (registers, flat) = (program.registers.list.len(), Program::new(program.loop_expressions()));
     // Each operation as an expression, and whether it is in the loop. There, columns are the registers and then the
@@ -62,15 +62,22 @@ pub fn lower_loop(
         fixed.push(value.map(|value| builder.in_slot(rows, value)));
     }
     let carries = carried.iter().filter_map(|operand| operand.value()).chain(fixed.iter().flatten().copied());
-    let carries: BTreeSet<ValueId> = carries.chain(horizon).collect();
+    let carries: BTreeSet<ValueId> = carries.chain(horizons.iter().copied()).collect();
 
     let classes = builder.graph.token_class();
     carries.iter().for_each(|&value| builder.graph.extend_classes(value, &classes));
     let shown: Vec<ValueId> = (0..registers).map(|_| register_value(builder, &classes, SlotConstraint::Any)).collect();
     let columns = shown.iter().copied().map(Operand::Value).chain(carried).collect();
     let (tag, carries) = (builder.new_tag(), carries.into_iter().collect());
-    let recall =
-        builder.add(NodeKind::Recall(Recall { table, rows: rows.rows.clone(), starts, carries, steps: tag, shown }));
+    let recall = builder.add(NodeKind::Recall(Recall {
+        table,
+        rows: rows.rows.clone(),
+        starts,
+        timers,
+        carries,
+        steps: tag,
+        shown,
+    }));
     let steps = Relation::of(tag, classes, columns, None);
     let values = lower_expressions(builder, &steps, &results).into_iter().zip(fixed);
     let values = values.map(|(value, fixed)| fixed.map_or(value, Operand::Value)).collect();

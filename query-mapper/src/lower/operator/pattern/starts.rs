@@ -14,8 +14,14 @@ use crate::lower::relation::Relation;
 /// takes at most so many operations.
 const MAX_START_TEST_OPERATIONS: usize = 12;
 
-/// At least the rows at which a match starts or a first condition faults.
-pub fn start_rows(builder: &mut Builder, rows: &Relation, program: &MatchProgram, automaton: &Automaton) -> Mask {
+/// The rows at which a match starts or a first condition faults, and unless they must be `exact` perhaps others.
+pub fn start_rows(
+    builder: &mut Builder,
+    rows: &Relation,
+    program: &MatchProgram,
+    automaton: &Automaton,
+    exact: bool,
+) -> Mask {
     if automaton.start_accepts {
         return rows.rows.clone();
     }
@@ -30,7 +36,7 @@ pub fn start_rows(builder: &mut Builder, rows: &Relation, program: &MatchProgram
         let test = condition.substitute(builder.plan.word_bits, blank);
         let steps = Program::new([&test]).steps;
         let is_costly = steps.len() > MAX_START_TEST_OPERATIONS || steps.iter().any(|(op, _)| is_scarce(op));
-        if is_costly && !program.registers.read_by(condition).is_empty() {
+        if is_costly && !exact && !program.registers.read_by(condition).is_empty() {
             return rows.rows.clone();
         }
         let mut holds = lower_expression(builder, rows, &test);
