@@ -8,7 +8,7 @@ fn the_hardware_is_that_of_its_revision() {
     let found = (engine.fingerprint(), weir_hdl::design(&engine).unwrap().fingerprint());
     assert_eq!(
         found,
-        (7_029_399_868_789, 1_070_719_267_418_572_919),
+        (7_617_986_967_146, 15_000_604_980_585_446_575),
         "if the hardware has changed, raise HARDWARE_REVISION; then update both numbers"
     );
 }

@@ -162,7 +162,8 @@ mod tests {
     #[test]
     fn each_kind_of_wrong_placement_is_caught() {
         assert_eq!(complaint(|_| {}), Ok(()));
-        assert_refused("is overwritten", |placement| placement.slots.values_mut().for_each(|slot| *slot = 9));
+        assert_refused("is overwritten", |placement| placement.slots.values_mut().for_each(|slot| *slot = 5));
+        assert_refused("cannot write", |placement| placement.slots.values_mut().for_each(|slot| *slot = 9));
         assert_refused("writes the time", |placement| placement.slots.values_mut().for_each(|slot| *slot = 0));
         assert_refused("share a bit", |placement| placement.bits.values_mut().for_each(|bit| *bit = 1));
         assert_refused("off the chain", |placement| placement.chain.clear());

@@ -29,7 +29,7 @@ from cocotbext.axi import (
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-MEMORY_BYTES = 32768
+MEMORY_BYTES = 262144
 FILES = ROOT / "cli/tests/boards/files"
 ROWS = [(t, t * 37 % 100) for t in range(1, 61)]
 WANTED = [(t, n) for t, n in ROWS if n > 40]
@@ -43,7 +43,12 @@ WANTED = [(t, n) for t, n in ROWS if n > 40]
         ("weir_engine", "weir_engine_rows", FILES / "filter.sql", HERE / "spilling.toml", 0),
         *(
             ("weir_engine", f"spilling_{name}", HERE / f"{name}.sql", HERE / "spilling.toml", MEMORY_BYTES)
-            for name in ("frame", "window", "sorter")
+            for name in ("frame", "window", "sliding", "sorter")
+        ),
+        ("weir_engine", "spilling_pattern", HERE / "pattern.sql", HERE / "spilling_pattern.toml", MEMORY_BYTES),
+        *(
+            ("weir_engine", f"spilling_{name}", HERE / f"{name}.sql", HERE / "spilling_join.toml", MEMORY_BYTES)
+            for name in ("hash_join", "band_join")
         ),
     ],
 )
@@ -148,10 +153,11 @@ async def watch_memory(dut, bursts):
         for channel in ("ar", "aw"):
             if getattr(dut, f"m_axi_{channel}valid").value and getattr(dut, f"m_axi_{channel}ready").value:
                 first = int(getattr(dut, f"m_axi_{channel}addr").value)
-                last = first + 64 * int(getattr(dut, f"m_axi_{channel}len").value) + 63
+                beats = int(getattr(dut, f"m_axi_{channel}len").value) + 1
+                last = first + (beats << int(getattr(dut, f"m_axi_{channel}size").value)) - 1
                 assert last < MEMORY_BYTES and first // 4096 == last // 4096
-                assert channel == "aw" or first not in unanswered
-                unanswered += [first] if channel == "aw" else []
+                assert channel == "aw" or all(last < start or end < first for start, end in unanswered)
+                unanswered += [(first, last)] if channel == "aw" else []
                 bursts.append(channel)
         if dut.m_axi_bvalid.value and dut.m_axi_bready.value:
             unanswered.pop(0)
@@ -191,6 +197,41 @@ async def spilling_window(dut):
         totals[t // 150, n] += t
     bursts = await run_with_memory(dut, rows, [(n, total) for (_, n), total in totals.items()])
     assert min(bursts.count("aw"), bursts.count("ar")) > 150
+
+
+@cocotb.test(timeout_time=200, timeout_unit="us")
+async def spilling_sliding(dut):
+    rows = [(t, t % 5) for t in range(100)]
+    wanted = []
+    for end in range(10, 180, 10):
+        wanted += [(key, sum(t for t, n in rows if n == key and end - 80 <= t < end)) for key in range(5)]
+    bursts = await run_with_memory(dut, rows, wanted)
+    assert min(bursts.count("aw"), bursts.count("ar")) > 40
+
+
+@cocotb.test(timeout_time=400, timeout_unit="us")
+async def spilling_pattern(dut):
+    # Each row of a rise starts a partial match, and the 99 ends them all.
+    rows = [(t, 99 if t % 31 == 30 else t % 31) for t in range(62)]
+    bursts = await run_with_memory(dut, rows, [(t, t - n + 30) for t, n in rows if n < 29])
+    assert min(bursts.count("aw"), bursts.count("ar")) > 100
+
+
+async def run_join(dut, are_partners):
+    rows = [(t, t * 37 % 23 * 2 + t % 2) for t in range(100)]
+    wanted = [(a, b) for b, m in rows for a, n in rows if 1 <= b - a <= 60 and are_partners(n, m)]
+    bursts = await run_with_memory(dut, rows, wanted)
+    assert min(bursts.count("aw"), bursts.count("ar")) > 20
+
+
+@cocotb.test(timeout_time=400, timeout_unit="us")
+async def spilling_hash_join(dut):
+    await run_join(dut, lambda n, m: n == m)
+
+
+@cocotb.test(timeout_time=400, timeout_unit="us")
+async def spilling_band_join(dut):
+    await run_join(dut, lambda n, m: abs(n - m) <= 1)
 
 
 @cocotb.test(timeout_time=200, timeout_unit="us")

@@ -126,7 +126,7 @@ fn composite_keys(word_bits: u32) {
 fn full_engines(word_bits: u32) {
     let sizes =
         "keys = 16\nmerge_depth = 16\nstate_words = 256\npartial_matches = 16\njoin_window = 16\nsorter_depth = 8
-        compare_lanes = 2";
+        compare_lanes = 2\nmemory_ports = 0";
     let engine = engine(word_bits, sizes);
     let families: [Family; 4] = [random::window, random::pattern, random::dataflow, random::equi_join];
     let verdicts = families.map(|family| compare_family(family, 20, &engine, 0.6)).concat();

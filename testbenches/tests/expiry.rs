@@ -152,7 +152,7 @@ fn a_match_that_waits_comes_out_when_within_is_over_and_its_key_is_then_free() {
 #[test]
 fn time_alone_lets_matches_out_in_the_order_of_their_deadlines() {
     let query =
-        Query::new(trial(&pattern("COUNT(*) AS n", "PATTERN (A+) WITHIN 5 DEFINE A AS v = 1"), [].into_iter()).sql);
+        Query::new(&trial(&pattern("COUNT(*) AS n", "PATTERN (A+) WITHIN 5 DEFINE A AS v = 1"), [].into_iter()).sql);
     let mut session = Session::simulate(&query, &pattern_engine("")).unwrap();
     let mut after = |row: [&str; 3]| {
         session.push("s", row).and_then(|()| session.flush()).unwrap();

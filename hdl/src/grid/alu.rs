@@ -22,6 +22,8 @@ module! {
         pub result: Cell<Out> = Cell::new(bits),
         /// For an opcode that [decides](Opcode::decides): the result is true. This is ready long before the result.
         pub holds: Flag<Out>,
+        /// The signal of a result that is a fault. This too is ready early.
+        pub code: Word<Out> = Signal::BITS,
 
         arithmetic: Arithmetic = Arithmetic::new(bits, shifts),
         a_known: Flag<Local>,
@@ -30,7 +32,6 @@ module! {
         decisive: Flag<Local>,
         passes_b: Flag<Local>,
         inherits_fault: Flag<Local>,
-        code: Word<Local> = Signal::BITS,
         _sign: usize = bits as usize - 1,
         _code_bits: usize = Signal::BITS as usize,
     }
@@ -97,7 +98,7 @@ impl Logic for Alu {
 
         // A fault's signal takes the place of the value's lowest bits.
         self.code.next = self.site_code.val() | self.arithmetic.cause.val();
-        if self.a.fault.val() {
+        if self.a.fault.val() & !(self.arithmetic.passes.val() & self.passes_b.val()) {
             self.code.next = self.a.value.val();
         } else if self.b.fault.val() {
             self.code.next = self.b.value.val();

@@ -81,6 +81,7 @@ module! {
         /// The result, or for a state unit its operand: what may raise a fault.
         judged: Cell<Local> = Cell::new(engine.width()),
         judges: Flag<Local>,
+        _is_short: bool = work_cycles == 0,
         _cause_bits: usize = Signal::CAUSE_BITS as usize,
     }
 }
@@ -164,6 +165,11 @@ impl Logic for Unit {
         self.judges.next = (self.leaving_tags.val() & self.settings.when.val()).any();
         self.effect.raises.next = self.judges.val() & self.settings.raises.val() & self.judged.fault.val();
         self.effect.code.next = self.judged.value.val();
+        for i in 0..self.alu.len() {
+            if self._is_short {
+                self.effect.code.next = self.alu[i].code.val();
+            }
+        }
         if self.judges.val() & self.holds.exit.val() {
             self.effect.tags.next = self.settings.sets.val();
         }

@@ -64,8 +64,8 @@ impl PlacedGraph<'_> {
 
     /// The words of RAM in the unit that runs the node, if that is a state unit.
     pub fn state_words(&self, node: NodeId) -> Option<usize> {
-        let Location::Unit { lane, column, unit } = self.placement.locations[&node] else { return None };
-        if let Extra::State { words } = self.engine.lane(lane)[column].units[unit].extra { Some(words) } else { None }
+        let Location::Unit { unit, .. } = self.placement.locations[&node] else { return None };
+        if let Extra::State { words } = self.column(node)?.units[unit].extra { Some(words) } else { None }
     }
 
     /// The operations whose state a key table addresses, each with the log of the words that a context takes there.

@@ -71,7 +71,7 @@ fn what_does_not_fit_is_refused_by_name() {
     ] {
         let refusal = trial(query, [])
             .workload(64)
-            .map(&engine(&format!("sequencers = 0\n{sizes}")))
+            .map(&engine(&format!("sequencers = 0\nmemory_ports = 0\n{sizes}")))
             .map(drop)
             .unwrap_err()
             .to_string();

@@ -50,17 +50,15 @@ fn given(share: usize, mut event: Event, new_tags: u64, context: u64) -> Event {
     Event { tags: event.tags | tags(share, new_tags), ..event }
 }
 
-/// A token for each context: each key in the order of its first, and each of its contexts in turn.
-fn window_tokens(share: usize, contexts: &[Context], end: i32, sequence: u64) -> Vec<Event> {
+/// A token for each context: each of the `keys` in turn, with its contexts.
+fn window_tokens(share: usize, keys: &[Vec<Option<i32>>], contexts: &[Context], end: i32, sequence: u64) -> Vec<Event> {
     let mut tokens = Vec::new();
-    for (at, first) in contexts.iter().enumerate() {
-        if contexts[..at].iter().all(|earlier| earlier.key != first.key) {
-            tokens.extend(contexts.iter().filter(|context| context.key == first.key).map(|context| {
-                let cells = [Some(end)].into_iter().chain(context.key.clone());
-                given(share, Event { sequence, ..Event::row(0, cells) }, PARTIAL, context.number)
-            }));
-            tokens.last_mut().unwrap().tags = tags(share, RESULT | CLOCK);
-        }
+    for key in keys {
+        tokens.extend(contexts.iter().filter(|context| context.key == *key).map(|context| {
+            let cells = [Some(end)].into_iter().chain(key.clone());
+            given(share, Event { sequence, ..Event::row(0, cells) }, PARTIAL, context.number)
+        }));
+        tokens.last_mut().unwrap().tags = tags(share, RESULT | CLOCK);
     }
     tokens
 }
@@ -68,14 +66,15 @@ fn window_tokens(share: usize, contexts: &[Context], end: i32, sequence: u64) ->
 /// A row's key is all its words but the time. A probe has them in reverse.
 fn model(input: &[Event], share: usize, capacity: usize, windows: Option<Windows>) -> Vec<Event> {
     let (mut output, mut contexts, mut allocated) = (Vec::new(), Vec::<Context>::new(), 0);
-    let mut end = windows.map_or(0, Windows::reach);
+    let (mut end, mut keys) = (windows.map_or(0, Windows::reach), Vec::new());
     for event in input {
         while let Some(Windows { size, slide }) = windows
             && (event.meets(CLOCK) && event.time() >= end || event.cause == Cause::End && !contexts.is_empty())
         {
-            output.extend(window_tokens(share, &contexts, end, event.sequence));
+            output.extend(window_tokens(share, &keys, &contexts, end, event.sequence));
             end += slide;
             contexts.retain(|context| context.time >= end - size);
+            keys.retain(|key| contexts.iter().any(|context| context.key == *key));
             allocated *= u64::from(!contexts.is_empty());
         }
         let mut event = event.clone();
@@ -90,6 +89,7 @@ fn model(input: &[Event], share: usize, capacity: usize, windows: Option<Windows
             } else {
                 let number = allocated % capacity as u64;
                 event = given(share, event, KNOWN | FRESH, number);
+                keys.extend((!keys.contains(&key)).then(|| key.clone()));
                 contexts.push(Context { number, key, time });
                 allocated += 1;
             }
