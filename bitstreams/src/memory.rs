@@ -251,8 +251,9 @@ impl Engine {
         panes: u64,
     ) -> Option<ContextRegion> {
         let (ring, stride_bits) = ((panes + 1).next_power_of_two(), beats.next_power_of_two().ilog2());
-        let contexts =
-            ((bytes.end - bytes.start) / BEAT_BYTES >> stride_bits).min(lines << CACHE_TAG_BITS).min(1 << CONTEXT_BITS);
+        let contexts = (((bytes.end - bytes.start) / BEAT_BYTES) >> stride_bits)
+            .min(lines << CACHE_TAG_BITS)
+            .min(1 << CONTEXT_BITS);
         let (records, chip_keys) = (bytes.start / BEAT_BYTES, 1 << (contexts / ring).min(keys).checked_ilog2()?);
         let region =
             ContextRegion { chip_keys, memory_keys: 0, records, stride_bits, entries: 0, buckets: 0, bucket_count: 1 };

@@ -31,7 +31,18 @@ fn trades() -> Stream {
     ];
     let columns = types.map(|(name, ty)| Column { name: name.to_owned(), ty }).to_vec();
     let (name, used, span) = ("trades".to_owned(), (0..4).collect(), Span::default());
-    Stream { name, columns, time: Some(0), delay: 0, options: Default::default(), read: true, used, span }
+    Stream {
+        name,
+        columns,
+        view: vec![],
+        time_value: None,
+        time: Some(0),
+        delay: 0,
+        options: Default::default(),
+        read: true,
+        used,
+        span,
+    }
 }
 
 fn write(path: &Path, texts: &Texts) -> Outcome<Vec<weir_files::OutputFile>> {

@@ -4,5 +4,4 @@ mod read;
 mod write;
 
 pub use arrow_array::RecordBatch;
-pub use read::read_batch;
 pub use write::write_batch;

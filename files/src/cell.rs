@@ -5,6 +5,7 @@ mod null;
 mod number;
 mod refusal;
 mod time;
+mod zone;
 
 use std::ops::RangeInclusive;
 
@@ -15,11 +16,12 @@ pub(crate) use number::proven_mark;
 use number::rescale;
 use time::EPOCH_SECONDS;
 pub(crate) use time::{SECONDS_A_DAY, TimeFormat};
-use weir_sql::{Column, Type, Word};
+use weir_sql::{Type, Word};
+use zone::ColumnZone;
 
+use crate::Texts;
 use crate::options::Options;
 use crate::texts::BadText;
-use crate::{Error, Texts};
 
 /// Why a cell is no value of its column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +36,8 @@ enum BadCell {
     OtherMark,
     /// A count since 1970 that gives a year outside 1 to 9999.
     EpochYear,
+    /// The zone's clocks skip it.
+    Skipped,
 }
 
 /// Turns the cells of one column of one file into words. An error is the end of a sentence about the column.
@@ -43,6 +47,7 @@ pub(crate) struct Decoder {
     mark: ColumnMark,
     nulls: NullMarkers,
     time_format: TimeFormat,
+    zone: Option<ColumnZone>,
     texts: Texts,
 }
 
@@ -55,6 +60,7 @@ impl Decoder {
             mark: ColumnMark::new(options.decimal_mark.map_or(mark, FileMark::Given), ty.scale().into()),
             nulls: NullMarkers::new(options, ty),
             time_format: options.time_format.clone(),
+            zone: options.zone.clone().filter(|_| matches!(ty, Type::Timestamp { .. })).map(ColumnZone::new),
             texts: texts.clone(),
         }
     }
@@ -81,6 +87,9 @@ impl Decoder {
             Type::Text { length } => return self.text(cell, length).map(Some),
             Type::Boolean => boolean(cell).ok_or(BadCell::Syntax),
             Type::Date | Type::Timestamp { .. } => self.time(cell),
+            Type::Time { precision } => time::of_day(cell)
+                .and_then(|time| Some(time.ticks(precision.into())?.min(*self.ty.range(64).end())))
+                .ok_or(BadCell::Syntax),
             Type::Decimal { scale, .. } => number::parse(cell, scale.into(), &mut self.mark),
             _ => number::parse_integer(cell, &mut self.mark),
         };
@@ -151,6 +160,26 @@ impl Decoder {
         }
     }
 
+    /// The same for a time that is stored with no zone.
+    #[inline]
+    pub fn wall_clock(&mut self, ticks: i128, digits: u32) -> Result<Word, String> {
+        let Some(zone) = &mut self.zone else { return self.instant(ticks, digits) };
+        let second = 10i128.pow(digits);
+        let offset = i64::try_from(ticks.div_euclid(second)).ok().and_then(|seconds| zone.offset_at(seconds));
+        self.instant(ticks - i128::from(offset.ok_or(format!("has a time {}", refusal::SKIPPED))?) * second, digits)
+    }
+
+    /// A time in ticks of 10^-`digits` seconds since midnight.
+    pub fn time_of_day(&self, ticks: i128, digits: u32) -> Result<Word, String> {
+        let Type::Time { precision } = self.ty else {
+            return Err(format!("must be {}, not a time of day; declare it TIME", self.ty));
+        };
+        let is_of_day = (0..i128::from(SECONDS_A_DAY) * 10i128.pow(digits)).contains(&ticks);
+        let word =
+            rescale(ticks, digits, precision.into()).filter(|_| is_of_day).map(|word| word.min(*self.range.end()));
+        word.map(Some).ok_or_else(|| self.out_of_range("its time", None))
+    }
+
     #[inline]
     fn text(&self, text: &[u8], length: Option<u32>) -> Result<i64, String> {
         if let Some(length) = length.map(|length| length as usize).filter(|&length| text.len() > length)
@@ -178,7 +207,12 @@ impl Decoder {
             }
         };
         match (parsed, self.ty) {
-            (Some(time), Type::Timestamp { precision }) => time.ticks(precision.into()).ok_or(BadCell::TooLarge),
+            (Some(mut time), Type::Timestamp { precision }) => {
+                if let Some(zone) = self.zone.as_mut().filter(|_| time.offset.is_none()) {
+                    time.offset = Some(zone.offset_at(time.wall_clock()).ok_or(BadCell::Skipped)?);
+                }
+                time.ticks(precision.into()).ok_or(BadCell::TooLarge)
+            }
             (Some(time), _) if time.is_midnight() => Ok(time.day),
             _ => Err(BadCell::Syntax),
         }
@@ -206,17 +240,6 @@ impl Decoder {
             _ => word,
         }
     }
-}
-
-/// Values that are spelt as in a CSV file, but never quoted: empty text is text, and `None` is NULL.
-pub fn parse_row(columns: &[Column], cells: &[Option<&str>], texts: &Texts) -> Result<Vec<Word>, Error> {
-    let mut row = Vec::with_capacity(columns.len());
-    for (Column { name, ty }, cell) in columns.iter().zip(cells) {
-        let parse = |cell: &str| Decoder::new(*ty, &Options::default(), FileMark::POINT, texts).string(cell.as_bytes());
-        let word = cell.map_or(Ok(None), parse).inspect_err(|_| texts.release_rows(columns, &row));
-        row.push(word.map_err(|problem| Error::Input(format!("column {name} {problem}")))?);
-    }
-    Ok(row)
 }
 
 fn boolean(cell: &[u8]) -> Option<i64> {

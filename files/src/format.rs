@@ -12,6 +12,11 @@ pub(crate) enum Format {
 }
 
 impl Format {
+    /// What a place in such a file counts.
+    pub(crate) fn unit(self) -> &'static str {
+        if self == Format::Parquet { "row" } else { "line" }
+    }
+
     pub const CSV: Self = Self::Delimited(b',');
 
     pub fn named(name: &str) -> Option<Self> {

@@ -12,14 +12,15 @@ mod options;
 mod panic;
 mod read;
 mod replay;
+mod row_parser;
 mod rows;
 mod texts;
 mod write;
 
-pub use cell::parse_row;
 pub use location::Location;
 pub use panic::hide_caught_panics;
 pub use replay::{Next, Place, Replay, Source};
+pub use row_parser::RowParser;
 pub use rows::Rows;
 pub use texts::{HeldTexts, Texts};
 pub use write::{Destination, OutputFile, Results, cell_text, discard_and_exit};

@@ -1,6 +1,6 @@
 //! A stream's WITH options.
 
-use weir_sql::Stream;
+use weir_sql::{Stream, Zone};
 
 use crate::Error;
 use crate::cell::TimeFormat;
@@ -17,6 +17,8 @@ pub(crate) struct Options {
     pub skip: u64,
     pub nulls: Vec<String>,
     pub time_format: TimeFormat,
+    /// That of times with no offset. `None` is UTC.
+    pub zone: Option<Zone>,
 }
 
 impl Default for Options {
@@ -30,11 +32,17 @@ impl Default for Options {
             skip: 0,
             nulls: vec![],
             time_format: TimeFormat::default(),
+            zone: None,
         }
     }
 }
 
 impl Options {
+    /// Those that hold for rows from a program, which no file spells.
+    pub fn for_values(stream: &Stream) -> Self {
+        Self { zone: stream.options.get("time-zone").and_then(|name| Zone::named(name)), ..Self::default() }
+    }
+
     pub fn of(stream: &Stream) -> Result<Self, Error> {
         let mut options = Self::default();
         for (key, value) in &stream.options {
@@ -63,6 +71,9 @@ impl Options {
                     let expected = "epoch_s, epoch_ms, epoch_us, epoch_ns, or a strftime format such as \
                                     %d/%m/%Y %H:%M:%S (with .%f or %3f for a fraction, and %z, not %Z, for a zone)";
                     options.time_format = TimeFormat::new(value).ok_or_else(|| refuse(expected))?;
+                }
+                ("time-zone", _) => {
+                    options.zone = Some(Zone::named(value).ok_or_else(|| refuse("a zone's IANA name"))?)
                 }
                 // The binder has judged the names.
                 _ => {}

@@ -22,7 +22,7 @@ use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 pub(crate) use input::{InputFile, Liveness};
-use weir_sql::{Stream, Word};
+use weir_sql::{Completion, Stream, Word};
 
 use crate::cell::{Decoder, FileMark};
 use crate::format::Format;
@@ -85,12 +85,22 @@ pub(crate) trait Reader: Send {
 /// All that is needed to read a stream's files.
 #[derive(Clone)]
 pub(crate) struct Schema {
+    /// As its files have it.
     pub stream: Arc<Stream>,
+    pub completion: Completion,
+    /// The time column's place in a completed row, and the nanoseconds in its tick.
+    pub clock: Option<(usize, i64)>,
     pub options: Options,
     pub texts: Texts,
 }
 
 impl Schema {
+    pub fn new(stream: &Stream, texts: &Texts) -> Result<Self, Error> {
+        let (options, completion) = (Options::of(stream)?, Completion::new(stream, texts.word_bits()));
+        let clock = stream.time_in_row().map(|at| (at, stream.columns[stream.used[at]].ty.tick()));
+        Ok(Schema { stream: Arc::new(completion.stored.clone()), completion, clock, options, texts: texts.clone() })
+    }
+
     pub fn format(&self, file: &InputFile) -> Format {
         self.options.format.or(file.format).unwrap_or(Format::CSV)
     }

@@ -17,8 +17,6 @@ use merge::Merge;
 use places::Places;
 use weir_sql::Stream;
 
-use crate::format::Format;
-use crate::options::Options;
 use crate::read::{InputFile, Liveness, Schema};
 use crate::{Error, Location, Rows, Texts};
 
@@ -83,8 +81,7 @@ impl Replay {
             return Err(Error::Input(format!("--sort sorts by time, but no stream has a time column; {help}")));
         }
         let find = |Source { stream, location }: &Source| {
-            let schema =
-                Schema { options: Options::of(stream)?, stream: Arc::new(stream.clone()), texts: texts.clone() };
+            let schema = Schema::new(stream, texts)?;
             let locations = location.as_ref().map_or(Ok(vec![]), Location::expand)?;
             Ok((schema, locations.into_iter().map(InputFile::new).collect::<Result<_, _>>()?))
         };
@@ -137,7 +134,7 @@ impl Replay {
         let (stream, origin) = self.log.lock().places.find(row)?;
         let (schema, files) = &self.streams[stream];
         let file = &files[origin.file as usize];
-        let unit = if schema.format(file) == Format::Parquet { "row" } else { "line" };
+        let unit = schema.format(file).unit();
         Some(Place { stream, file: file.name.clone(), line: origin.line, unit })
     }
 

@@ -30,6 +30,7 @@ mod relation;
 mod row_order;
 mod shared_tags;
 mod state;
+mod step_function;
 mod subscription;
 
 use builder::Builder;

@@ -20,6 +20,10 @@ pub(crate) struct Properties {
     pub order: TimeOrder,
     /// The interval join, and its side, whose time this is. The greater of both sides' follows time.
     side: Option<(NodeId, usize)>,
+    /// It is a time that has been moved by a constant.
+    is_shifted: bool,
+    /// It comes from a window's bounds, so it never falls, even where it cannot be the time column.
+    pub rises: bool,
 }
 
 /// Unlike a plan's, these nodes may come before their inputs or lead nowhere.
@@ -72,8 +76,18 @@ impl Graph {
                 Operator::TimeWindow(_) if index < 2 => (TimeOrder::Known, None),
                 _ => (TimeOrder::None, None),
             };
+            let (is_shifted, rises) = match &operator {
+                Operator::Project(values) => {
+                    let TimeShift { base, ticks, .. } = TimeShift::of(&values[index]);
+                    let was_shifted = base.as_column().is_some_and(|base| self.properties[inputs[0]][base].is_shifted);
+                    (ticks != 0 || was_shifted, self.rises(inputs[0], &values[index]))
+                }
+                Operator::Union => (inputs.iter().any(|&input| self.properties[input][index].is_shifted), false),
+                Operator::TimeWindow(_) => (false, index < 2),
+                _ => (false, false),
+            };
             columns.push(column);
-            properties.push(Properties { facts, order, side });
+            properties.push(Properties { facts, order, side, is_shifted, rises });
         }
         self.push(Node { operator, inputs, columns, time: None, span, lineage: Vec::new() }, properties)
     }
@@ -89,8 +103,9 @@ impl Graph {
         let before = self.properties[input][column];
         let is_time = self.nodes[input].time == Some(column);
         let known_if = |known: bool| if known && is_time { TimeOrder::Known } else { TimeOrder::None };
-        let mut after =
-            Properties { facts: Facts { faulty: false, ..before.facts }, order: TimeOrder::None, side: None };
+        let (facts, rises) =
+            (Facts { faulty: false, ..before.facts }, before.rises && matches!(operator, Operator::Over(_)));
+        let mut after = Properties { facts, order: TimeOrder::None, side: None, rises, ..before };
         match operator {
             Operator::Filter(_) => return before,
             Operator::Join(join) => {
@@ -107,7 +122,7 @@ impl Graph {
     }
 
     fn projected(&self, value: &Expr, ty: Type, input: NodeId) -> (TimeOrder, Option<(NodeId, usize)>) {
-        // A column follows time only while it stands for the same instants.
+        // A column follows time only while it counts the same lengths of time.
         let is_same = |column: usize, factor: i64| {
             let from = self.nodes[input].columns[column].ty;
             (ty.is_time() && from.is_time() || ty.is_integer() && from.is_integer())
@@ -126,12 +141,25 @@ impl Graph {
         (order, properties(value).and_then(|properties| properties.side))
     }
 
-    /// The time column of a node for which the query names none.
+    /// Whether a value of the node's rows never falls.
+    pub fn rises(&self, node: NodeId, value: &Expr) -> bool {
+        let value = match value.op() {
+            Op::Divide { dividend, divisor, .. } if divisor.as_constant().flatten() > Some(0) => dividend,
+            _ => value,
+        };
+        time_source(value).is_some_and(|(column, _)| self.properties[node][column].rises)
+    }
+
+    pub fn may_be_time(&self, node: NodeId, value: &Expr) -> bool {
+        value.as_column().is_some_and(|column| self.properties[node][column].order != TimeOrder::None)
+    }
+
+    /// The time column of a node for which the query names none: the first that has not been moved, if there is one.
     pub fn default_time(&self, node: NodeId) -> Option<usize> {
-        self.properties[node]
-            .iter()
-            .position(|properties| properties.order == TimeOrder::Known)
-            .or(self.nodes[node].time)
+        let known = |is_shifted: bool| {
+            self.properties[node].iter().position(|own| own.order == TimeOrder::Known && own.is_shifted == is_shifted)
+        };
+        known(false).or(self.nodes[node].time).or(known(true))
     }
 
     /// The node, or a copy of it, with `column` as its time column. A stream that has none gets one.
@@ -178,10 +206,47 @@ impl Graph {
     }
 }
 
-/// The column that `value` is a constant multiple of, and that factor.
-fn time_source(value: &Expr) -> Option<(usize, i64)> {
-    match value.op() {
-        Op::Binary(Binary::Multiply, time, factor) => time.as_column().zip(factor.as_constant()?),
-        _ => Some((value.as_column()?, 1)),
+/// A value as `base × factor + ticks`, with a positive factor.
+pub(crate) struct TimeShift<'a> {
+    pub base: &'a Expr,
+    factor: i64,
+    ticks: i64,
+}
+
+impl<'a> TimeShift<'a> {
+    pub fn of(value: &'a Expr) -> Self {
+        let step = |&TimeShift { base, factor, ticks }: &Self| {
+            let Op::Binary(op, a, b) = base.op() else { return None };
+            let (base, constant) = match (a.as_constant(), b.as_constant()) {
+                (Some(constant), None) if *op == Binary::Add => (b, constant?),
+                (_, constant) => (a, constant??),
+            };
+            let scaled = factor.checked_mul(constant)?;
+            Some(match op {
+                Binary::Add => TimeShift { base, factor, ticks: ticks.checked_add(scaled)? },
+                Binary::Subtract => TimeShift { base, factor, ticks: ticks.checked_sub(scaled)? },
+                Binary::Multiply if constant > 0 => TimeShift { base, factor: scaled, ticks },
+                _ => return None,
+            })
+        };
+        let mut shift = TimeShift { base: value, factor: 1, ticks: 0 };
+        while let Some(further) = step(&shift) {
+            shift = further;
+        }
+        shift
     }
+}
+
+impl Node {
+    /// The nanoseconds that a Project adds to its time column.
+    pub fn time_shift(&self) -> i128 {
+        let (Operator::Project(values), Some(time)) = (&self.operator, self.time) else { return 0 };
+        i128::from(TimeShift::of(&values[time]).ticks) * i128::from(self.columns[time].ty.tick())
+    }
+}
+
+/// The column that `value` is a multiple of, but for a constant, and that factor.
+fn time_source(value: &Expr) -> Option<(usize, i64)> {
+    let shift = TimeShift::of(value);
+    Some((shift.base.as_column()?, shift.factor))
 }

@@ -43,8 +43,6 @@ pub(crate) enum Hint {
     DeclareStream,
     #[strum(to_string = "write CREATE VIEW")]
     CreateView,
-    #[strum(to_string = "compute it in a view")]
-    ComputeInView,
     #[strum(to_string = "leave out PRIMARY KEY; rows that repeat a key are then all kept")]
     DropPrimaryKey,
     #[strum(to_string = "leave out NOT NULL; WHERE column IS NOT NULL drops the rows that have no value")]
@@ -95,9 +93,6 @@ pub(crate) enum Hint {
     TimeAsNumber,
     #[strum(to_string = "TIMESTAMPADD(SECOND, n, TIMESTAMP '1970-01-01 00:00:00') is the time n seconds into 1970")]
     NumberAsTime,
-    #[strum(to_string = "the Monday that starts t's week is \
-        TIMESTAMPADD(WEEK, TIMESTAMPDIFF(WEEK, DATE '0001-01-01', CAST(t AS DATE)), DATE '0001-01-01')")]
-    Monday,
     #[strum(to_string = "declare the time column as a TIMESTAMP with more digits")]
     FinerTime,
     #[strum(
@@ -180,8 +175,6 @@ pub(crate) enum Hint {
     UsePrev,
     #[strum(to_string = "outside a pattern, write LAG(x) OVER (PARTITION BY k ORDER BY ts)")]
     UseLag,
-    #[strum(to_string = "outside a pattern, {0}_VALUE gives the {0} value of a window that is not NULL")]
-    UseEndValue(String),
     #[strum(to_string = "compute it before the pattern, in a subquery, with LAG and the pattern's PARTITION BY")]
     LagBeforePattern,
 

@@ -45,6 +45,7 @@ mod optimise;
 mod types;
 mod unsupported;
 mod word;
+mod zone;
 
 pub use column_use::ColumnUse;
 pub use compile::{Loader, compile, compile_added, compile_stored, compile_with, keep_for_subscribers, share_link};
@@ -61,8 +62,9 @@ pub use plan::{
 };
 pub use program::Program;
 pub use source::{Sources, Span};
-pub use stream::{Column, Stream};
+pub use stream::{Column, Completion, Stream};
 pub use subscription::{Lineage, Publication, Subscription, Supply};
 pub use text_lifetime::{TextLifetime, Wait, text_lifetimes};
 pub use types::{Type, Word, word_range};
 pub use word::{Fault, FaultKind, Value};
+pub use zone::Zone;

@@ -16,16 +16,25 @@ pub(crate) const MINUTE: i64 = 60 * SECOND;
 pub(crate) const HOUR: i64 = 60 * MINUTE;
 pub(crate) const DAY: i64 = 24 * HOUR;
 
-/// Each unit's nanoseconds.
-pub(crate) const UNITS: [(&str, i64); 8] = [
-    ("NANOSECOND", 1),
-    ("MICROSECOND", 1000),
-    ("MILLISECOND", 1_000_000),
-    ("SECOND", SECOND),
-    ("MINUTE", MINUTE),
-    ("HOUR", HOUR),
-    ("DAY", DAY),
-    ("WEEK", 7 * DAY),
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    /// In nanoseconds.
+    Fixed(i64),
+    Months(i64),
+}
+
+pub(crate) const UNITS: [(&str, Unit); 11] = [
+    ("NANOSECOND", Unit::Fixed(1)),
+    ("MICROSECOND", Unit::Fixed(1000)),
+    ("MILLISECOND", Unit::Fixed(1_000_000)),
+    ("SECOND", Unit::Fixed(SECOND)),
+    ("MINUTE", Unit::Fixed(MINUTE)),
+    ("HOUR", Unit::Fixed(HOUR)),
+    ("DAY", Unit::Fixed(DAY)),
+    ("WEEK", Unit::Fixed(7 * DAY)),
+    ("MONTH", Unit::Months(1)),
+    ("QUARTER", Unit::Months(3)),
+    ("YEAR", Unit::Months(12)),
 ];
 
 /// Zero or more digits. Inside `recognize`, nom's own `digit0` loses them at the end of the input.
@@ -63,6 +72,13 @@ pub(crate) fn time(text: &str) -> Option<i128> {
     Some(i128::from(time.timestamp()) * i128::from(SECOND) + i128::from(time.timestamp_subsec_nanos()))
 }
 
+/// The nanoseconds since midnight of `09:30` or `09:30:00.25`.
+pub(crate) fn time_of_day(text: &str) -> Option<i128> {
+    let time =
+        NaiveTime::parse_from_str(text.trim(), "%T%.f").or_else(|_| NaiveTime::parse_from_str(text.trim(), "%R"));
+    (time.ok()? - NaiveTime::MIN).num_nanoseconds().filter(|&nanoseconds| nanoseconds < DAY).map(i128::from)
+}
+
 /// The TIMESTAMP with the coarsest ticks that holds `nanoseconds` exactly.
 pub(crate) fn coarsest(nanoseconds: i128) -> Type {
     let mut types = (0..9).map(|precision| Type::Timestamp { precision });
@@ -77,8 +93,12 @@ pub(crate) fn interval_parts(text: &str) -> Option<Vec<(&str, &str)>> {
 }
 
 /// The counts in `1 02:30`, each with its unit, from the `first` to the `last`.
-pub(crate) fn interval_fields(text: &str, first: i64, last: i64) -> Option<Vec<(&str, i64)>> {
-    let units = UNITS.iter().rev().map(|&(_, unit)| unit).filter(|unit| (last..=first).contains(unit));
+pub(crate) fn interval_fields(text: &str, first: Unit, last: Unit) -> Option<Vec<(&str, Unit)>> {
+    let is_field = |unit: &Unit| match (last, *unit, first) {
+        (Unit::Fixed(last), Unit::Fixed(unit), Unit::Fixed(first)) => (last..=first).contains(&unit),
+        _ => [first, last].contains(unit),
+    };
+    let units = UNITS.iter().rev().map(|&(_, unit)| unit).filter(is_field);
     let field = terminated(count, opt(alt((char(':'), char(' ')))));
     let counts: IResult<&str, _> = all_consuming(many1(field)).parse(text.trim());
     let (_, counts) = counts.ok()?;
@@ -88,7 +108,7 @@ pub(crate) fn interval_fields(text: &str, first: i64, last: i64) -> Option<Vec<(
         .then(|| counts.into_iter().zip(units).collect())
 }
 
-/// The nanoseconds in counts of units, if they are whole. With `negative`, the first count's sign holds for all.
+/// The nanoseconds, or the months, in counts of units, if they are whole. With `negative`, the first count's sign holds for all.
 pub(crate) fn interval_length(parts: &[(&str, i64)], negative: bool) -> Option<i128> {
     let mut total: i128 = parts.first().map(|_| 0)?;
     for &(count, unit) in parts {
@@ -114,6 +134,10 @@ pub(crate) fn value(text: &str, ty: Type, word_bits: u32, dictionary: &mut Dicti
         Type::Date => time(text).ok_or("a date such as 2013-10-07")?.div_euclid(DAY.into()),
         Type::Timestamp { .. } => {
             Rounding::HalfAway.divide(time(text).ok_or("a time such as 2013-10-07 09:30:00")?, ty.tick().into())
+        }
+        Type::Time { .. } => {
+            let nanoseconds = time_of_day(text).ok_or("a time of day such as 09:30:00")?;
+            Rounding::HalfAway.divide(nanoseconds, ty.tick().into()).min((*ty.range(64).end()).into())
         }
         _ => {
             let (digits, scale) = number(text.trim()).ok_or("a number")?;

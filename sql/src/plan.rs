@@ -59,7 +59,7 @@ pub struct Node {
     /// It passes from the (left) input's time column unchanged, with these exceptions. A TimeWindow's is
     /// `window_start` or `window_end`. An interval Join's rows come in the order of their later time, which is one
     /// side's column or else the Max of both in a Project further on; the nodes in between then have none set.
-    /// A Project may multiply it by a constant, for a type with finer ticks.
+    /// A Project may multiply it by a constant, for a type with finer ticks, and add one: see [`Node::time_shift`].
     pub time: Option<usize>,
     pub span: Span,
     /// For all but scans, filters and projections: the operators of the SQL that it stands for.
@@ -87,12 +87,13 @@ pub enum Operator {
     Positional,
 }
 
-/// Windows `[n × slide, n × slide + size)` over the input's time column, in ticks. The slide may exceed the size.
+/// Windows of `size` from each `offset + n × slide` of the input's time column, in ticks. The slide may exceed the size.
 /// Columns: `window_start`, `window_end`, the keys, the aggregates.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TimeWindow {
     pub size: i64,
     pub slide: i64,
+    pub offset: i64,
     pub keys: Vec<Expr>,
     pub aggregates: Vec<Aggregate>,
 }
@@ -132,6 +133,12 @@ pub enum OverFunction {
         default: Expr,
     },
     RowNumber,
+}
+
+impl OverFunction {
+    pub(crate) fn is_range(&self) -> bool {
+        matches!(self, OverFunction::Aggregate(_, Frame::Range(_) | Frame::RangeUnbounded))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

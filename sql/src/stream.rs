@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Span, Type};
+use crate::{Expr, Program, Span, Type, Word};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Column {
@@ -16,8 +16,14 @@ pub struct Column {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stream {
     pub name: String,
-    /// Every declared column.
+    /// Every declared column that is not computed, and then the time column if that is.
     pub columns: Vec<Column>,
+    /// If any column is computed: all that queries see, each with its value over `columns`.
+    #[serde(skip)]
+    pub view: Vec<(Column, Expr)>,
+    /// The value of a computed time column. The host computes it, since a row is judged by its time as it enters.
+    #[serde(skip)]
+    pub time_value: Option<Expr>,
     /// The time column, as an index into `columns`. A stream that has one is always judged for lateness.
     pub time: Option<usize>,
     /// How late a row may come, in ticks of the time column.
@@ -33,7 +39,60 @@ pub struct Stream {
     pub span: Span,
 }
 
+/// Makes input rows from those that a stream's source has.
+#[derive(Clone, Debug)]
+pub struct Completion {
+    /// The stream as its source has it.
+    pub stored: Stream,
+    /// Gives the used columns, if the time is computed.
+    program: Option<Program>,
+    time: String,
+    word_bits: u32,
+}
+
+impl Completion {
+    pub fn new(stream: &Stream, word_bits: u32) -> Self {
+        let (mut stored, mut program, mut time) = (stream.clone(), None, String::new());
+        if let Some(value) = stored.time_value.take() {
+            time = stored.columns.pop().map(|column| column.name).unwrap_or_default();
+            stored.time = None;
+            stored.used.retain(|&column| column < stored.columns.len());
+            stored.used.extend(value.columns());
+            stored.used.sort_unstable();
+            stored.used.dedup();
+            let place = |column, span| Expr::column(stored.used.partition_point(|&used| used < column), span);
+            let value = value.substitute(word_bits, place);
+            let used =
+                |&column: &usize| if Some(column) == stream.time { value.clone() } else { place(column, stream.span) };
+            program = Some(Program::new(&Vec::from_iter(stream.used.iter().map(used))));
+        }
+        Completion { stored, program, time, word_bits }
+    }
+
+    /// Turns the used columns of [`stored`](Self::stored) into the stream's. An error is a sentence without its place.
+    #[inline]
+    pub fn apply(&self, row: &mut Vec<Word>) -> Result<(), String> {
+        let Some(program) = &self.program else { return Ok(()) };
+        let values = program.evaluate(&Vec::from_iter(row.iter().copied().map(Ok)), &[], self.word_bits);
+        let refusal = |_| format!("column {} overflows, or is out of range or divided by zero", self.time);
+        *row = values.into_iter().collect::<Result<_, _>>().map_err(refusal)?;
+        Ok(())
+    }
+}
+
 impl Stream {
+    /// For another query's text, in which all of it stands at `span`.
+    pub(crate) fn declared_at(mut self, span: Span) -> Self {
+        for (_, value) in &mut self.view {
+            let (program, mut built) = (Program::new([&*value]), Vec::<Expr>::new());
+            for (op, _) in &program.steps {
+                built.push(Expr::new(op.map(|&step| built[step].clone()), span));
+            }
+            *value = built.swap_remove(program.results[0]);
+        }
+        Stream { span, ..self }
+    }
+
     /// Where the time column lies in an input row.
     pub fn time_in_row(&self) -> Option<usize> {
         self.used.iter().position(|&column| Some(column) == self.time)

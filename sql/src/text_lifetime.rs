@@ -160,7 +160,8 @@ impl<'a> Analysis<'a> {
         let lag = match node.operator {
             Operator::TimeWindow(_) if node.time == Some(0) => self.wait(node).time,
             Operator::Positional => FOR_EVER,
-            _ => lag,
+            // Another input may have been moved the other way.
+            _ => lag + 2 * node.time_shift().abs(),
         };
         Pace { stream: input.stream, is_in_step: input.is_in_step && is_row_for_row, lag }
     }

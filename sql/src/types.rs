@@ -34,6 +34,10 @@ pub enum Type {
     Timestamp {
         precision: u8,
     },
+    /// Ticks of 10^-precision seconds since midnight.
+    Time {
+        precision: u8,
+    },
     /// A word from a [`Dictionary`](crate::Dictionary). `length` is the declared limit, in characters.
     Text {
         length: Option<u32>,
@@ -52,6 +56,7 @@ impl Type {
                 let largest = 10i64.saturating_pow(precision.into()) - 1;
                 -largest..=largest
             }
+            Type::Time { .. } => 0..=Type::Date.tick() / self.tick() - 1,
             Type::BigInt | Type::Date | Type::Timestamp { .. } | Type::Text { .. } => word_range(64),
         };
         let word = word_range(word_bits);
@@ -71,6 +76,20 @@ impl Type {
         matches!(self, Type::Date | Type::Timestamp { .. })
     }
 
+    pub fn is_time_of_day(self) -> bool {
+        matches!(self, Type::Time { .. })
+    }
+
+    /// DATE, TIMESTAMP or TIME.
+    pub fn has_ticks(self) -> bool {
+        self.is_time() || self.is_time_of_day()
+    }
+
+    /// The decimals of the seconds of a TIMESTAMP or a TIME.
+    pub fn precision(self) -> Option<u8> {
+        if let Type::Timestamp { precision } | Type::Time { precision } = self { Some(precision) } else { None }
+    }
+
     pub fn is_text(self) -> bool {
         matches!(self, Type::Text { .. })
     }
@@ -83,12 +102,14 @@ impl Type {
         }
     }
 
-    /// The nanoseconds in one tick of a DATE or TIMESTAMP, and 1 for other types. A time column's word times this
+    /// The nanoseconds in one tick of a DATE, a TIMESTAMP or a TIME, and 1 for other types. A time column's word times this
     /// compares with any other's.
     pub fn tick(self) -> i64 {
         match self {
             Type::Date => 86_400_000_000_000,
-            Type::Timestamp { precision } => 10i64.pow(9u32.saturating_sub(precision.into())),
+            Type::Timestamp { precision } | Type::Time { precision } => {
+                10i64.pow(9u32.saturating_sub(precision.into()))
+            }
             _ => 1,
         }
     }
@@ -105,6 +126,7 @@ impl fmt::Display for Type {
             Type::Decimal { precision, scale } => write!(f, "DECIMAL({precision},{scale})"),
             Type::Date => f.write_str("DATE"),
             Type::Timestamp { precision } => write!(f, "TIMESTAMP({precision})"),
+            Type::Time { precision } => write!(f, "TIME({precision})"),
             Type::Text { length: Some(length) } => write!(f, "VARCHAR({length})"),
             Type::Text { length: None } => f.write_str("VARCHAR"),
         }

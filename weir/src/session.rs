@@ -5,7 +5,7 @@ mod arrow;
 
 use anyhow::{Result, bail, ensure};
 use weir_bitstreams::Engine;
-use weir_files::{HeldTexts, cell_text, parse_row};
+use weir_files::{HeldTexts, RowParser, cell_text};
 use weir_query_mapper::Mapping;
 use weir_sql::{Column, Dictionary, Output, Plan, Word};
 
@@ -34,6 +34,8 @@ pub struct Row {
 pub struct Session {
     driver: Driver<OwnedTransport>,
     engine: Engine,
+    /// For each stream.
+    parsers: Vec<RowParser>,
     /// For each output so far, whether it still runs.
     is_running: Vec<bool>,
     results: Vec<(usize, Vec<Word>)>,
@@ -82,26 +84,29 @@ impl Session {
         let (engine, is_running) = (mapping.engine().clone(), vec![true; workload.outputs().count()]);
         let (retention, held_texts) = (Retention::new(&workload, Some(&engine)), HeldTexts::new(&workload.texts));
         let text_columns = workload.outputs().map(text_columns).collect();
+        let parsers = workload.streams().iter().map(|stream| RowParser::new(stream, &workload.texts)).collect();
         let driver = Driver::load(workload, mapping, transport)?;
-        Ok(Session { driver, engine, is_running, results: vec![], held_texts, text_columns, retention, ending: None })
+        Ok(Session {
+            driver,
+            engine,
+            parsers,
+            is_running,
+            results: vec![],
+            held_texts,
+            text_columns,
+            retention,
+            ending: None,
+        })
     }
 
-    /// Sends a row: a cell for each declared column, spelt as in a CSV file but never quoted. `None` is NULL.
+    /// Sends a row: a cell for each column that is not computed, spelt as in a CSV file but never quoted. `None` is NULL.
     pub fn push<'c, C: Into<Option<&'c str>>>(
         &mut self,
         stream: &str,
         cells: impl IntoIterator<Item = C>,
     ) -> Result<()> {
-        let workload = &self.driver.workload;
-        let (index, cells) = (workload.stream(stream)?, cells.into_iter().map(Into::into).collect::<Vec<_>>());
-        let columns = &workload.streams()[index].columns;
-        ensure!(
-            cells.len() == columns.len(),
-            "a row of {stream} must have {} cells, not {}",
-            columns.len(),
-            cells.len()
-        );
-        let row = parse_row(columns, &cells, &workload.texts)?;
+        let index = self.driver.workload.stream(stream)?;
+        let row = self.parsers[index].parse(&cells.into_iter().map(Into::into).collect::<Vec<_>>())?;
         self.send(&[(index, &row)])
     }
 

@@ -55,6 +55,11 @@ fn language() {
 }
 
 #[test]
+fn calendar() {
+    follow("calendar.md");
+}
+
+#[test]
 fn c_functions() {
     follow("c-functions.md");
 }

@@ -7,32 +7,38 @@ use arrow_array::{Array, ArrowPrimitiveType, RecordBatch, types};
 use arrow_schema::{DataType, TimeUnit};
 use weir_sql::{Column, Word};
 
-use crate::cell::{Decoder, FileMark, SECONDS_A_DAY};
-use crate::options::Options;
-use crate::{Error, Texts};
+use crate::cell::{Decoder, SECONDS_A_DAY};
+use crate::{Error, RowParser};
 
 /// Reads the value at an index, which is not NULL.
 type Reader<'a> = Box<dyn Fn(usize, &mut Decoder) -> Result<Word, String> + 'a>;
 
-/// The words of the batch's rows, row after row. Each of `columns` is found by its name, and others are passed over.
-pub fn read_batch(batch: &RecordBatch, columns: &[Column], texts: &Texts) -> Result<Vec<Word>, Error> {
-    let mut words = vec![None; batch.num_rows() * columns.len()];
-    fill(&mut words, batch, columns, texts).inspect_err(|_| texts.release_rows(columns, &words))?;
-    Ok(words)
-}
-
-fn fill(words: &mut [Word], batch: &RecordBatch, columns: &[Column], texts: &Texts) -> Result<(), Error> {
-    for (index, Column { name, ty }) in columns.iter().enumerate() {
-        let array = find(batch, name)?;
-        let refusal = || format!("column {name} must hold numbers, text, dates or times, not {}", array.data_type());
-        let (read, nulls) = (reader(array).ok_or_else(|| Error::Input(refusal()))?, array.logical_nulls());
-        let mut decoder = Decoder::new(*ty, &Options::default(), FileMark::POINT, texts);
-        for row in (0..batch.num_rows()).filter(|&row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))) {
-            let refuse = |problem| Error::Input(format!("row {} of the batch: column {name} {problem}", row + 1));
-            words[row * columns.len() + index] = read(row, &mut decoder).map_err(refuse)?;
-        }
+impl RowParser {
+    /// Each stored column is found by its name, and others are passed over.
+    pub fn read_batch(&mut self, batch: &RecordBatch) -> Result<Vec<Vec<Word>>, Error> {
+        let mut rows = vec![vec![None; self.decoders.len()]; batch.num_rows()];
+        let outcome = self.fill(&mut rows, batch);
+        let columns = &self.completion.stored.columns;
+        outcome.inspect_err(|_| rows.iter().for_each(|row| self.texts.release_rows(columns, &row[..columns.len()])))?;
+        Ok(rows)
     }
-    Ok(())
+
+    fn fill(&mut self, rows: &mut [Vec<Word>], batch: &RecordBatch) -> Result<(), Error> {
+        let refuse = |row: usize, problem| Error::Input(format!("row {} of the batch: {problem}", row + 1));
+        let columns = self.completion.stored.columns.iter().zip(&mut self.decoders);
+        for (index, (Column { name, .. }, decoder)) in columns.enumerate() {
+            let array = find(batch, name)?;
+            let refusal =
+                || format!("column {name} must hold numbers, text, dates or times, not {}", array.data_type());
+            let (read, nulls) = (reader(array).ok_or_else(|| Error::Input(refusal()))?, array.logical_nulls());
+            for row in (0..rows.len()).filter(|&row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))) {
+                rows[row][index] =
+                    read(row, decoder).map_err(|problem| refuse(row, format!("column {name} {problem}")))?;
+            }
+        }
+        let mut rows = rows.iter_mut().enumerate();
+        rows.try_for_each(|(index, row)| self.completion.apply(row).map_err(|problem| refuse(index, problem)))
+    }
 }
 
 /// A name in the column's own letter case wins over others.
@@ -73,6 +79,10 @@ fn reader(array: &dyn Array) -> Option<Reader<'_>> {
         DataType::Timestamp(TimeUnit::Millisecond, _) => instant::<types::TimestampMillisecondType>(array, 1, 3),
         DataType::Timestamp(TimeUnit::Microsecond, _) => instant::<types::TimestampMicrosecondType>(array, 1, 6),
         DataType::Timestamp(TimeUnit::Nanosecond, _) => instant::<types::TimestampNanosecondType>(array, 1, 9),
+        DataType::Time32(TimeUnit::Second) => time_of_day::<types::Time32SecondType>(array, 0),
+        DataType::Time32(TimeUnit::Millisecond) => time_of_day::<types::Time32MillisecondType>(array, 3),
+        DataType::Time64(TimeUnit::Microsecond) => time_of_day::<types::Time64MicrosecondType>(array, 6),
+        DataType::Time64(TimeUnit::Nanosecond) => time_of_day::<types::Time64NanosecondType>(array, 9),
         DataType::Utf8 => Box::new(|row, to| to.string(array.as_string::<i32>().value(row).as_bytes())),
         DataType::LargeUtf8 => Box::new(|row, to| to.string(array.as_string::<i64>().value(row).as_bytes())),
         DataType::Utf8View => Box::new(|row, to| to.string(array.as_string_view().value(row).as_bytes())),
@@ -101,5 +111,13 @@ fn float<T: ArrowPrimitiveType<Native: Display>>(array: &dyn Array) -> Reader<'_
 /// A value times `factor` counts ticks of 10^-`digits` seconds.
 fn instant<T: ArrowPrimitiveType<Native: Into<i128>>>(array: &dyn Array, factor: i128, digits: u32) -> Reader<'_> {
     let values = array.as_primitive::<T>().values();
-    Box::new(move |row, to| to.instant(values[row].into() * factor, digits))
+    if let DataType::Timestamp(_, Some(_)) = array.data_type() {
+        return Box::new(move |row, to| to.instant(values[row].into() * factor, digits));
+    }
+    Box::new(move |row, to| to.wall_clock(values[row].into() * factor, digits))
+}
+
+fn time_of_day<T: ArrowPrimitiveType<Native: Into<i128>>>(array: &dyn Array, digits: u32) -> Reader<'_> {
+    let values = array.as_primitive::<T>().values();
+    Box::new(move |row, to| to.time_of_day(values[row].into(), digits))
 }

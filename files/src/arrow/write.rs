@@ -42,6 +42,8 @@ fn array(words: &[Word], ty: Type, texts: &Texts) -> Option<ArrayRef> {
                 _ => Arc::new(primitive::<types::TimestampNanosecondType>(words, factor)?),
             }
         }
+        Type::Time { precision: ..=6 } => Arc::new(primitive::<types::Time64MicrosecondType>(words, ty.tick() / 1000)?),
+        Type::Time { .. } => Arc::new(primitive::<types::Time64NanosecondType>(words, ty.tick())?),
         Type::Text { .. } => {
             let (mut strings, dictionary) = (LargeStringBuilder::new(), texts.dictionary());
             for word in words {

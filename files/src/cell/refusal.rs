@@ -10,6 +10,8 @@ pub(super) const NAME_THE_MARK: &str = "name the decimal mark with WITH ('decima
 
 const EPOCH_UNITS: [(&str, u32); 4] = [("epoch_s", 0), ("epoch_ms", 3), ("epoch_us", 6), ("epoch_ns", 9)];
 
+pub(super) const SKIPPED: &str = "that does not exist in the stream's 'time-zone', whose clocks skip it";
+
 impl Decoder {
     /// The end of a sentence about the column. `word` is out of range, or why there is none.
     #[cold]
@@ -32,6 +34,10 @@ impl Decoder {
                 self.time_format_name(),
                 self.time_help(cell)
             ),
+            Err(BadCell::Skipped) => format!("has {shown}, a time {SKIPPED}"),
+            Err(BadCell::Syntax) if ty.is_time_of_day() => {
+                format!("must be a time of day such as 09:30:00, not {shown}{}", self.null_help(cell))
+            }
             Err(BadCell::Syntax) if ty.is_time() => self.no_time(cell, &shown),
             Err(BadCell::Syntax) => {
                 let expected = if ty == Type::Boolean { "true or false" } else { "a number" };

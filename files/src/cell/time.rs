@@ -48,8 +48,8 @@ pub(super) struct DateTime {
     second: i64,
     /// Tenths of a nanosecond: one digit more than any column keeps, to round by.
     fraction: i64,
-    /// Seconds east of UTC.
-    offset: i64,
+    /// Seconds east of UTC, if it says.
+    pub offset: Option<i64>,
 }
 
 impl DateTime {
@@ -57,9 +57,13 @@ impl DateTime {
         self.second == 0 && self.fraction == 0
     }
 
+    pub fn wall_clock(&self) -> i64 {
+        self.day * SECONDS_A_DAY + self.second
+    }
+
     /// Ticks of 10^-`digits` seconds since 1970, rounded half away from zero.
     pub fn ticks(&self, digits: u32) -> Option<i64> {
-        let seconds = self.day * SECONDS_A_DAY + self.second - self.offset;
+        let seconds = self.wall_clock() - self.offset.unwrap_or(0);
         let unit = 10i64.pow(10 - digits);
         let (ticks, twice_rest) = (self.fraction / unit, self.fraction % unit * 2);
         let up = twice_rest > unit || (twice_rest == unit && seconds >= 0);
@@ -119,7 +123,7 @@ impl Cursor<'_> {
 
     fn offset(&mut self) -> Option<i64> {
         self.0 = self.0.trim_ascii_start();
-        if matches!(self.0, b"" | b"Z" | b"z" | b"UTC" | b"GMT") {
+        if matches!(self.0, b"Z" | b"z" | b"UTC" | b"GMT") {
             return Some(0);
         }
         let sign = if self.take(b"+-")? == b'-' { -1 } else { 1 };
@@ -134,11 +138,28 @@ pub(super) fn year_first(text: &[u8]) -> Option<DateTime> {
     let mut cursor = Cursor(text);
     let day = cursor.date()?;
     if cursor.0.is_empty() {
-        return Some(DateTime { day, second: 0, fraction: 0, offset: 0 });
+        return Some(DateTime { day, second: 0, fraction: 0, offset: None });
     }
     cursor.take(b" Tt")?;
     let (second, fraction) = cursor.second_of_day()?;
-    Some(DateTime { day, second, fraction, offset: cursor.offset()? })
+    let offset = if cursor.0.trim_ascii().is_empty() { None } else { Some(cursor.offset()?) };
+    Some(DateTime { day, second, fraction, offset })
+}
+
+/// `9:30`, `09:30:00.25` or `9:30 PM`, on the first day of 1970.
+pub(super) fn of_day(text: &[u8]) -> Option<DateTime> {
+    let mut cursor = Cursor(text);
+    let (second, fraction) = cursor.second_of_day()?;
+    let on_dial = (3600..13 * 3600).contains(&second).then_some(second % (SECONDS_A_DAY / 2));
+    let second = match &cursor.0.trim_ascii().to_ascii_uppercase()[..] {
+        b"" => second,
+        b"AM" => on_dial?,
+        b"PM" => on_dial? + SECONDS_A_DAY / 2,
+        _ => return None,
+    };
+    // Without colons, 12030 could be 1:20:30.
+    let is_clear = text.contains(&b':') || text.iter().take_while(|byte| byte.is_ascii_digit()).count() % 2 == 0;
+    (is_clear && second < SECONDS_A_DAY).then_some(DateTime { day: 0, second, fraction, offset: None })
 }
 
 /// A time in a strftime format. The text may stop after the date, so that one format serves DATE columns too.
@@ -165,14 +186,14 @@ pub(super) fn formatted(text: &[u8], items: &[Item<'static>]) -> Option<DateTime
             parsed.set_minute(0).ok()?;
         }
     }
-    let offset = parsed.offset().unwrap_or(0);
-    let local = parsed.to_naive_datetime_with_offset(offset).ok()?;
+    let offset = parsed.offset().or(parsed.timestamp().map(|_| 0));
+    let local = parsed.to_naive_datetime_with_offset(offset.unwrap_or(0)).ok()?;
     let (second, nanosecond) = (i64::from(local.num_seconds_from_midnight()), i64::from(local.nanosecond()));
     Some(DateTime {
         day: local.date().to_epoch_days().into(),
         second,
         fraction: nanosecond * 10,
-        offset: offset.into(),
+        offset: offset.map(i64::from),
     })
 }
 

@@ -23,8 +23,6 @@ pub(super) struct Feed {
     schema: Schema,
     files: Arc<[InputFile]>,
     progress: Arc<AtomicU64>,
-    /// The time column's place in a row, and the nanoseconds in its tick.
-    clock: Option<(usize, i64)>,
     state: State,
     has_row: bool,
 }
@@ -32,8 +30,13 @@ pub(super) struct Feed {
 enum State {
     Before(usize),
     Reading(usize, Box<dyn Reader>),
-    /// Every row's words, and in order of time, each row's place in them.
-    Sorted(Vec<Word>, std::vec::IntoIter<(usize, Origin)>),
+    /// Every row's words, how many each has, and in order of time, each row's place in them.
+    Sorted(Vec<Word>, usize, std::vec::IntoIter<(usize, Origin)>),
+}
+
+fn resized(row: &mut Vec<Word>, width: usize) -> &mut [Word] {
+    row.resize(width, None);
+    row
 }
 
 impl Feed {
@@ -44,9 +47,7 @@ impl Feed {
         progress: Arc<AtomicU64>,
         log: SharedLog,
     ) -> Self {
-        let stream = &schema.stream;
-        let clock = stream.time_in_row().map(|at| (at, stream.columns[stream.used[at]].ty.tick()));
-        let (row, origin, state) = (vec![None; stream.used.len()], Origin::default(), State::Before(0));
+        let (row, origin, state) = (Vec::new(), Origin::default(), State::Before(0));
         Self {
             number,
             row,
@@ -57,20 +58,19 @@ impl Feed {
             schema,
             files,
             progress,
-            clock,
             state,
             has_row: false,
         }
     }
 
     pub fn is_timed(&self) -> bool {
-        self.clock.is_some()
+        self.schema.clock.is_some()
     }
 
     /// The time of the row on offer, in nanoseconds. NULL comes first.
     #[inline]
     pub fn time(&self) -> Option<i128> {
-        let (at, tick) = self.clock?;
+        let (at, tick) = self.schema.clock?;
         Some(i128::from(self.row[at]?) * i128::from(tick))
     }
 
@@ -115,27 +115,38 @@ impl Feed {
     pub fn fill(&mut self) -> Result<ReadStatus, Error> {
         while !self.has_row {
             match &mut self.state {
-                State::Reading(file, reader) => match reader.next(&mut self.row)? {
-                    ReadStatus::Ready => {
-                        (self.origin, self.has_row) = (Origin { file: *file as u32, line: reader.line() }, true)
+                State::Reading(file, reader) => {
+                    match reader.next(resized(&mut self.row, self.schema.stream.used.len()))? {
+                        ReadStatus::Ready => {
+                            self.schema.completion.apply(&mut self.row).map_err(|problem| {
+                                let file = &self.files[*file];
+                                Error::Input(format!(
+                                    "{}, {} {}: {problem}",
+                                    file.name,
+                                    self.schema.format(file).unit(),
+                                    reader.line()
+                                ))
+                            })?;
+                            (self.origin, self.has_row) = (Origin { file: *file as u32, line: reader.line() }, true)
+                        }
+                        ReadStatus::Idle => {
+                            self.report();
+                            return Ok(ReadStatus::Idle);
+                        }
+                        ReadStatus::End => {
+                            self.warnings.extend(reader.warnings());
+                            self.skipped = self.skipped + reader.skipped();
+                            self.state = State::Before(*file + 1);
+                            self.report();
+                        }
                     }
-                    ReadStatus::Idle => {
-                        self.report();
-                        return Ok(ReadStatus::Idle);
-                    }
-                    ReadStatus::End => {
-                        self.warnings.extend(reader.warnings());
-                        self.skipped = self.skipped + reader.skipped();
-                        self.state = State::Before(*file + 1);
-                        self.report();
-                    }
-                },
+                }
                 State::Before(file) if *file == self.files.len() => return Ok(ReadStatus::End),
                 State::Before(_) => self.open()?,
-                State::Sorted(words, order) => {
+                State::Sorted(words, width, order) => {
                     let Some((start, origin)) = order.next() else { return Ok(ReadStatus::End) };
-                    let end = start + self.row.len();
-                    self.row.copy_from_slice(&words[start..end]);
+                    self.row.clear();
+                    self.row.extend_from_slice(&words[start..][..*width]);
                     (self.origin, self.has_row) = (origin, true);
                 }
             }
@@ -150,7 +161,7 @@ impl Feed {
 
     /// Reads every row, to offer them in order of time.
     pub fn sort(&mut self) -> Result<(), Error> {
-        let Some((time, _)) = self.clock else { return Ok(()) };
+        let Some((time, _)) = self.schema.clock else { return Ok(()) };
         let (mut words, mut order) = (Vec::new(), Vec::new());
         loop {
             match self.fill()? {
@@ -169,7 +180,8 @@ impl Feed {
         }
         // The place breaks ties, which makes the sort stable without a second buffer.
         order.sort_unstable_by_key(|&(start, _)| (words[start + time], start));
-        self.state = State::Sorted(words, order.into_iter());
+        let width = words.len() / order.len().max(1);
+        self.state = State::Sorted(words, width, order.into_iter());
         Ok(())
     }
 }

@@ -54,6 +54,10 @@ fn layout(ty: Type) -> (Physical, Option<LogicalType>, i64) {
             };
             (Physical::INT64, Some(LogicalType::timestamp(false, unit)), 10i64.pow(digits - u32::from(precision)))
         }
+        Type::Time { precision: ..=6 } => {
+            (Physical::INT64, Some(LogicalType::time(false, TimeUnit::MICROS)), ty.tick() / 1000)
+        }
+        Type::Time { .. } => (Physical::INT64, Some(LogicalType::time(false, TimeUnit::NANOS)), ty.tick()),
         Type::Text { .. } => (Physical::BYTE_ARRAY, Some(LogicalType::String), 1),
     }
 }
@@ -107,7 +111,7 @@ impl Field {
             self.text.len() as i64
         } else {
             let bits = if self.physical == Physical::INT32 { 32 } else { 64 };
-            word.checked_mul(self.factor).filter(|value| self.column.ty.range(bits).contains(value))?
+            word.checked_mul(self.factor).filter(|_| self.column.ty.range(bits).contains(&word))?
         };
         self.values.push(value);
         Some(())

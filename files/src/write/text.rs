@@ -105,8 +105,8 @@ impl Field {
             (Type::Boolean, _) => out.extend_from_slice(if word == 0 { b"false" } else { b"true" }),
             (Type::Text { .. }, Some(delimiter)) => texts.decode(word, |text| put_cell(out, text, delimiter))?,
             (Type::Text { .. }, None) => texts.decode(word, |text| put_string(out, text))?,
-            (Type::Date | Type::Timestamp { .. }, Some(_)) => self.put_time(out, word)?,
-            (Type::Date | Type::Timestamp { .. }, None) => {
+            (Type::Date | Type::Timestamp { .. } | Type::Time { .. }, Some(_)) => self.put_time(out, word)?,
+            (Type::Date | Type::Timestamp { .. } | Type::Time { .. }, None) => {
                 out.push(b'"');
                 self.put_time(out, word)?;
                 out.push(b'"');
@@ -118,14 +118,17 @@ impl Field {
 
     #[inline]
     fn put_time(&mut self, out: &mut Vec<u8>, word: i64) -> Option<()> {
-        let Type::Timestamp { precision } = self.column.ty else { return self.put_date(out, word) };
+        let Some(precision) = self.column.ty.precision() else { return self.put_date(out, word) };
         let unit = 10i64.pow(precision.into());
         let (seconds, fraction) = (word.div_euclid(unit), word.rem_euclid(unit));
-        self.put_date(out, seconds.div_euclid(SECONDS_A_DAY))?;
+        if self.column.ty.is_time() {
+            self.put_date(out, seconds.div_euclid(SECONDS_A_DAY))?;
+            out.push(b' ');
+        }
         let second = seconds.rem_euclid(SECONDS_A_DAY);
         let [h, m, s] =
             [second / 3600, second / 60 % 60, second % 60].map(|n| [b'0' + n as u8 / 10, b'0' + n as u8 % 10]);
-        out.extend_from_slice(&[b' ', h[0], h[1], b':', m[0], m[1], b':', s[0], s[1]]);
+        out.extend_from_slice(&[h[0], h[1], b':', m[0], m[1], b':', s[0], s[1]]);
         if precision > 0 {
             // The leading 1 keeps the zeros, and then gives way to the point.
             let point = out.len();

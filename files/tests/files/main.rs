@@ -32,6 +32,8 @@ type Row = (usize, Vec<Word>);
 /// A stream with every column used.
 fn stream(columns: &[(&str, Type)], options: &[(&str, &str)]) -> Stream {
     Stream {
+        view: vec![],
+        time_value: None,
         name: "s".to_owned(),
         columns: columns.iter().map(|&(name, ty)| Column { name: name.to_owned(), ty }).collect(),
         time: None,

@@ -48,7 +48,7 @@ fn random_text(random: &mut Rng) -> String {
 
 fn random_type(random: &mut Rng) -> Type {
     let precision = random.u8(1..=18);
-    match random.usize(..12) {
+    match random.usize(..13) {
         0 => Type::Boolean,
         1 => [Type::TinyInt, Type::SmallInt, Type::Int, Type::BigInt][random.usize(..4)],
         2 | 3 => Type::Decimal { precision, scale: random.u8(..=precision) },
@@ -56,6 +56,7 @@ fn random_type(random: &mut Rng) -> Type {
         4 | 5 => Type::Decimal { precision: 6, scale: 3 },
         6 => Type::Date,
         7 => Type::Timestamp { precision: random.u8(..=9) },
+        8 => Type::Time { precision: random.u8(..=4) },
         _ => TEXT,
     }
 }

@@ -25,12 +25,12 @@ pub struct KeyTable {
     pub closes: Mask,
 }
 
-/// Windows start at `lag + n × slide`. The starts and ends cut time into *panes*, and a key has a context for each.
+/// Windows start at `offset + n × slide`. The starts and ends cut time into *panes*, and a key has a context for each.
 #[derive(Clone, Debug)]
 pub struct Windows {
     pub clock: TagId,
     /// In ticks of the clock, as are `size` and `slide`.
-    pub lag: i64,
+    pub offset: i64,
     pub size: i64,
     pub slide: i64,
     /// The tag of the tokens for all but the last of a key's panes in a closing window.
@@ -70,7 +70,8 @@ impl Windows {
     pub fn origin(&self, word_bits: u32) -> (i64, bool) {
         let earliest = i128::from(*weir_sql::word_range(word_bits).start());
         let first_edge = |offset: i128| earliest + (offset - earliest).rem_euclid(self.slide.into());
-        let (start, end) = (first_edge(self.lag.into()), first_edge(i128::from(self.lag) + i128::from(self.reach())));
+        let (start, end) =
+            (first_edge(self.offset.into()), first_edge(i128::from(self.offset) + i128::from(self.reach())));
         (start.min(end) as i64, end <= start)
     }
 

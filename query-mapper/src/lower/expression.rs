@@ -6,6 +6,7 @@ use weir_sql::{Binary, Comparison, Expr, Op, Program, Rounding, Unary, word_rang
 use super::builder::Builder;
 use super::membership;
 use super::relation::Relation;
+use super::step_function::StepFunction;
 use crate::ir::Operand;
 
 pub fn lower_expression(builder: &mut Builder, on: &Relation, expression: &Expr) -> Operand {
@@ -19,7 +20,7 @@ pub fn lower_expressions<'e>(
     expressions: impl IntoIterator<Item = &'e Expr>,
 ) -> Vec<Operand> {
     let program = Program::new(expressions);
-    let merged = merged_into_user(&program);
+    let (merged, step_functions) = (merged_into_user(&program), StepFunction::find(builder, &program));
     // A step's value, or for a merged step the operands that its user has yet to combine.
     let mut steps: Vec<Vec<Operand>> = Vec::with_capacity(program.steps.len());
     for (index, &(op, span)) in program.steps.iter().enumerate() {
@@ -38,6 +39,10 @@ pub fn lower_expressions<'e>(
                     _ => operands,
                 };
                 vec![balanced_tree(builder, on, binary, &operands)]
+            }
+            Op::If(condition, then, _) if let Some(function) = &step_functions[index] => {
+                let otherwise = function.lower(builder, on, steps[function.x][0]);
+                vec![builder.select(on, steps[condition][0], steps[then][0], otherwise)]
             }
             _ => vec![lower_op(builder, on, op.map(|&step| steps[step][0]))],
         });

@@ -26,7 +26,13 @@ pub fn lower(builder: &mut Builder, id: sql::NodeId, inputs: &[&Relation]) -> Re
             Ok(builder.filter(inputs[0], condition))
         }
         Operator::Project(columns) => {
-            Ok(Relation { columns: lower_expressions(builder, inputs[0], columns), ..inputs[0].clone() })
+            let mut relation =
+                Relation { columns: lower_expressions(builder, inputs[0], columns), ..inputs[0].clone() };
+            if let Some(clock) = relation.clock.as_mut().filter(|_| node.time_shift() != 0) {
+                builder.clock_ticks_per_tick(id, *clock)?;
+                clock.lag = builder.duration(i128::from(clock.lag) - node.time_shift() / i128::from(clock.tick))?;
+            }
+            Ok(relation)
         }
         Operator::Union => union::lower(builder, inputs, node.time.is_some()),
         Operator::TimeWindow(window) => time_window::lower(builder, node, window, inputs[0]),

@@ -3,14 +3,14 @@
 use super::arithmetic::{QUOTIENT_SCALE, computed};
 use super::scope::{Clause, Partition, Scope, Slot};
 use super::table::FromWindow;
-use super::typed::{BIGINT, Kind, Typed};
+use super::typed::{BIGINT, BOOLEAN, Kind, Typed};
 use super::{Binder, Result};
 use crate::facts::Facts;
 use crate::hint::Hint;
 use crate::syntax::ast::{self, Call};
 use crate::{
-    Aggregate, AggregateKind, Binary, Diagnostic, Expr, Frame, Op, OverFunction, Rounding, Span, Term, Type, conjunct,
-    word_range,
+    Aggregate, AggregateKind, Binary, Diagnostic, Expr, Frame, Op, OverFunction, Rounding, Span, Term, Type, Unary,
+    conjunct, word_range,
 };
 
 pub const NAMES: [&str; 7] = ["COUNT", "SUM", "MIN", "MAX", "AVG", "FIRST_VALUE", "LAST_VALUE"];
@@ -44,7 +44,14 @@ impl Binder<'_> {
             let clause = Clause::plain("an aggregate's argument");
             (scope.within(clause, |scope| self.operands(scope, name, call))?, Rows::Window)
         };
-        let mut of = |kind| self.aggregate_slot(scope, kind, &argument, filter.clone(), rows.clone(), span);
+        let mut over =
+            |kind, argument: &Typed| self.aggregate_slot(scope, kind, argument, filter.clone(), rows.clone(), span);
+        if call.respects_nulls {
+            let kind = if name == "FIRST_VALUE" { AggregateKind::First } else { AggregateKind::Last };
+            let is_null = over(kind, &self.unary(Unary::IsNull, &argument, BOOLEAN, span))?;
+            return self.choose(&[is_null], vec![Typed::null(span), over(kind, &argument)?], span);
+        }
+        let mut of = |kind| over(kind, &argument);
         match name {
             "COUNT" => of(AggregateKind::Count),
             "SUM" => of(AggregateKind::Sum),

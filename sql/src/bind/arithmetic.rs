@@ -27,7 +27,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn arithmetic(&self, op: Arithmetic, left: Typed, right: Typed, span: Span) -> Result<Typed> {
-        if left.kind.ty().is_time() || right.kind.ty().is_time() {
+        if [left.kind, right.kind].iter().any(|&kind| kind.ty().has_ticks() || kind == Kind::Months) {
             return self.time_arithmetic(op, left, right, span);
         }
         self.require(&left, Type::is_number, "a number")?;

@@ -5,8 +5,8 @@ use super::scope::Scope;
 use super::typed::{BIGINT, Kind, Typed};
 use super::{Binder, Result};
 use crate::hint::Hint;
-use crate::literal::{HOUR, MINUTE, SECOND};
-use crate::syntax::ast::{Arithmetic, Call, Name};
+use crate::literal::{HOUR, MINUTE, SECOND, Unit};
+use crate::syntax::ast::{Arithmetic, Call, Name, Part};
 use crate::{Binary, Comparison, Diagnostic, Rounding, Type, Unary, limits, names, unsupported};
 
 const UNLIMITED: usize = usize::MAX;
@@ -36,6 +36,7 @@ const SCALARS: [(&str, usize, usize); 20] = [
 ];
 
 const IN_PATTERNS: [&str; 5] = ["PREV", "FIRST", "LAST", "CLASSIFIER", "MATCH_NUMBER"];
+const TIME_BUCKET: &str = "TIME_BUCKET";
 const WITH_OVER: [&str; 2] = ["LAG", "ROW_NUMBER"];
 const SPECIAL_FORMS: [&str; 6] = ["CAST", "TRY_CAST", "EXTRACT", "DATE_TRUNC", "TIMESTAMPDIFF", "TIMESTAMPADD"];
 
@@ -57,14 +58,20 @@ impl Binder<'_> {
         if aggregate::NAMES.contains(&name) {
             return self.aggregate(scope, name, call);
         }
-        if !is_built_in && !self.text.functions.iter().any(|f| call.name.is(&f.name)) {
+        if scope.pattern.is_none() && ["FIRST", "LAST"].contains(&name) {
+            return self.aggregate(scope, &format!("{name}_VALUE"), call);
+        }
+        let is_time_bucket = self.is_time_bucket(&call.name);
+        if !is_built_in && !is_time_bucket && !self.text.functions.iter().any(|f| call.name.is(&f.name)) {
             return Err(self.unknown_function(call));
         }
         if call.filter.is_some() || call.over.is_some() && !WITH_OVER.contains(&name) {
             let word = if call.filter.is_some() { "FILTER" } else { "OVER" };
             return Err(self.error(call.span, format!("{} is no aggregate, and takes no {word}", call.name.text)));
         }
-        if WITH_OVER.contains(&name) {
+        if is_time_bucket {
+            self.time_bucket(scope, call)
+        } else if WITH_OVER.contains(&name) {
             self.row_function(scope, name, call)
         } else if IN_PATTERNS.contains(&name) {
             self.navigation(scope, name, call)
@@ -75,6 +82,12 @@ impl Binder<'_> {
         } else {
             self.sql_function(scope, call)
         }
+    }
+
+    /// The name is not reserved, so a function of the query's own may have it.
+    pub(super) fn is_time_bucket(&self, name: &Name) -> bool {
+        let is_own = self.text.functions.iter().any(|function| name.is(&function.name));
+        name.is(TIME_BUCKET) && !is_own && self.c_function(name, false).is_none()
     }
 
     /// A call of a function that is neither built in nor written in SQL or C.
@@ -90,7 +103,7 @@ impl Binder<'_> {
         }
         let own =
             self.text.functions.iter().map(|function| function.name.as_str()).chain(self.text.c_functions.names());
-        self.unknown("function", &call.name, own.chain(built_in()))
+        self.unknown("function", &call.name, own.chain(built_in()).chain([TIME_BUCKET]))
     }
 
     pub(super) fn arity(&self, call: &Call, least: usize, most: usize) -> Result<()> {
@@ -131,9 +144,9 @@ impl Binder<'_> {
                 self.require_ordered(kind, span)?;
                 Ok(self.reduce(if name == "LEAST" { Binary::Min } else { Binary::Max }, &arguments, kind, span))
             }
-            "HOUR" => self.extract(HOUR, &first, span),
-            "MINUTE" => self.extract(MINUTE, &first, span),
-            "SECOND" => self.extract(SECOND, &first, span),
+            "HOUR" => self.extract(Part::Of(Unit::Fixed(HOUR)), &first, span),
+            "MINUTE" => self.extract(Part::Of(Unit::Fixed(MINUTE)), &first, span),
+            "SECOND" => self.extract(Part::Of(Unit::Fixed(SECOND)), &first, span),
             "IF" => self.choose(&[first], arguments.split_off(1), span),
             "MOD" => self.arithmetic(Arithmetic::Remainder, first, arguments.swap_remove(1), span),
             "NULLIF" => {

@@ -13,7 +13,7 @@ fn wider(a: Kind, b: Kind) -> Option<Kind> {
         (Kind::Null, kind) | (kind, Kind::Null) => Some(kind),
         _ if a == b => Some(a),
         (Kind::Interval(_), Kind::Interval(_)) => Some(finer),
-        _ if both(Type::is_time) => Some(finer),
+        _ if both(Type::is_time) || both(Type::is_time_of_day) => Some(finer),
         _ if both(Type::is_integer) => Some(BIGINT),
         _ if both(Type::is_number) => Some(Kind::decimal(finer.ty().scale())),
         _ if both(Type::is_text) => Some(Kind::Of(Type::Text { length: None })),
@@ -46,20 +46,21 @@ impl Binder<'_> {
 
     /// Refuses what no column can hold.
     pub(super) fn require_storable(&self, value: &Typed) -> Result<()> {
-        if let Kind::Interval(_) = value.kind {
+        if let Kind::Interval(_) | Kind::Months = value.kind {
             let error =
                 self.error(value.span, format!("{} is an INTERVAL, which no column can hold", self.quote(value.span)));
-            return Err(error.hint(Hint::IntervalAsNumber));
+            return Err(error.hint((value.kind != Kind::Months).then_some(Hint::IntervalAsNumber)));
         }
         Ok(())
     }
 
     /// The kind that holds all the values. A text literal beside a time is first read as a time.
     pub(super) fn common_kind(&self, values: &mut [Typed]) -> Result<Kind> {
-        if values.iter().any(|value| value.kind.is(Type::is_time)) {
+        if let Some(kind) = values.iter().map(|value| value.kind).find(|kind| kind.is(Type::has_ticks)) {
+            let literal = if kind.is(Type::is_time) { Self::timestamp_literal } else { Self::time_literal };
             for value in values.iter_mut() {
                 if let Some(text) = self.constant_text(value) {
-                    *value = self.timestamp_literal(&text, value.span)?;
+                    *value = literal(self, &text, value.span)?;
                 }
             }
         }
@@ -193,6 +194,7 @@ impl Binder<'_> {
             (from, _) if from.is(Type::is_time) && to.is_time() => {
                 self.rescale(value, kind, Rounding::HalfAway, span)?
             }
+            (Kind::Of(from), Type::Time { .. }) if from.precision().is_some() => self.time_of_day(value, to, span)?,
             (from, _) => {
                 let error = self.error(span, format!("{} is {from}, which cannot become {to}", self.quote(value.span)));
                 return Err(error.hint(match from {

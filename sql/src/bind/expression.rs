@@ -64,6 +64,9 @@ impl Binder<'_> {
             (Syntax::Number(digits), _) => self.number(digits, span),
             (Syntax::Text(value), _) => Ok(Typed::constant(Some(self.plan.dictionary.encode(value)), text, span)),
             (Syntax::Timestamp(time), _) => self.timestamp_literal(time, span),
+            (Syntax::Time(time), _) => self.time_literal(time, span),
+            (Syntax::Months(months), _) => self.constant(*months, Kind::Months, span),
+            (Syntax::AtZone { zone, .. }, [time]) => self.wall_clock(time, &self.zone(zone)?.offsets(), span),
             (Syntax::Date(date), _) => self.date_literal(date, span),
             (Syntax::Interval { nanoseconds, days }, _) => self.interval(*nanoseconds, *days, span),
             (Syntax::Negate(_), [value]) => self.signed(Unary::Negate, value, span),
@@ -89,7 +92,7 @@ impl Binder<'_> {
                 let cast = self.cast(value, *to, span)?;
                 Ok(if *or_null { self.unary(Unary::Try, &cast, cast.kind, span) } else { cast })
             }
-            (Syntax::Extract { unit, .. }, [time]) => self.extract(*unit, time, span),
+            (Syntax::Extract { part, .. }, [time]) => self.extract(*part, time, span),
             (Syntax::Truncate { unit, up, .. }, [time]) => self.truncate(*unit, time, *up, span),
             (Syntax::TimestampDiff { unit, .. }, [from, to]) => {
                 self.timestamp_diff(*unit, from.clone(), to.clone(), span)
@@ -103,7 +106,7 @@ impl Binder<'_> {
 
     /// Negate or Abs.
     pub(super) fn signed(&self, op: Unary, value: &Typed, span: Span) -> Result<Typed> {
-        if let Kind::Interval(_) = value.kind {
+        if let Kind::Interval(_) | Kind::Months = value.kind {
             return Ok(self.unary(op, value, value.kind, span));
         }
         self.require(value, Type::is_number, "a number").map(|()| self.unary(op, value, computed(value.kind), span))
@@ -206,6 +209,7 @@ fn operands(syntax: &Syntax) -> Vec<&ast::Expr> {
         | Syntax::Is(value, _)
         | Syntax::Cast { value, .. }
         | Syntax::Truncate { value, .. }
+        | Syntax::AtZone { time: value, .. }
         | Syntax::Extract { from: value, .. } => vec![value],
         Syntax::Compare(_, a, b)
         | Syntax::Distinct(a, b)

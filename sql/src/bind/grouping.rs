@@ -8,18 +8,16 @@ use std::collections::{BTreeSet, HashMap};
 use super::{Binder, Result};
 use crate::{Binary, Expr, Op, Program, Span, Unary};
 
-/// Where a time window's keys start, after `window_start` and `window_end`.
-const FIRST_KEY: usize = 2;
-
 /// An expression, or a column that it needs and cannot reach.
 pub type Rewritten = Result<Expr, (usize, Span)>;
 
 impl Binder<'_> {
-    /// `expr` over a time window's columns for `keys`, and over what `column` gives for any other column.
+    /// `expr` over the `values` of `keys`, and over what `column` gives for any other column.
     pub(super) fn over_keys(
         &self,
         expr: &Expr,
         keys: &[Expr],
+        values: &[Expr],
         column: impl Fn(usize, Span) -> Option<Expr>,
     ) -> Result<Rewritten> {
         let negations = negations(keys);
@@ -27,8 +25,8 @@ impl Binder<'_> {
         let (&root, known) = program.results.split_first().expect("there is at least `expr`");
         self.charge(root / 2, expr.span())?;
         let read = |index: usize, span| match index.checked_sub(keys.len()) {
-            None => Expr::column(FIRST_KEY + index, span),
-            Some(key) => Expr::new(Op::Unary(Unary::Not, Expr::column(FIRST_KEY + key, span)), span),
+            None => Expr::new(values[index].op().clone(), span),
+            Some(key) => Expr::new(Op::Unary(Unary::Not, values[key].clone()), span),
         };
         let index_of_step: HashMap<usize, usize> = known.iter().copied().zip(0..known.len()).rev().collect();
         let mut steps: Vec<Rewritten> = Vec::new();

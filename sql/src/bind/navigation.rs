@@ -116,11 +116,7 @@ impl Binder<'_> {
         let span = call.span;
         let Some(PatternScope { defining, .. }) = scope.pattern else {
             let error = self.error(span, format!("{name} can stand only in DEFINE and MEASURES"));
-            return Err(error.hint(match name {
-                "PREV" => Some(Hint::UseLag),
-                "FIRST" | "LAST" if call.arguments.len() == 1 => Some(Hint::UseEndValue(name.to_owned())),
-                _ => None,
-            }));
+            return Err(error.hint((name == "PREV").then_some(Hint::UseLag)));
         };
         if name == "CLASSIFIER" || name == "MATCH_NUMBER" {
             self.arity(call, 0, 0)?;

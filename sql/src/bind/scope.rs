@@ -146,6 +146,19 @@ impl Binder<'_> {
 
     /// A name in an expression: a column, or failing that a parameter, or an alias.
     pub(super) fn name(&self, scope: &mut Scope, table: Option<&Name>, name: &Name, span: Span) -> Result<Typed> {
+        if name.is("window_time")
+            && !scope.has_column(name)
+            && !self
+                .plan
+                .parameters
+                .iter()
+                .map(|p| &p.name)
+                .chain(scope.aliases.iter().map(|(alias, _)| alias))
+                .any(|own| name.is(own))
+            && let Some(end) = scope.fields.iter().find(|field| field.column == SLOTS + 1 && field.is_in(table))
+        {
+            return self.window_time(end.value(span), span);
+        }
         if table.is_some() || scope.has_column(name) {
             return match scope.pattern {
                 Some(_) => self.pattern_column(scope, table, name, span),

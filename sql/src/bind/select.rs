@@ -8,7 +8,7 @@ use super::typed::Typed;
 use super::{Binder, Result};
 use crate::facts::Facts;
 use crate::syntax::ast::{self, Kind as Syntax, Select};
-use crate::{Comparison, Expr, Span, conjunct, limits, names, word_range};
+use crate::{Comparison, Expr, NodeId, Span, conjunct, limits, names, word_range};
 
 /// What a SELECT took from FROM.
 pub struct Selection {
@@ -50,7 +50,7 @@ impl Binder<'_> {
             }
         }
         scope.clause = Clause::plain("GROUP BY");
-        let group = self.group_by(&mut scope, select)?;
+        let group = self.group_by(&mut scope, select, input.node)?;
         scope.clause = Clause { name: "the select list", aggregates: true, over: true };
         self.check_windows(&mut scope)?;
         let mut items = Vec::new();
@@ -90,22 +90,26 @@ impl Binder<'_> {
         condition.map_or(Ok(Vec::new()), |condition| Ok(conjunct::split(&self.condition(scope, condition)?.expr)))
     }
 
-    /// Makes a time window's start and end the first two slots. They hide the input's columns of their names.
+    /// Makes a time window's start and end the first two slots. Where FROM gives the window, they hide the input's columns
+    /// of their names.
     fn add_bounds(&self, scope: &mut Scope) {
         let FromWindow::Time(window) = scope.from_window.clone() else { return };
         let table = scope.fields.first().and_then(|field| field.table.clone());
         for (index, (slot, name)) in [Slot::WindowStart, Slot::WindowEnd].into_iter().zip(WINDOW_COLUMNS).enumerate() {
             let facts = Facts { faulty: true, ..Facts::within(word_range(self.bits())) };
             let field = Field { table: table.clone(), ..Field::new(name, SLOTS + index, facts, window.kind()) };
-            scope.fields.retain(|field| !names::same(&field.name, name));
-            scope.fields.push(field.clone());
+            if window.key.is_none() {
+                scope.fields.retain(|field| !names::same(&field.name, name));
+                scope.fields.push(field.clone());
+            }
             scope.slots.push((slot, field, window.span));
         }
     }
 
-    fn group_by(&mut self, scope: &mut Scope, select: &Select) -> Result<Vec<Typed>> {
+    /// Where FROM gives no window, the shortest period among the keys becomes one.
+    fn group_by(&mut self, scope: &mut Scope, select: &Select, input: NodeId) -> Result<Vec<Typed>> {
         self.at_most(select.group.len(), limits::AGGREGATES, "keys", select.span)?;
-        let mut keys = Vec::new();
+        let (mut keys, mut windows) = (Vec::new(), Vec::new());
         for key in &select.group {
             let item = match &*key.kind {
                 Syntax::Number(_) => {
@@ -116,7 +120,16 @@ impl Binder<'_> {
                 }
                 _ => None,
             };
-            keys.push(self.expr(scope, item.map_or(key, |item| &item.value))?);
+            let syntax = item.map_or(key, |item| &item.value);
+            let key = self.expr(scope, syntax)?;
+            if let FromWindow::None = scope.from_window {
+                windows.extend(self.implied_window(scope, input, syntax, &key)?);
+            }
+            keys.push(key);
+        }
+        if let Some(window) = windows.into_iter().min_by_key(|window| window.size) {
+            scope.from_window = FromWindow::Time(window);
+            self.add_bounds(scope);
         }
         Ok(keys)
     }

@@ -1,21 +1,28 @@
 //! Builds the operators that fill a SELECT's slots: its window, then its window functions.
 
+use super::calendar::Integers;
 use super::relation::Field;
 use super::scope::{Partition, SLOTS, Scope, Slot};
 use super::table::{Extent, FromWindow, RowWindowSpec, TimeWindowSpec};
 use super::typed::Typed;
 use super::{Binder, Result};
 use crate::facts::Facts;
+use crate::graph::TimeShift;
 use crate::hint::Hint;
 use crate::syntax::ast::Select;
 use crate::syntax::identifier;
-use crate::{Aggregate, Column, Expr, NodeId, Operator, Over, OverFunction, RowWindow, Span, TimeWindow};
+use crate::{
+    Aggregate, Column, Comparison, Expr, NodeId, Operator, Over, OverFunction, Rounding, RowWindow, Span, TimeWindow,
+};
+
+/// Where a time window's keys start, after `window_start` and `window_end`.
+const FIRST_KEY: usize = 2;
 
 /// The rows of a SELECT so far.
 pub struct Stage {
     pub node: NodeId,
-    /// Once rows are grouped, the input's columns are gone and these expressions of them are columns 2, 3 and so on.
-    keys: Option<Vec<Expr>>,
+    /// Once rows are grouped, the input's columns are gone. These expressions of them are left, each with what gives it now.
+    keys: Option<(Vec<Expr>, Vec<Expr>)>,
     /// What stands for each slot that is filled.
     filled: Vec<Option<Expr>>,
 }
@@ -45,8 +52,8 @@ impl Binder<'_> {
             Some(slot) => stage.filled[slot].clone(),
             None => stage.keys.is_none().then(|| Expr::column(column, span)),
         };
-        let keys = stage.keys.as_deref().unwrap_or_default();
-        self.over_keys(expr, keys, column)?.map_err(|(column, span)| {
+        let (keys, values) = stage.keys.as_ref().map(|(keys, values)| (&keys[..], &values[..])).unwrap_or_default();
+        self.over_keys(expr, keys, values, column)?.map_err(|(column, span)| {
             let Some(field) = scope.fields.iter().find(|field| field.column == column) else {
                 let error =
                     self.error(span, format!("{} is not yet computed where its alias is used", self.quote(span)));
@@ -92,20 +99,29 @@ impl Binder<'_> {
     ) -> Result<()> {
         let (slots, mut aggregates) = aggregates(scope);
         let grouped = window.bracket.is_some() || !group.is_empty() || !slots.is_empty();
-        let named = group.extract_if(.., |key| key.expr.as_column().is_some_and(is_bound)).count() > 0;
+        let is_of_window = |expr: &Expr| expr.columns().into_iter().min().is_some_and(is_bound);
+        let names_window =
+            |key: &mut Typed| is_of_window(&key.expr) && TimeShift::of(&key.expr).base.as_column().is_some();
+        let named = group.extract_if(.., names_window).count() > 0;
         if grouped && !named && window.bracket.is_none() {
             let error = self.error(group.first().map_or(window.span, |key| key.span), "GROUP BY must name the window");
             return Err(error.hint(Hint::GroupByWindow));
         }
-        let of_window = |part: &mut Expr| grouped && part.columns().into_iter().min().is_some_and(is_bound);
+        let of_window = |part: &mut Expr| grouped && is_of_window(part);
         let later: Vec<Expr> = filter.extract_if(.., of_window).collect();
         let mut distinct: Vec<Typed> = Vec::new();
+        if let Some(calendar) = window.uneven() {
+            let [start, end] = self.period_of_row(window, calendar, window.span)?;
+            distinct.extend([window.key.clone().unwrap_or(start), end]);
+        }
         for key in window.bracket.iter().flatten().cloned().chain(group) {
-            if key.expr.as_constant().is_none() && !distinct.iter().any(|known| known.expr == key.expr) {
+            if key.expr.as_constant().is_none()
+                && !distinct.iter().chain(&window.key).any(|known| known.expr == key.expr)
+            {
                 distinct.push(key);
             }
         }
-        let keys: Vec<Expr> = distinct.iter().map(|key| key.expr.clone()).collect();
+        let mut keys: Vec<Expr> = distinct.iter().map(|key| key.expr.clone()).collect();
 
         // Before the window, its bounds can only be computed from each row's time.
         let mut own_keys = keys.clone();
@@ -126,13 +142,26 @@ impl Binder<'_> {
         columns
             .extend(distinct.iter().map(|key| Field::new(&self.text_as_name(key.span), 0, key.facts, key.kind).made()));
         columns.extend(made(&slots));
-        let operator = TimeWindow { size: window.size, slide: window.slide, keys: own_keys, aggregates };
+        let operator =
+            TimeWindow { size: window.size, slide: window.slide, offset: window.offset, keys: own_keys, aggregates };
         let node = self.node(Operator::TimeWindow(operator), vec![input], columns, window.span)?;
         stage.fill(node, 2, &[&scope.slots[0], &scope.slots[1]]);
         stage.fill(node, self.width(node), &slots);
-        stage.keys = Some(keys);
+        let columns: Vec<Typed> = self.columns_of(node, window.span).into_iter().map(|(_, column)| column).collect();
+        let mut values: Vec<Expr> = columns[FIRST_KEY..][..keys.len()].iter().map(|key| key.expr.clone()).collect();
+        if window.uneven().is_some() {
+            self.graph.properties[node][FIRST_KEY].rises = true;
+            stage.filled[0] = Some(values[0].clone());
+            let closes = self.compare(Comparison::Equal, &columns[1], &columns[FIRST_KEY + 1], window.span)?;
+            stage.node = self.filter(node, &[closes.expr], window.span)?;
+        } else if let Some((key, calendar)) = window.key.as_ref().zip(window.calendar.as_ref()) {
+            let start = Integers(self, key.span).plus(&columns[0], calendar.shift)?.of_kind(window.kind());
+            keys.push(key.expr.clone());
+            values.push(self.rescale(&start, key.kind, Rounding::Floor, key.span)?.expr);
+        }
+        stage.keys = Some((keys, values));
         let later = later.iter().map(|part| self.resolve(scope, stage, part)).collect::<Result<Vec<_>>>()?;
-        stage.node = self.filter(node, &later, filter_span)?;
+        stage.node = self.filter(stage.node, &later, filter_span)?;
         Ok(())
     }
 
@@ -203,11 +232,18 @@ impl Binder<'_> {
             });
         }
         let keys = partition.keys.iter().map(resolve).collect::<Result<_>>()?;
-        let input = match &partition.order {
-            Some(order) => self.timed(stage.node, resolve(order)?.as_column(), order.span())?,
+        let order = partition.order.as_ref().map(|order| Ok((resolve(order)?, order.span()))).transpose()?;
+        // Rows that are in order already need a time column only for a RANGE frame.
+        let needs_time = |order: &Expr| {
+            let is_in_order = self.graph.rises(stage.node, order) && !self.graph.may_be_time(stage.node, order);
+            !is_in_order || functions.iter().any(OverFunction::is_range)
+        };
+        let order = order.filter(|(order, _)| needs_time(order));
+        let input = match &order {
+            Some((order, span)) => self.timed(stage.node, order.as_column(), *span)?,
             None => stage.node,
         };
-        let operator = Operator::Over(Over { keys, ordered: partition.order.is_some(), functions });
+        let operator = Operator::Over(Over { keys, ordered: order.is_some(), functions });
         let node = self.node(operator, vec![input], made(&slots), span)?;
         stage.fill(node, self.width(node), &slots);
         Ok(())

@@ -3,20 +3,28 @@
 use std::collections::BTreeMap;
 
 use super::relation::{Field, Relation};
-use super::typed::Kind;
+use super::scope::Scope;
+use super::typed::{Kind, Typed};
 use super::{Binder, Result};
 use crate::facts::Facts;
 use crate::hint::Hint;
 use crate::syntax::ast::{self, Arithmetic, Kind as Syntax, Name};
-use crate::{Column, NodeId, Operator, Rounding, Span, Stream, Type, limits};
+use crate::{Column, Expr, Op, Operator, Program, Rounding, Span, Stream, Type, limits};
 
-const OPTIONS: [&str; 9] = ["path", "format", "header", "skip", "delimiter", "quote", "decimal", "null", "time-format"];
+const OPTIONS: [&str; 10] =
+    ["path", "format", "header", "skip", "delimiter", "quote", "decimal", "null", "time-format", "time-zone"];
 
 impl Binder<'_> {
     pub(super) fn stream(&mut self, declaration: &ast::Stream) -> Result<()> {
         let name = &declaration.name;
-        self.at_most(declaration.columns.len(), limits::COLUMNS, "columns in a row", name.span)?;
-        self.distinct("a column", declaration.columns.iter().map(|(name, _)| name))?;
+        self.at_most(
+            declaration.columns.len() + declaration.computed.len(),
+            limits::COLUMNS,
+            "columns in a row",
+            name.span,
+        )?;
+        let computed = declaration.computed.iter().map(|(_, name, _)| name);
+        self.distinct("a column", declaration.columns.iter().map(|(name, _)| name).chain(computed))?;
         if let Some(index) = self.plan.streams[..self.running.0].iter().position(|stream| name.is(&stream.name)) {
             return self.check_against_running(declaration, index);
         }
@@ -25,46 +33,94 @@ impl Binder<'_> {
             Some(ty) => Ok(Column { name: name.text.clone(), ty: *ty }),
             None => Err(self.error(name.span, format!("the column {} needs a type", self.quote(name.span)))),
         };
-        let columns: Vec<Column> = declaration.columns.iter().map(column).collect::<Result<_>>()?;
+        let mut columns: Vec<Column> = declaration.columns.iter().map(column).collect::<Result<_>>()?;
         if columns.is_empty() {
             return Err(self.error(name.span, "a stream needs at least one column"));
         }
+        let mut view = self.computed_view(declaration, &columns)?;
+        let time_value = self.store_computed_time(declaration, &mut columns, &mut view)?;
         let watermark = self.watermark(declaration, &columns)?;
-        let scan = self.add_stream(Stream {
+        let stream = Stream {
             name: name.text.clone(),
             columns,
+            view,
+            time_value,
             time: None,
             delay: watermark.map_or(0, |(_, delay)| delay),
             options: self.options(declaration)?,
             read: false,
             used: Vec::new(),
             span: name.span,
-        })?;
-        if let Some((time, _)) = watermark {
-            self.graph.fix_time(scan, Some(time));
+        };
+        self.add_stream(stream, watermark.map(|(time, _)| Some(time)))
+    }
+
+    /// All declared columns over the `stored` ones, or nothing if none is computed.
+    fn computed_view(&mut self, declaration: &ast::Stream, stored: &[Column]) -> Result<Vec<(Column, Expr)>> {
+        let Some((_, first, _)) = declaration.computed.first() else { return Ok(Vec::new()) };
+        let mut scope = Scope::new(self.stored_fields(stored), "a computed column");
+        let mut view: Vec<_> = stored.iter().cloned().zip((0..).map(|index| Expr::column(index, first.span))).collect();
+        for (earlier, (place, name, value)) in declaration.computed.iter().enumerate() {
+            let value = self.expr(&mut scope, value)?;
+            self.require_storable(&value)?;
+            view.insert(place + earlier, (Column { name: name.text.clone(), ty: value.kind.ty() }, value.expr));
         }
-        Ok(())
+        Ok(view)
+    }
+
+    /// If WATERMARK names a computed column, makes it the last of `columns`, and gives its value.
+    fn store_computed_time(
+        &self,
+        declaration: &ast::Stream,
+        columns: &mut Vec<Column>,
+        view: &mut [(Column, Expr)],
+    ) -> Result<Option<Expr>> {
+        let is_computed = |name: &&Name| declaration.computed.iter().any(|(_, own, _)| name.is(&own.text));
+        let Some(name) = declaration.watermark.as_ref().map(|(name, _)| name).filter(is_computed) else {
+            return Ok(None);
+        };
+        let (column, value) = view.iter_mut().find(|(column, _)| name.is(&column.name)).expect("the view has them all");
+        let is_unfit = |(op, _): &(Op<usize>, Span)| match op {
+            Op::Column(index) => columns[*index].ty.is_text(),
+            _ => matches!(op, Op::Parameter(_)),
+        };
+        if let Some((_, span)) = Program::new([&*value]).steps.into_iter().find(is_unfit) {
+            return Err(self.error(span, "a time column cannot be computed from text or from a parameter"));
+        }
+        columns.push(column.clone());
+        Ok(Some(std::mem::replace(value, Expr::column(columns.len() - 1, name.span))))
     }
 
     /// Takes over a stream of a running query, whose time column is settled.
     pub(super) fn adopt_stream(&mut self, stream: &Stream) -> Result<()> {
-        let scan = self.add_stream(Stream { read: false, span: Span::default(), ..stream.clone() })?;
-        self.graph.fix_time(scan, stream.time);
-        Ok(())
+        self.add_stream(Stream { read: false, ..stream.clone() }.declared_at(Span::default()), Some(stream.time))
     }
 
-    fn add_stream(&mut self, stream: Stream) -> Result<NodeId> {
+    fn stored_fields(&self, columns: &[Column]) -> Vec<Field> {
         let field = |(index, Column { name, ty }): (usize, &Column)| {
             Field::new(name, index, Facts::within(ty.range(self.bits())), Kind::Of(*ty))
         };
-        let fields: Vec<Field> = stream.columns.iter().enumerate().map(field).collect();
+        columns.iter().enumerate().map(field).collect()
+    }
+
+    /// With its time column, or that it has none, if that is `settled`.
+    fn add_stream(&mut self, stream: Stream, settled: Option<Option<usize>>) -> Result<()> {
+        let (fields, span) = (self.stored_fields(&stream.columns), stream.span);
         let scan = Operator::Scan(self.plan.streams.len());
-        let node = self.node(scan, Vec::new(), fields.iter().map(Field::made).collect(), stream.span)?;
-        let table = (stream.name.clone(), Relation { node, fields });
-        self.text.tables.push(table.clone());
-        self.streams.push(table);
+        let node = self.node(scan, Vec::new(), fields.iter().map(Field::made).collect(), span)?;
+        if let Some(time) = settled {
+            self.graph.fix_time(node, time);
+        }
+        let value = |(Column { name, ty }, expr): &(Column, Expr)| {
+            let facts = Facts::of_expr(expr, |column| fields[column].facts, self.bits());
+            (name.clone(), Typed { expr: expr.clone(), facts, kind: Kind::Of(*ty), span })
+        };
+        let view: Vec<_> = stream.view.iter().map(value).collect();
+        let relation = if view.is_empty() { Relation { node, fields } } else { self.project(node, view, span)? };
+        self.text.tables.push((stream.name.clone(), relation.clone()));
+        self.streams.push((stream.name.clone(), relation));
         self.plan.streams.push(stream);
-        Ok(node)
+        Ok(())
     }
 
     fn column_named(&self, columns: &[Column], name: &Name) -> Result<usize> {
@@ -99,6 +155,7 @@ impl Binder<'_> {
     fn options(&self, declaration: &ast::Stream) -> Result<BTreeMap<String, String>> {
         self.distinct("an option", declaration.options.iter().map(|(key, _)| key))?;
         let option = |(key, value): &(Name, Name)| match OPTIONS.into_iter().find(|known| key.is(known)) {
+            Some("time-zone") => self.zone(value).map(|_| ("time-zone".to_owned(), value.text.clone())),
             Some(known) => Ok((known.to_owned(), value.text.clone())),
             None => Err(self.unknown("option", key, OPTIONS)),
         };
@@ -108,6 +165,19 @@ impl Binder<'_> {
     /// The running declaration holds, with its files; this one may repeat any part of it.
     fn check_against_running(&mut self, declaration: &ast::Stream, index: usize) -> Result<()> {
         let running = self.plan.streams[index].clone();
+        for (_, name, value) in &declaration.computed {
+            let value = self.expr(&mut Scope::new(self.stored_fields(&running.columns), "a computed column"), value)?;
+            let is_same = |(column, own): &(Column, Expr)| {
+                let is_time = own.as_column().is_some_and(|own| Some(own) == running.time);
+                name.is(&column.name)
+                    && (*own == value.expr || is_time && running.time_value.as_ref() == Some(&value.expr))
+            };
+            if !running.view.iter().any(is_same) {
+                return Err(
+                    self.error(name.span, format!("the running query does not compute {} so", self.quote(name.span)))
+                );
+            }
+        }
         for (name, ty) in &declaration.columns {
             let running = running.columns[self.column_named(&running.columns, name)?].ty;
             if let Some(ty) = ty.filter(|&ty| ty != running) {
@@ -130,7 +200,12 @@ impl Binder<'_> {
     pub(super) fn check_word_fits_streams(&self) -> Result<()> {
         for stream in self.plan.streams.iter().filter(|stream| stream.read && self.bits() < 64) {
             for Column { name, ty } in stream.used.iter().map(|&column| &stream.columns[column]) {
-                if !matches!(ty, Type::Timestamp { precision: 1.. } | Type::Decimal { scale: 10.., .. }) {
+                if !matches!(
+                    ty,
+                    Type::Timestamp { precision: 1.. }
+                        | Type::Time { precision: 5.. }
+                        | Type::Decimal { scale: 10.., .. }
+                ) {
                     continue;
                 }
                 let message = format!("the column `{name}` is {ty}, which does not fit a {}-bit word", self.bits());

@@ -1,12 +1,13 @@
 //! One table in FROM, and the window that it comes with.
 
+use super::period::{Calendar, Period};
 use super::relation::{Field, Relation};
 use super::scope::Scope;
 use super::typed::{BIGINT, Kind, Typed};
 use super::{Binder, Result};
 use crate::hint::Hint;
-use crate::syntax::ast::{self, Name, Source};
-use crate::{Binary, Expr, Frame, Rounding, RowExtent, Span, Type, limits, names};
+use crate::syntax::ast::{self, Arithmetic, Name, Source};
+use crate::{Expr, Frame, RowExtent, Span, Type, limits, names};
 
 /// The window that a table's aggregates see.
 #[derive(Clone, Debug)]
@@ -20,6 +21,12 @@ pub enum FromWindow {
 pub struct TimeWindowSpec {
     pub size: i64,
     pub slide: i64,
+    /// From 0 to below `slide`.
+    pub offset: i64,
+    /// The periods that it stands for. If their lengths differ, it is longer than its slide.
+    pub calendar: Option<Calendar>,
+    /// The key of GROUP BY that is the period's start, if that has made the window.
+    pub key: Option<Typed>,
     /// The time column.
     pub time: Typed,
     /// The bracket's PARTITION BY. `None` for TUMBLE and HOP, whose GROUP BY must name the window.
@@ -56,6 +63,15 @@ impl Extent {
 pub const WINDOW_COLUMNS: [&str; 2] = ["window_start", "window_end"];
 
 impl TimeWindowSpec {
+    pub fn new(size: i64, slide: i64, time: Typed, span: Span) -> Self {
+        TimeWindowSpec { size, slide, offset: 0, calendar: None, key: None, time, bracket: None, span }
+    }
+
+    /// Its periods, if their lengths differ.
+    pub fn uneven(&self) -> Option<&Calendar> {
+        self.calendar.as_ref().filter(|_| self.size != self.slide)
+    }
+
     /// The kind of `window_start` and `window_end`.
     pub fn kind(&self) -> Kind {
         if self.time.kind.is(Type::is_integer) { BIGINT } else { self.time.kind }
@@ -115,15 +131,28 @@ impl Binder<'_> {
     fn hop(&mut self, mut input: Relation, hop: &ast::Hop) -> Result<(Relation, FromWindow)> {
         let time = self.expr(&mut Scope::new(input.fields.clone(), "DESCRIPTOR"), &hop.time)?;
         input.node = self.timed(input.node, time.expr.as_column(), time.span)?;
-        let mut length = |length: &ast::Expr| {
-            let ticks = self.duration(length, time.kind.ty(), None)?;
-            self.positive(ticks, length.span)
+        let (ty, span) = (time.kind.ty(), hop.span);
+        let offset = hop.offset.as_ref().map(|offset| self.constant_expr(offset)).transpose()?;
+        let size = match (self.period(&hop.size, ty)?, &hop.slide) {
+            (Period::Ticks { length, .. }, _) => length,
+            (Period::Months { length, .. }, None) => {
+                let months = |offset: Typed| {
+                    let months = offset.word().filter(|_| offset.kind == Kind::Months);
+                    months.ok_or_else(|| self.mistyped(&offset, "in months, like the window"))
+                };
+                let period = Period::Months { length, origin: offset.map_or(Ok(0), months)?.rem_euclid(length) };
+                let calendar = Calendar { period, zone: None, shift: 0 };
+                return Ok((input, FromWindow::Time(self.window_of(calendar, time, span)?)));
+            }
+            _ => return Err(self.error(hop.size.span, "only TUMBLE takes months and years")),
         };
-        let size = length(&hop.size)?;
-        let slide = hop.slide.as_ref().map_or(Ok(size), length)?;
-        let span = hop.span;
+        let mut slide = size;
+        if let Some(length) = &hop.slide {
+            slide = self.duration(length, ty, None).and_then(|ticks| self.positive(ticks, length.span))?;
+        }
         self.check_overlap(size, slide, span)?;
-        Ok((input, FromWindow::Time(TimeWindowSpec { size, slide, time, bracket: None, span })))
+        let offset = offset.map_or(Ok(0), |offset| self.signed_ticks(&offset, ty, None))?.rem_euclid(slide);
+        Ok((input, FromWindow::Time(TimeWindowSpec { offset, ..TimeWindowSpec::new(size, slide, time, span) })))
     }
 
     fn check_overlap(&self, size: i64, slide: i64, span: Span) -> Result<()> {
@@ -157,7 +186,10 @@ impl Binder<'_> {
                 let size = length(size)?;
                 let slide = advance.as_ref().map_or(Ok(size), length)?;
                 self.check_overlap(size, slide, span)?;
-                return Ok(FromWindow::Time(TimeWindowSpec { size, slide, time, bracket: Some(keys), span }));
+                return Ok(FromWindow::Time(TimeWindowSpec {
+                    bracket: Some(keys),
+                    ..TimeWindowSpec::new(size, slide, time, span)
+                }));
             }
             ast::Extent::Tuples { size, advance } => {
                 let size = self.rows(size, 1)?;
@@ -176,14 +208,25 @@ impl Binder<'_> {
 
     /// The start and end of the one window that a row is in. The text at `span` needs them.
     pub(super) fn bounds_of_row(&self, window: &TimeWindowSpec, span: Span) -> Result<[Typed; 2]> {
+        if let Some(calendar) = window.uneven() {
+            return self.period_of_row(window, calendar, span);
+        }
         if window.slide != window.size {
             let error =
                 self.error(span, "a row is in several of these windows, or in none, so they must be aggregated");
             return Err(error.hint(Hint::GroupByWindow));
         }
-        let start = self.multiple(&window.time, window.size, Rounding::Floor, span)?.of_kind(window.kind());
-        let end = self.binary(Binary::Add, &start, &Typed::constant(Some(window.size), BIGINT, span), start.kind, span);
-        Ok([start, end])
+        self.period_bounds(Period::Ticks { length: window.size, origin: window.offset }, &window.time, span)
+    }
+
+    /// The last millisecond of a window, or where a word cannot hold that, its last tick.
+    pub(super) fn window_time(&self, end: Typed, span: Span) -> Result<Typed> {
+        let before = match end.kind.ty() {
+            Type::Timestamp { .. } if self.bits() == 64 => Kind::Interval(Type::Timestamp { precision: 3 }),
+            ty if ty.is_time() => Kind::Interval(ty),
+            _ => BIGINT,
+        };
+        self.arithmetic(Arithmetic::Subtract, end, Typed::constant(Some(1), before, span), span)
     }
 
     /// A table whose rows are used one by one. Only TUMBLE allows that, and then adds its two columns.

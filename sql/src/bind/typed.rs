@@ -14,6 +14,8 @@ pub enum Kind {
     Of(Type),
     /// A length of time, in the ticks of this DATE or TIMESTAMP.
     Interval(Type),
+    /// A length of time in months.
+    Months,
 }
 
 pub const BOOLEAN: Kind = Kind::Of(Type::Boolean);
@@ -27,7 +29,7 @@ impl Kind {
     /// The type of a column that holds it.
     pub fn ty(self) -> Type {
         match self {
-            Kind::Null => Type::Int,
+            Kind::Null | Kind::Months => Type::Int,
             Kind::Of(ty) | Kind::Interval(ty) => ty,
         }
     }
@@ -39,7 +41,7 @@ impl Kind {
     /// What a 1 in the word stands for, in a measure that all numbers share, and all times.
     pub fn unit(self) -> i128 {
         let ty = self.ty();
-        if ty.is_time() { ty.tick().into() } else { 10i128.pow((limits::DIGITS - ty.scale()).into()) }
+        if ty.has_ticks() { ty.tick().into() } else { 10i128.pow((limits::DIGITS - ty.scale()).into()) }
     }
 }
 
@@ -49,6 +51,7 @@ impl fmt::Display for Kind {
             Kind::Null => f.write_str("NULL"),
             Kind::Of(ty) => ty.fmt(f),
             Kind::Interval(_) => f.write_str("INTERVAL"),
+            Kind::Months => f.write_str("INTERVAL MONTH"),
         }
     }
 }
@@ -82,6 +85,13 @@ impl Typed {
 
     pub fn of_kind(self, kind: Kind) -> Self {
         Typed { kind, ..self }
+    }
+
+    /// With bounds that the facts of its operations do not show.
+    pub fn within(self, low: i64, high: i64) -> Self {
+        let facts =
+            Facts { low: self.facts.low.clamp(low, high), high: self.facts.high.clamp(low, high), ..self.facts };
+        Typed { facts, ..self }
     }
 }
 

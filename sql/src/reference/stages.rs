@@ -12,7 +12,7 @@ use super::row::{Time, TimeColumn};
 use super::row_window::RowWindowExecutor;
 use super::stateless::{Filter, Project, Union};
 use super::time_window::TimeWindowExecutor;
-use crate::{Frame, JoinWindow, Node, Operator, OverFunction, Plan, Program};
+use crate::{JoinWindow, Node, Operator, OverFunction, Plan, Program};
 
 /// Longer than from the earliest time that a word can hold to the latest.
 const UNBOUNDED_LAG: Time = 1 << 112;
@@ -70,7 +70,7 @@ pub fn stages<'a>(plan: &'a Plan, clock_of_stream: &[usize]) -> Vec<Stage<'a>> {
         let (further_lag, is_early) = match &node.operator {
             Operator::TimeWindow(window) if node.time == Some(0) => (time(0).ticks(window.size), false),
             Operator::Positional => (UNBOUNDED_LAG, true),
-            _ => (0, own[0].is_early && !delayed[0]),
+            _ => (-node.time_shift(), own[0].is_early && !delayed[0]),
         };
         timings[id] = Timing { clock, lag: lag + further_lag, is_early };
     }
@@ -80,9 +80,6 @@ pub fn stages<'a>(plan: &'a Plan, clock_of_stream: &[usize]) -> Vec<Stage<'a>> {
 /// The lag at which a node takes its rows, and for each input whether it has to wait for that.
 fn alignment(node: &Node, inputs: &[Timing], time: TimeColumn) -> (Time, Vec<bool>) {
     let longest = inputs.iter().map(|input| input.lag).max().unwrap_or(0);
-    let is_range = |function: &OverFunction| {
-        matches!(function, OverFunction::Aggregate(_, Frame::Range(_) | Frame::RangeUnbounded))
-    };
     let follows_the_clock = match &node.operator {
         // A left row waits until every right row that it may meet has come.
         Operator::AsOf(as_of) => {
@@ -90,7 +87,7 @@ fn alignment(node: &Node, inputs: &[Timing], time: TimeColumn) -> (Time, Vec<boo
             return (inputs[0].lag.max(right), vec![inputs[0].is_early || inputs[0].lag <= right, false]);
         }
         Operator::TimeWindow(_) => true,
-        Operator::Over(over) => over.functions.iter().any(is_range),
+        Operator::Over(over) => over.functions.iter().any(OverFunction::is_range),
         Operator::Union => node.time.is_some(),
         Operator::Join(join) => matches!(join.window, JoinWindow::Interval { .. }),
         _ => false,

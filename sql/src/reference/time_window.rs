@@ -16,6 +16,7 @@ pub struct TimeWindowExecutor {
     time: TimeColumn,
     size: Time,
     slide: Time,
+    offset: Time,
     span: Span,
     keys: Program,
     aggregates: Accumulators,
@@ -34,6 +35,7 @@ impl TimeWindowExecutor {
             time,
             size: time.ticks(window.size),
             slide: time.ticks(window.slide),
+            offset: time.ticks(window.offset),
             span,
             keys: Program::new(&window.keys),
             aggregates: Accumulators::new(&window.aggregates),
@@ -46,12 +48,12 @@ impl TimeWindowExecutor {
 
     /// The start of the first window that ends after `time`.
     fn first_open_at(&self, time: Time) -> Time {
-        ((time - self.size).div_euclid(self.slide) + 1) * self.slide
+        ((time - self.offset - self.size).div_euclid(self.slide) + 1) * self.slide + self.offset
     }
 
     /// A pane lasts from where any window starts or ends to where the next does.
     fn pane_start(&self, time: Time) -> Time {
-        time - time.rem_euclid(self.slide).min((time - self.size).rem_euclid(self.slide))
+        time - (time - self.offset).rem_euclid(self.slide).min((time - self.offset - self.size).rem_euclid(self.slide))
     }
 }
 

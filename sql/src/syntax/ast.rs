@@ -1,5 +1,6 @@
 //! The syntax tree. Runs of one operator are lists, so that its depth is the text's nesting.
 
+use crate::literal::Unit;
 use crate::{Comparison, Span, Type};
 
 #[derive(Clone, Debug)]
@@ -29,6 +30,8 @@ pub struct Stream {
     pub name: Name,
     /// A stream that is already running needs no types.
     pub columns: Vec<(Name, Option<Type>)>,
+    /// Each after so many of `columns`.
+    pub computed: Vec<(usize, Name, Expr)>,
     /// The time column, and what follows AS.
     pub watermark: Option<(Name, Expr)>,
     pub options: Vec<(Name, Name)>,
@@ -102,6 +105,7 @@ pub struct Hop {
     pub time: Expr,
     pub slide: Option<Expr>,
     pub size: Expr,
+    pub offset: Option<Expr>,
     pub span: Span,
 }
 
@@ -212,6 +216,8 @@ pub enum Kind {
     Text(String),
     Date(String),
     Timestamp(String),
+    Time(String),
+    Months(i128),
     /// `days` tells whether it was written in days or weeks.
     Interval {
         nanoseconds: i128,
@@ -253,28 +259,41 @@ pub enum Kind {
         to: Type,
         or_null: bool,
     },
-    /// Units are in nanoseconds.
+    AtZone {
+        time: Expr,
+        zone: Name,
+    },
     Extract {
-        unit: i64,
+        part: Part,
         from: Expr,
     },
     TimestampDiff {
-        unit: i64,
+        unit: Unit,
         from: Expr,
         to: Expr,
     },
     TimestampAdd {
-        unit: i64,
+        unit: Unit,
         count: Expr,
         to: Expr,
     },
     /// `FLOOR(t TO unit)` and DATE_TRUNC, or with `up` CEIL.
     Truncate {
-        unit: i64,
+        unit: Unit,
         value: Expr,
         up: bool,
     },
     Call(Call),
+}
+
+/// Of a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Of(Unit),
+    DayOfWeek,
+    IsoDayOfWeek,
+    DayOfYear,
+    Epoch,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -292,6 +311,7 @@ pub struct Call {
     pub arguments: Vec<Expr>,
     pub filter: Option<Expr>,
     pub over: Option<Box<Window>>,
+    pub respects_nulls: bool,
     /// RUNNING or FINAL, if one stands in front.
     pub semantics: Option<Name>,
     pub span: Span,

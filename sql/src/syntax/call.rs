@@ -20,14 +20,14 @@ impl Parser<'_> {
             let kind = Kind::Truncate { unit: self.unit()?, value: call.arguments.remove(0), up: upper != "FLOOR" };
             return self.expect(")").map(|()| kind);
         }
-        self.null_treatment(&upper)?;
+        call.respects_nulls = self.null_treatment(&upper)?;
         self.refuse(
             "ORDER BY",
             "ORDER BY in an aggregate is not supported: it sees rows in their order of arrival",
             None,
         )?;
         self.expect(")")?;
-        self.null_treatment(&upper)?;
+        call.respects_nulls |= self.null_treatment(&upper)?;
         if self.at("FILTER (") {
             self.take();
             call.filter = Some(self.parenthesised(|p| p.expect("WHERE").and_then(|()| p.expression()))?);
@@ -37,16 +37,16 @@ impl Parser<'_> {
         Ok(Kind::Call(call))
     }
 
-    /// Takes the words that say what the function does in any case, and refuses the others.
-    fn null_treatment(&mut self, function: &str) -> Result<()> {
+    /// Whether an aggregate is told to respect NULLs.
+    fn null_treatment(&mut self, function: &str) -> Result<bool> {
         if function == "LAG" {
             self.eat("RESPECT NULLS");
-            return self.refuse("IGNORE NULLS", "LAG cannot skip NULLs", None);
+            return self.refuse("IGNORE NULLS", "LAG cannot skip NULLs", None).map(|()| false);
         }
-        if function.ends_with("_VALUE") {
-            self.eat("IGNORE NULLS");
+        if ["FIRST", "LAST"].contains(&function.trim_end_matches("_VALUE")) {
+            return Ok(!self.eat("IGNORE NULLS") && self.eat("RESPECT NULLS"));
         }
-        self.refuse("RESPECT NULLS", "aggregates always skip NULLs", None)
+        self.refuse("RESPECT NULLS", "this aggregate always skips NULLs", None).map(|()| false)
     }
 
     /// The inside of a call whose arguments are not all expressions.
@@ -58,7 +58,7 @@ impl Parser<'_> {
                 self.expect("AS")?;
                 Kind::Cast { value, to: self.data_type()?, or_null: function != "CAST" }
             }
-            "EXTRACT" => Kind::Extract { unit: self.unit()?, from: argument(self, "FROM")? },
+            "EXTRACT" => Kind::Extract { part: self.part()?, from: argument(self, "FROM")? },
             "DATE_TRUNC" => Kind::Truncate { unit: self.unit()?, value: argument(self, ",")?, up: false },
             "TIMESTAMPDIFF" => {
                 Kind::TimestampDiff { unit: self.unit()?, from: argument(self, ",")?, to: argument(self, ",")? }

@@ -5,7 +5,8 @@ use super::parser::{Parser, Result};
 use crate::hint::Hint;
 use crate::{Type, limits, names, unsupported};
 
-const TYPES: &str = "BOOLEAN TINYINT SMALLINT INT INTEGER BIGINT DECIMAL NUMERIC DATE TIMESTAMP CHAR VARCHAR STRING";
+const TYPES: &str =
+    "BOOLEAN TINYINT SMALLINT INT INTEGER BIGINT DECIMAL NUMERIC DATE TIME TIMESTAMP CHAR VARCHAR STRING";
 
 impl Parser<'_> {
     pub fn data_type(&mut self) -> Result<Type> {
@@ -21,6 +22,11 @@ impl Parser<'_> {
             "BIGINT" | "INT8" | "LONG" => Type::BigInt,
             "DECIMAL" | "DEC" | "NUMERIC" => self.decimal()?,
             "DATE" => Type::Date,
+            "TIME" => {
+                let precision = self.size("a TIME's precision", 0, 9)?.unwrap_or(6) as u8;
+                self.eat("WITHOUT TIME ZONE");
+                Type::Time { precision }
+            }
             "TIMESTAMP" | "DATETIME" | "TIMESTAMP_LTZ" | "TIMESTAMPTZ" => {
                 let precision = self.size("a TIMESTAMP's precision", 0, 9)?.unwrap_or(6) as u8;
                 // Every time is an instant in UTC, so these are one type.

@@ -77,6 +77,9 @@ impl Parser<'_> {
             ("* / %", Precedence::Product),
             ("::", Precedence::Operand),
         ];
+        if self.at("AT TIME ZONE") {
+            return Ok(Some(Precedence::Operand));
+        }
         Ok(levels.into_iter().find(|(words, _)| self.at_any(words)).map(|(_, level)| level))
     }
 
@@ -88,6 +91,9 @@ impl Parser<'_> {
             Precedence::Comparison => self.comparison(left),
             Precedence::Sum => self.arithmetic(left, &SUMS, Precedence::Product),
             Precedence::Product => self.arithmetic(left, &PRODUCTS, Precedence::Operand),
+            Precedence::Operand if self.eat("AT TIME ZONE") => {
+                Ok(Kind::AtZone { time: left, zone: self.text("a zone's name in single quotes")? })
+            }
             Precedence::Operand => {
                 self.take();
                 Ok(Kind::Cast { value: left, to: self.data_type()?, or_null: false })
@@ -183,6 +189,7 @@ impl Parser<'_> {
             _ if self.at_any("TRUE FALSE") => Kind::Boolean(self.take().is("TRUE")),
             _ if next == TokenKind::Text && self.eat("DATE") => Kind::Date(self.take().text),
             _ if next == TokenKind::Text && self.eat("TIMESTAMP") => Kind::Timestamp(self.take().text),
+            _ if next == TokenKind::Text && self.eat("TIME") => Kind::Time(self.take().text),
             _ if matches!(next, TokenKind::Text | TokenKind::Number) && self.eat("INTERVAL") => self.interval()?,
             _ => return Ok(None),
         }))
@@ -211,7 +218,8 @@ impl Parser<'_> {
         let name = self.name("an expression")?;
         if self.eat("(") {
             let span = name.span;
-            return self.call(Call { name, arguments: Vec::new(), filter: None, over: None, semantics, span });
+            let (arguments, respects_nulls) = (Vec::new(), false);
+            return self.call(Call { name, arguments, filter: None, over: None, respects_nulls, semantics, span });
         }
         if !self.eat(".") {
             return Ok(Kind::Column { table: None, name });

@@ -87,7 +87,8 @@ impl Parser<'_> {
     fn stream(&mut self) -> Result<Stream> {
         let name = self.name("the stream's name")?;
         self.refuse("AS", "a stream is an input, and cannot be defined by a query", Hint::CreateView)?;
-        let mut stream = Stream { name, columns: Vec::new(), watermark: None, options: Vec::new() };
+        let mut stream =
+            Stream { name, columns: Vec::new(), computed: Vec::new(), watermark: None, options: Vec::new() };
         self.parenthesised(|p| p.list(|p| p.stream_element(&mut stream)))?;
         if self.eat("WITH") {
             stream.options = self.parenthesised(|p| p.list(Self::option))?;
@@ -107,7 +108,10 @@ impl Parser<'_> {
         }
         self.refuse("PRIMARY KEY", "the engine does not check keys", Hint::DropPrimaryKey)?;
         let name = self.name("a column's name")?;
-        self.refuse("AS", "a declaration cannot compute a column", Hint::ComputeInView)?;
+        if self.eat("AS") {
+            stream.computed.push((stream.columns.len(), name, self.expression()?));
+            return self.clause("COMMENT", |p| p.text("a comment in single quotes")).map(drop);
+        }
         stream.columns.push((name, if self.at_any(", )") { None } else { Some(self.data_type()?) }));
         self.refuse("PRIMARY KEY", "the engine does not check keys", Hint::DropPrimaryKey)?;
         self.refuse("NOT NULL", "every column may be NULL", Hint::DropNotNull)?;

@@ -75,9 +75,12 @@ impl Parser<'_> {
         };
         let slide = if hops { Some(duration("SLIDE =>")?) } else { None };
         let size = duration("SIZE =>")?;
-        self.refuse(",", "a window cannot have an offset: windows are aligned to time 0", None)?;
+        let offset = self.clause(",", |p| {
+            p.eat("OFFSET =>");
+            p.expression()
+        })?;
         self.expect(")")?;
-        Ok(Source::Hop(Box::new(Hop { input, time, slide, size, span: self.since(start) })))
+        Ok(Source::Hop(Box::new(Hop { input, time, slide, size, offset, span: self.since(start) })))
     }
 
     fn bracket(&mut self) -> Result<Option<Box<Bracket>>> {

@@ -1,6 +1,7 @@
 //! The query language, from text to plans, results and refusals.
 
 mod added;
+mod calendar;
 mod drawing;
 mod harness;
 mod mangled;

@@ -119,6 +119,7 @@ fn column(link: Link, word: u32, Column { name, ty }: &Column) -> String {
         Type::Date => ", in days since 1970".to_owned(),
         Type::Timestamp { precision: 0 } => ", in seconds since 1970".to_owned(),
         Type::Timestamp { precision } => format!(", in units of 1e-{precision} seconds since 1970"),
+        Type::Time { precision } => format!(", in units of 1e-{precision} seconds since midnight"),
         _ => String::new(),
     };
     let (value, null) = (bits("tdata", word * link.word_bits, link.word_bits), bits("tuser", word, 1));

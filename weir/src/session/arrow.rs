@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use weir_files::HeldTexts;
-use weir_files::arrow::{RecordBatch, read_batch, write_batch};
+use weir_files::arrow::{RecordBatch, write_batch};
 
 use super::Session;
 
@@ -10,12 +10,9 @@ impl Session {
     /// Sends a batch of a stream's rows. Each declared column is found by its name, and others are passed over.
     /// Values convert as those of a Parquet file do. If one cannot, no row of the batch is sent.
     pub fn push_batch(&mut self, stream: &str, batch: &RecordBatch) -> Result<()> {
-        let workload = &self.driver.workload;
-        let stream = workload.stream(stream)?;
-        let columns = &workload.streams()[stream].columns;
-        let words = read_batch(batch, columns, &workload.texts)?;
-        let rows: Vec<_> = words.chunks(columns.len()).map(|row| (stream, row)).collect();
-        self.send(&rows)
+        let stream = self.driver.workload.stream(stream)?;
+        let rows = self.parsers[stream].read_batch(batch)?;
+        self.send(&rows.iter().map(|row| (stream, &row[..])).collect::<Vec<_>>())
     }
 
     /// Like [`take`](Self::take), but gives each output's name and a batch, which is empty if it has no new rows.

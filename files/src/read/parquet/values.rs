@@ -18,21 +18,31 @@ pub(super) enum Annotation {
     Unsigned,
     Decimal(u32),
     Date,
-    /// With the digits of its fraction.
+    /// These three have the digits of their fractions.
     Timestamp(u32),
+    WallClock(u32),
+    Time(u32),
 }
 
 impl Annotation {
     /// `None` if it is nothing that a stream can hold.
     pub fn of(column: &ColumnDescriptor) -> Option<Self> {
         use ConvertedType as C;
+        let digits = |unit: &TimeUnit| match unit {
+            TimeUnit::MILLIS => 3,
+            TimeUnit::MICROS => 6,
+            TimeUnit::NANOS => 9,
+        };
         if column.max_rep_level() > 0 {
             return None;
         }
         Some(match (column.logical_type_ref(), column.converted_type()) {
-            (Some(LogicalType::Timestamp(time)), _) if time.unit == TimeUnit::NANOS => Self::Timestamp(9),
-            (Some(LogicalType::Time(_) | LogicalType::Float16 | LogicalType::Uuid), _) => return None,
-            (_, C::TIME_MILLIS | C::TIME_MICROS | C::INTERVAL | C::BSON) => return None,
+            (Some(LogicalType::Timestamp(time)), _) if time.is_adjusted_to_u_t_c => Self::Timestamp(digits(&time.unit)),
+            (Some(LogicalType::Timestamp(time)), _) => Self::WallClock(digits(&time.unit)),
+            (Some(LogicalType::Time(time)), _) => Self::Time(digits(&time.unit)),
+            (Some(LogicalType::Float16 | LogicalType::Uuid), _) | (_, C::INTERVAL | C::BSON) => return None,
+            (_, C::TIME_MILLIS) => Self::Time(3),
+            (_, C::TIME_MICROS) => Self::Time(6),
             (_, C::TIMESTAMP_MILLIS) => Self::Timestamp(3),
             (_, C::TIMESTAMP_MICROS) => Self::Timestamp(6),
             (_, C::DATE) => Self::Date,
@@ -47,8 +57,10 @@ impl Annotation {
             Self::Plain => decoder.number(signed.into(), 0),
             Self::Unsigned => decoder.number(unsigned.into(), 0),
             Self::Decimal(scale) => decoder.number(signed.into(), scale),
-            Self::Date => decoder.instant(i128::from(signed) * i128::from(SECONDS_A_DAY), 0),
+            Self::Date => decoder.wall_clock(i128::from(signed) * i128::from(SECONDS_A_DAY), 0),
             Self::Timestamp(digits) => decoder.instant(signed.into(), digits),
+            Self::WallClock(digits) => decoder.wall_clock(signed.into(), digits),
+            Self::Time(digits) => decoder.time_of_day(signed.into(), digits),
         }
     }
 

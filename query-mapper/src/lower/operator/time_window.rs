@@ -28,7 +28,9 @@ pub fn lower(builder: &mut Builder, node: &sql::Node, window: &TimeWindow, input
     let key_columns: Vec<_> =
         (1..=keys.len()).map(|slot| builder.block_result(&classes, SlotConstraint::Fixed(slot))).collect();
     let (partial, result) = (builder.new_tag(), builder.new_tag());
-    let windows = Windows { clock: clock.tag, lag: clock.lag, size, slide, partial, result };
+    let offset =
+        (i128::from(clock.lag) + i128::from(window.offset) * i128::from(factor)).rem_euclid(slide.into()) as i64;
+    let windows = Windows { clock: clock.tag, offset, size, slide, partial, result };
     let folds = windows.panes() > 1;
     let table = KeyTable { windows: Some(windows), ..new_key_table(builder, &input.rows, keys) };
     let writers = if slide > size { Mask::from([table.known]) } else { input.rows.clone() };
