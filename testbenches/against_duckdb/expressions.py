@@ -46,9 +46,9 @@ FORMS: dict[str, list[Form]] = {
     ],
     "decimal": [
         *["({d} + {e})", "({d} - {i})", "({d} * {m})", "(d * {n})", "(- {d})", "ABS({d})", "({d} % 0.75)"],
-        ("({n} / NULLIF({m}, 0))", "quotient({n}, NULLIF({m}, 0))"),
-        ("({i} / NULLIF({n}, 0))", "quotient({i}, NULLIF({n}, 0))"),
-        ("({d} / -3.2)", "quotient({d}, -3.2)"),
+        ("ROUND({n} / NULLIF({m}, 0), 6)", "quotient({n}, NULLIF({m}, 0))"),
+        ("ROUND({i} / NULLIF({n}, 0), 6)", "quotient({i}, NULLIF({n}, 0))"),
+        ("ROUND({d} / -3.2, 6)", "quotient({d}, -3.2)"),
         *["ROUND({d})", "ROUND({d}, 1)", "ROUND({d}, -1)", "TRUNC({d})", "TRUNC({d}, 1)", "FLOOR({d})", "CEIL({d})"],
         *[extreme(function, "{d}", "{e}") for function in ("GREATEST", "LEAST")],
         *["COALESCE({d}, {i})", "NULLIF({d}, {e})", "CASE WHEN {c} THEN {d} ELSE {e} END"],

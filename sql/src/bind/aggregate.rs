@@ -7,7 +7,7 @@ use super::typed::{BIGINT, BOOLEAN, Kind, Typed};
 use super::{Binder, Result};
 use crate::facts::Facts;
 use crate::hint::Hint;
-use crate::syntax::ast::{self, Call};
+use crate::syntax::ast::{self, Arithmetic, Call};
 use crate::{
     Aggregate, AggregateKind, Binary, Diagnostic, Expr, Frame, Op, OverFunction, Rounding, Span, Term, Type, Unary,
     conjunct, word_range,
@@ -51,6 +51,13 @@ impl Binder<'_> {
             let is_null = over(kind, &self.unary(Unary::IsNull, &argument, BOOLEAN, span))?;
             return self.choose(&[is_null], vec![Typed::null(span), over(kind, &argument)?], span);
         }
+        if argument.unrounded.is_some() && ["SUM", "AVG"].contains(&name) {
+            let total = self.sum_of_quotient(&argument, |part| over(AggregateKind::Sum, part), span)?;
+            if name == "SUM" {
+                return Ok(total);
+            }
+            return self.arithmetic(Arithmetic::Divide, total, over(AggregateKind::Count, &argument)?, span);
+        }
         let mut of = |kind| over(kind, &argument);
         match name {
             "COUNT" => of(AggregateKind::Count),
@@ -64,7 +71,7 @@ impl Binder<'_> {
                 let (total, count) = (of(AggregateKind::Sum)?, of(AggregateKind::Count)?);
                 let mean = self.divide(&total, &count, kind, Rounding::HalfAway, span)?;
                 let Facts { low, high, .. } = self.rescale(&argument, kind, Rounding::HalfAway, span)?.facts;
-                Ok(Typed { facts: Facts { low, high, ..mean.facts }, ..mean })
+                Ok(self.keep_digits(Typed { facts: Facts { low, high, ..mean.facts }, span, ..mean }, &total, &count))
             }
             _ => unreachable!("{name} is among the aggregates' names, and has no meaning"),
         }

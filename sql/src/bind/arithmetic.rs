@@ -1,5 +1,6 @@
 //! Numbers: literals, the five operators and rounding.
 
+use super::quotient::has_quotient;
 use super::typed::{BIGINT, Kind, Typed};
 use super::{Binder, Result};
 use crate::hint::Hint;
@@ -34,28 +35,34 @@ impl Binder<'_> {
         self.require(&right, Type::is_number, "a number")?;
         let integers = left.kind.ty().is_integer() && right.kind.ty().is_integer();
         let (left_scale, right_scale) = (left.kind.ty().scale(), right.kind.ty().scale());
-        let op = match op {
-            Arithmetic::Add => Binary::Add,
-            Arithmetic::Subtract => Binary::Subtract,
-            Arithmetic::Remainder => Binary::Remainder,
+        let kind = match op {
             Arithmetic::Multiply if left_scale + right_scale > limits::DIGITS => {
                 let scale = left_scale + right_scale;
                 let error =
                     self.error(span, format!("a product's scale must be at most {}, not {scale}", limits::DIGITS));
                 return Err(error.hint(Hint::RoundOperand));
             }
-            Arithmetic::Multiply => {
-                let kind = if integers { BIGINT } else { Kind::decimal(left_scale + right_scale) };
-                return Ok(self.binary(Binary::Multiply, &left, &right, kind, span));
-            }
-            Arithmetic::Divide if integers => return self.divide(&left, &right, BIGINT, Rounding::TowardZero, span),
+            _ if integers => BIGINT,
+            Arithmetic::Multiply => Kind::decimal(left_scale + right_scale),
+            Arithmetic::Divide => Kind::decimal(QUOTIENT_SCALE.max(left_scale)),
+            _ => Kind::decimal(left_scale.max(right_scale)),
+        };
+        if has_quotient([&left, &right]) {
+            return self.quotient_arithmetic(op, [&left, &right], kind, span);
+        }
+        let op = match op {
+            Arithmetic::Add => Binary::Add,
+            Arithmetic::Subtract => Binary::Subtract,
+            Arithmetic::Remainder => Binary::Remainder,
+            Arithmetic::Multiply => return Ok(self.binary(Binary::Multiply, &left, &right, kind, span)),
+            Arithmetic::Divide if integers => return self.divide(&left, &right, kind, Rounding::TowardZero, span),
             Arithmetic::Divide => {
-                let kind = Kind::decimal(QUOTIENT_SCALE.max(left_scale.saturating_sub(right_scale)));
-                return self.divide(&left, &right, kind, Rounding::HalfAway, span);
+                let quotient = Typed { span, ..self.divide(&left, &right, kind, Rounding::HalfAway, span)? };
+                return Ok(self.keep_digits(quotient, &left, &right));
             }
         };
         let mut sides = [left, right];
-        let kind = computed(self.unify(&mut sides)?);
+        self.unify(&mut sides)?;
         Ok(self.binary(op, &sides[0], &sides[1], kind, span))
     }
 
@@ -85,7 +92,10 @@ impl Binder<'_> {
             return self.rescale(value, kind, rounding, span);
         }
         let step = power(digits.unsigned_abs() as u8);
-        let steps = self.ratio(value, 1, step * power(value.kind.ty().scale()), rounding, span)?;
+        let steps = match value.unrounded {
+            Some(_) => self.round_quotient(value, digits, rounding, span)?,
+            None => self.ratio(value, 1, step * power(value.kind.ty().scale()), rounding, span)?,
+        };
         Ok(self.ratio(&steps, step, 1, rounding, span)?.of_kind(kind))
     }
 }

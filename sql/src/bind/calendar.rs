@@ -2,11 +2,12 @@
 //!
 //! Within this file a year starts in March, so that a leap day is its last.
 
+use super::integers::Integers;
 use super::typed::{BIGINT, Kind, Typed};
 use super::{Binder, Result};
 use crate::literal::{DAY, HOUR, MINUTE, SECOND, Unit};
 use crate::syntax::ast::Part;
-use crate::{Binary, Comparison, Op, Rounding, Span, Type};
+use crate::{Binary, Comparison, Op, Span, Type};
 
 /// From 1 March of the year 0 to 1970.
 const DAYS_TO_1970: i64 = 719_468;
@@ -16,9 +17,6 @@ const DAYS_IN_400_YEARS: i64 = 146_097;
 /// From March to July, and again from August to December.
 const DAYS_IN_5_MONTHS: i64 = 153;
 
-/// Integer arithmetic for the text at one span.
-pub(super) struct Integers<'b, 'a>(pub &'b Binder<'a>, pub Span);
-
 /// A day, as its month and what lies before it there.
 pub(super) struct Civil {
     /// Since January 1970.
@@ -27,40 +25,6 @@ pub(super) struct Civil {
 }
 
 impl Integers<'_, '_> {
-    pub fn of(&self, op: Binary, left: &Typed, right: &Typed) -> Typed {
-        self.0.binary(op, left, right, BIGINT, self.1)
-    }
-
-    pub fn with(&self, op: Binary, value: &Typed, constant: i64) -> Result<Typed> {
-        Ok(self.of(op, value, &self.0.constant(constant.into(), BIGINT, self.1)?))
-    }
-
-    pub fn plus(&self, value: &Typed, constant: i64) -> Result<Typed> {
-        self.with(Binary::Add, value, constant)
-    }
-
-    /// `value × factor + constant`.
-    pub fn linear(&self, value: &Typed, factor: i64, constant: i64) -> Result<Typed> {
-        self.plus(&self.with(Binary::Multiply, value, factor)?, constant)
-    }
-
-    pub fn floor(&self, value: &Typed, divisor: i64) -> Result<Typed> {
-        match value.facts.high.checked_add(1).filter(|_| value.facts.low >= 0 && divisor > 1) {
-            Some(bound) => {
-                let quotient = self.0.small_quotient(value, bound, divisor, self.1)?;
-                Ok(quotient.within(value.facts.low / divisor, value.facts.high / divisor))
-            }
-            None => Ok(self.0.ratio(value, 1, divisor.into(), Rounding::Floor, self.1)?.of_kind(BIGINT)),
-        }
-    }
-
-    /// The quotient, rounded down, and what is left.
-    pub fn split(&self, value: &Typed, divisor: i64) -> Result<[Typed; 2]> {
-        let quotient = self.floor(value, divisor)?;
-        let whole = self.with(Binary::WrappingMultiply, &quotient, divisor)?;
-        Ok([quotient, self.of(Binary::WrappingSubtract, value, &whole).within(0, divisor - 1)])
-    }
-
     pub fn days(&self, time: &Typed) -> Result<Typed> {
         self.floor(time, DAY / time.kind.ty().tick())
     }

@@ -1,8 +1,9 @@
 //! Calls: which function a name means, and the scalar ones.
 
 use super::aggregate;
+use super::integers::Integers;
 use super::scope::Scope;
-use super::typed::{BIGINT, Kind, Typed};
+use super::typed::{BOOLEAN, Kind, Typed};
 use super::{Binder, Result};
 use crate::hint::Hint;
 use crate::literal::{HOUR, MINUTE, SECOND, Unit};
@@ -136,13 +137,26 @@ impl Binder<'_> {
                 )
             }
             "COALESCE" | "IFNULL" | "NVL" => {
-                let kind = self.unify(&mut arguments)?;
-                Ok(self.reduce(Binary::Coalesce, &arguments, kind, span))
+                let (unrounded, kind) = (arguments.clone(), self.unify(&mut arguments)?);
+                let is_known = |_, value: &Typed, _: &Typed| {
+                    Ok(self.unary(Unary::Not, &self.unary(Unary::IsNull, value, BOOLEAN, span), BOOLEAN, span))
+                };
+                Ok(self.keep_digits_of_choice(
+                    self.reduce(Binary::Coalesce, &arguments, kind, span),
+                    &unrounded,
+                    is_known,
+                ))
             }
             "GREATEST" | "LEAST" => {
-                let kind = self.unify(&mut arguments)?;
+                let (unrounded, kind) = (arguments.clone(), self.unify(&mut arguments)?);
                 self.require_ordered(kind, span)?;
-                Ok(self.reduce(if name == "LEAST" { Binary::Min } else { Binary::Max }, &arguments, kind, span))
+                let (op, wins) =
+                    if name == "LEAST" { (Binary::Min, Comparison::Less) } else { (Binary::Max, Comparison::Greater) };
+                let prefers = |_, value: &Typed, later: &Typed| {
+                    let is_null = self.unary(Unary::IsNull, value, BOOLEAN, span);
+                    Ok(self.binary(Binary::Or, &is_null, &self.compare(wins, value, later, span)?, BOOLEAN, span))
+                };
+                Ok(self.keep_digits_of_choice(self.reduce(op, &arguments, kind, span), &unrounded, prefers))
             }
             "HOUR" => self.extract(Part::Of(Unit::Fixed(HOUR)), &first, span),
             "MINUTE" => self.extract(Part::Of(Unit::Fixed(MINUTE)), &first, span),
@@ -155,16 +169,13 @@ impl Binder<'_> {
             }
             "SIGN" => {
                 self.require(&first, Type::is_number, "a number")?;
-                let bound = |word| Typed::constant(Some(word), BIGINT, span);
-                Ok(self.binary(
-                    Binary::Max,
-                    &self.binary(Binary::Min, &first, &bound(1), BIGINT, span),
-                    &bound(-1),
-                    BIGINT,
-                    span,
-                ))
+                if first.unrounded.is_some() {
+                    self.quotient_sign(&first, span)
+                } else {
+                    Integers(self, span).sign(&first)
+                }
             }
-            _ => Ok(self.unary(Unary::Try, &first, first.kind, span)),
+            _ => Ok(self.keep_digits_of_unary(self.unary(Unary::Try, &first, first.kind, span), Unary::Try, &first)),
         }
     }
 

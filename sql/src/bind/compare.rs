@@ -1,5 +1,6 @@
 //! Comparisons, across scales too.
 
+use super::quotient::has_quotient;
 use super::typed::{BIGINT, BOOLEAN, Kind, Typed};
 use super::{Binder, Result};
 use crate::{Binary, Comparison, Op, Rounding, Span, Type, Unary, word_range};
@@ -12,7 +13,9 @@ impl Binder<'_> {
             self.require_ordered(kind, span)?;
         }
         let [left, right] = &sides;
-        if left.kind == Kind::Null || right.kind == Kind::Null || left.kind.unit() == right.kind.unit() {
+        if has_quotient(&sides) {
+            self.compare_quotients(comparison, left, right, span)
+        } else if left.kind == Kind::Null || right.kind == Kind::Null || left.kind.unit() == right.kind.unit() {
             Ok(self.compare_words(comparison, left, right, span))
         } else if left.kind.unit() > right.kind.unit() {
             self.compare_scales(comparison, left, right, span)

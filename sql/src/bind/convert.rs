@@ -91,6 +91,9 @@ impl Binder<'_> {
         if value.kind == Kind::Null {
             return Ok(value.clone().of_kind(kind));
         }
+        if value.unrounded.is_some() {
+            return Ok(self.round_quotient(value, kind.ty().scale().into(), rounding, span)?.of_kind(kind));
+        }
         Ok(self.ratio(value, value.kind.unit(), kind.unit(), rounding, span)?.of_kind(kind))
     }
 
@@ -180,13 +183,9 @@ impl Binder<'_> {
                 value.clone()
             }
             (from, Type::Boolean) if from == BOOLEAN => value.clone(),
-            (from, Type::Boolean) if from.is(Type::is_number) => self.binary(
-                Binary::Compare(Comparison::NotEqual),
-                value,
-                &Typed::constant(Some(0), from, span),
-                kind,
-                span,
-            ),
+            (from, Type::Boolean) if from.is(Type::is_number) => {
+                self.compare(Comparison::NotEqual, value, &Typed::constant(Some(0), from, span), span)?
+            }
             (from, _) if (from == BOOLEAN || from.is(Type::is_number)) && to.is_number() => {
                 self.rescale(value, kind, Rounding::HalfAway, span)?
             }

@@ -25,7 +25,7 @@ impl Binder<'_> {
                 self.apply(syntax, operands, span)
             }
         };
-        value.map(|value| Typed { span, ..value })
+        value.map(|value| scope.round_if_key(Typed { span, ..value }))
     }
 
     pub(super) fn exprs<'e>(
@@ -109,14 +109,15 @@ impl Binder<'_> {
         if let Kind::Interval(_) | Kind::Months = value.kind {
             return Ok(self.unary(op, value, value.kind, span));
         }
-        self.require(value, Type::is_number, "a number").map(|()| self.unary(op, value, computed(value.kind), span))
+        self.require(value, Type::is_number, "a number")?;
+        Ok(self.keep_digits_of_unary(self.unary(op, value, computed(value.kind), span), op, value))
     }
 
     fn chain(&mut self, scope: &mut Scope, first: &ast::Expr, rest: &[(Arithmetic, ast::Expr)]) -> Result<Typed> {
         let mut left = self.expr(scope, first)?;
         for (op, right) in rest {
             let (span, right) = (first.span.to(right.span), self.expr(scope, right)?);
-            left = self.arithmetic(*op, left, right, span)?;
+            left = scope.round_if_key(self.arithmetic(*op, left, right, span)?);
         }
         Ok(left)
     }
@@ -163,10 +164,14 @@ impl Binder<'_> {
     /// The result of the first condition that holds, or failing that the one result more, or NULL.
     pub(super) fn choose(&self, conditions: &[Typed], mut results: Vec<Typed>, span: Span) -> Result<Typed> {
         conditions.iter().try_for_each(|condition| self.require_condition(condition))?;
+        results.resize(conditions.len() + 1, Typed::null(span));
+        let unrounded = results.clone();
         let kind = self.unify(&mut results)?;
-        let otherwise = results.get(conditions.len()).cloned().unwrap_or(Typed::null(span));
+        let otherwise = results[conditions.len()].clone();
         let branches = conditions.iter().zip(&results).rev();
-        Ok(branches.fold(otherwise, |otherwise, (when, then)| self.op(Op::If(when, then, &otherwise), kind, span)))
+        let word =
+            branches.fold(otherwise, |otherwise, (when, then)| self.op(Op::If(when, then, &otherwise), kind, span));
+        Ok(self.keep_digits_of_choice(word, &unrounded, |index, _, _| Ok(conditions[index].clone())))
     }
 
     /// An expression that must be known when the query is compiled.

@@ -3,7 +3,7 @@
 //! A month, and a day in a zone, have no fixed length. They run as a HOP that is long enough for any of them, with the
 //! period's start and end as further keys. Of a period's windows, only the one with that end is kept.
 
-use super::calendar::Integers;
+use super::integers::Integers;
 use super::scope::Scope;
 use super::table::TimeWindowSpec;
 use super::typed::{BIGINT, Kind, Typed};

@@ -56,6 +56,8 @@ pub struct Scope<'q> {
     pub slots: Vec<(Slot, Field, Span)>,
     /// The select list's aliases, where they may be used.
     pub aliases: Vec<(String, Typed)>,
+    /// Those of GROUP BY that are quotients. Each has become a column.
+    pub rounded_keys: Vec<Expr>,
     pub windows: &'q [(Name, ast::Window)],
     pub from_window: FromWindow,
     /// In DEFINE and MEASURES.
@@ -71,6 +73,7 @@ impl Scope<'_> {
             clause: Clause::plain(clause),
             slots,
             aliases,
+            rounded_keys: Vec::new(),
             windows: &[],
             from_window: FromWindow::None,
             pattern: None,
@@ -80,6 +83,11 @@ impl Scope<'_> {
 
     pub fn has_column(&self, name: &Name) -> bool {
         self.fields.iter().any(|field| name.is(&field.name))
+    }
+
+    pub fn round_if_key(&self, value: Typed) -> Typed {
+        let is_key = value.unrounded.is_some() && self.clause.aggregates && self.rounded_keys.contains(&value.expr);
+        if is_key { value.rounded() } else { value }
     }
 
     /// Runs `bind` with another clause in force.
@@ -169,7 +177,7 @@ impl Binder<'_> {
         if let Some(index) = parameters.iter().position(|parameter| name.is(&parameter.name)) {
             let ty = parameters[index].ty;
             let (expr, facts) = (Expr::new(Op::Parameter(index), span), Facts::within(ty.range(self.bits())));
-            return Ok(Typed { expr, facts, kind: Kind::Of(ty), span });
+            return Ok(Typed::new(expr, facts, Kind::Of(ty), span));
         }
         if scope.clause.aggregates
             && let Some((_, value)) = self.aliased(scope.aliases.iter(), name, |(alias, _)| Some(alias))?

@@ -125,7 +125,8 @@ impl Binder<'_> {
             if let FromWindow::None = scope.from_window {
                 windows.extend(self.implied_window(scope, input, syntax, &key)?);
             }
-            keys.push(key);
+            scope.rounded_keys.extend(key.unrounded.as_ref().map(|_| key.expr.clone()));
+            keys.push(key.rounded());
         }
         if let Some(window) = windows.into_iter().min_by_key(|window| window.size) {
             scope.from_window = FromWindow::Time(window);
@@ -141,7 +142,7 @@ impl Binder<'_> {
             let fields = scope.fields.iter().filter(|field| field.is_in(table.as_ref()));
             items.extend(fields.map(|field| (field.name.clone(), field.value(span))));
         } else {
-            let value = self.expr(scope, &item.value)?;
+            let value = self.expr(scope, &item.value)?.rounded();
             self.require_storable(&value)?;
             scope.aliases.extend(item.alias.iter().map(|alias| (alias.text.clone(), value.clone())));
             items.push((self.column_name(&item.value, item.alias.as_ref()), value));

@@ -1,6 +1,6 @@
 //! Builds the operators that fill a SELECT's slots: its window, then its window functions.
 
-use super::calendar::Integers;
+use super::integers::Integers;
 use super::relation::Field;
 use super::scope::{Partition, SLOTS, Scope, Slot};
 use super::table::{Extent, FromWindow, RowWindowSpec, TimeWindowSpec};

@@ -113,7 +113,7 @@ impl Binder<'_> {
         }
         let value = |(Column { name, ty }, expr): &(Column, Expr)| {
             let facts = Facts::of_expr(expr, |column| fields[column].facts, self.bits());
-            (name.clone(), Typed { expr: expr.clone(), facts, kind: Kind::Of(*ty), span })
+            (name.clone(), Typed::new(expr.clone(), facts, Kind::Of(*ty), span))
         };
         let view: Vec<_> = stream.view.iter().map(value).collect();
         let relation = if view.is_empty() { Relation { node, fields } } else { self.project(node, view, span)? };

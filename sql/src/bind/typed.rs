@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::quotient::Digits;
 use super::{Binder, Result};
 use crate::facts::Facts;
 use crate::hint::Hint;
@@ -63,15 +64,21 @@ pub struct Typed {
     pub kind: Kind,
     /// Its text, which folding may have taken from `expr`.
     pub span: Span,
+    /// If a quotient goes into it: the value before it was rounded to its scale.
+    pub unrounded: Digits,
 }
 
 impl Typed {
+    pub fn new(expr: Expr, facts: Facts, kind: Kind, span: Span) -> Self {
+        Typed { expr, facts, kind, span, unrounded: None }
+    }
+
     pub fn constant(word: Word, kind: Kind, span: Span) -> Self {
-        Typed { expr: Expr::constant(word, span), facts: Facts::constant(word), kind, span }
+        Typed::new(Expr::constant(word, span), Facts::constant(word), kind, span)
     }
 
     pub fn column(index: usize, facts: Facts, kind: Kind, span: Span) -> Self {
-        Typed { expr: Expr::column(index, span), facts, kind, span }
+        Typed::new(Expr::column(index, span), facts, kind, span)
     }
 
     pub fn null(span: Span) -> Self {
@@ -117,7 +124,8 @@ impl Binder<'_> {
             }
             _ => folded(op.map(|operand| operand.expr.clone())),
         };
-        Typed { facts: expr.as_constant().map_or(facts, Facts::constant), expr, kind, span }
+        let facts = expr.as_constant().map_or(facts, Facts::constant);
+        Typed::new(expr, facts, kind, span)
     }
 
     pub(super) fn unary(&self, op: Unary, value: &Typed, kind: Kind, span: Span) -> Typed {
