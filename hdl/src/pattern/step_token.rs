@@ -6,7 +6,7 @@ use weir_rtl::prelude::*;
 
 use super::interlock::list_starts;
 use super::register::{Format, Register, RegisterReader, formats};
-use crate::fabric::{Bus, Cell, Token, settings};
+use crate::fabric::{Bus, Cell, Multiplexer, Token, settings};
 
 settings! { StepSettings(Recalling) { words: steps; lists: shown; } }
 
@@ -36,12 +36,24 @@ module! {
 
         settings: Vec<StepSettings> = many(engine.pipeline_patterns, |_| StepSettings::new(&Recalling::new(engine))),
         readers: Vec<RegisterReader> = many(engine.match_registers, |_| RegisterReader::new(engine.width())),
-        cells: Vec<Cell<Local>> = many(engine.match_registers, |_| Cell::new(engine.width())),
+        /// For each word, one for every four registers. Left to itself, synthesis may take five LUTs a bit for eight.
+        fours: Vec<Multiplexer<Cell<In>, Cell<Local>, Cell<Out>>> = many(engine.row_words * groups(engine), |_| {
+            let bits = engine.width();
+            Multiplexer::new(engine.match_registers.min(4), Cell::new(bits), Cell::new(bits), Cell::new(bits))
+        }),
         starts: Vec<Word<Fixed>> = list_starts(engine),
         next_shown: Vec<Word<Local>> = many(engine.row_words, |_| Word::new(count_bits(engine.match_registers))),
         shows: Vec<Flag<Reg>> = many(engine.row_words, |_| Flag::default()),
         shown: Vec<Word<Reg>> = many(engine.row_words, |_| Word::new(engine.register_bits())),
+        _groups: usize = groups(engine),
+        _ways: usize = engine.match_registers.min(4),
+        _choice_bits: usize = address_bits(engine.match_registers.min(4)) as usize,
+        _readers: Vec<usize> = many(4 * groups(engine), |way| way.min(engine.match_registers - 1)),
     }
+}
+
+fn groups(engine: &Engine) -> usize {
+    engine.match_registers.div_ceil(4)
 }
 
 impl Logic for StepToken {
@@ -54,15 +66,25 @@ impl Logic for StepToken {
         for i in 0..self.readers.len() {
             Signals::link(self.formats[i][self.pattern.val().index()].val(), &mut self.readers[i].format);
             Signals::link(self.registers[i].val(), &mut self.readers[i].register);
-            Signals::link(self.readers[i].cell.val(), &mut self.cells[i]);
         }
         Signals::link(self.row.val(), &mut self.token);
         for slot in 0..self.shown.len() {
             self.next_shown[slot].next = self.settings[self.next_pattern.val().index()].shown[slot].val();
             self.shown[slot].next = self.next_shown[slot].val() - 1;
             self.shows[slot].next = self.next_shown[slot].val().any();
-            if self.is_step.val() & self.shows[slot].val() {
-                Signals::link(self.cells[self.shown[slot].val().index()].val(), &mut self.token.cells[slot]);
+            for i in 0..self._groups {
+                for way in 0..self._ways {
+                    Signals::link(
+                        self.readers[self._readers[4 * i + way]].cell.val(),
+                        &mut self.fours[slot * self._groups + i].ways[way],
+                    );
+                }
+                for bit in 0..self._choice_bits {
+                    self.fours[slot * self._groups + i].choice[bit].next = self.shown[slot].val().get_bit(bit);
+                }
+                if self.is_step.val() & self.shows[slot].val() & ((self.shown[slot].val() >> 2) == i) {
+                    Signals::link(self.fours[slot * self._groups + i].picked.val(), &mut self.token.cells[slot]);
+                }
             }
         }
         if self.is_step.val() {

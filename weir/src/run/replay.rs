@@ -12,6 +12,8 @@ use crate::{Change, Workload};
 
 /// How long the loop waits for input before it looks at the outputs again.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// A signal may show this much later than the end of a pipe that it has caused.
+const SIGNAL_DELAY: Duration = Duration::from_millis(50);
 
 /// How far a replay has got.
 #[derive(Clone, Copy, Debug)]
@@ -39,9 +41,12 @@ pub fn replay(
     loop {
         let next = input.receive(if owes_results { Duration::ZERO } else { POLL_INTERVAL });
         // Ctrl-C also kills the program that feeds a pipe. What came after it, a cut-off row or the end, is no data.
+        let is_end = matches!(next, Ok(Next::End));
+        if is_live && (is_end || next.is_err()) {
+            std::thread::sleep(SIGNAL_DELAY);
+        }
         let (bytes, total_bytes) = input.progress();
         let is_stopped = watch(Progress { rows, bytes, total_bytes }).is_break();
-        let is_end = matches!(next, Ok(Next::End));
         let sink: &mut Sink = &mut |output, row| results.push(output, row);
         let stepped = match next {
             _ if is_stopped => backend.flush(sink),
