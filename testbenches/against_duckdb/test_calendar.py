@@ -26,7 +26,8 @@ reset_tzpath([])
 def run(folder, sql, lines, backend="sim"):
     (folder / "s.csv").write_text("\n".join(lines) + "\n")
     (folder / "q.sql").write_text(sql)
-    return subprocess.run([WEIR, "run", "q.sql", "--backend", backend], cwd=folder, capture_output=True, text=True)
+    command = [WEIR, "run", "q.sql", "--backend", backend]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
 
 
 def rows(folder, query, times, backend):
@@ -150,7 +151,10 @@ def test_grouping_by_a_period_in_a_zone(zone, tmp_path):
     check_periods(tmp_path, f"CAST({clock} AS DATE)", lambda t: wall(t, zone).date(), times)
     for key, start in [
         (f"DATE_TRUNC('month', {clock})", lambda t: months_start(wall(t, zone), 1)),
-        (f"DATE_TRUNC('day', {clock} - INTERVAL '150' MINUTE)", lambda t: midnight(wall(t, zone) - timedelta(hours=2.5))),
+        (
+            f"DATE_TRUNC('day', {clock} - INTERVAL '150' MINUTE)",
+            lambda t: midnight(wall(t, zone) - timedelta(hours=2.5)),
+        ),
     ]:
         check_periods(tmp_path, key, start, times, ["reference"])
 
@@ -170,7 +174,11 @@ def test_a_stream_in_a_zone(tmp_path):
     sql = STREAM.replace("WITH (", "WITH ('time-zone' = 'Europe/Berlin', ") + "SELECT ts FROM s"
     times = [datetime(2023, 10, 28, 22) + timedelta(minutes=20 * n) for n in range(18)]
     lines = [f"{wall(time, 'Europe/Berlin')},0" for time in times] + ["2023-10-29 09:00:00Z,0"]
-    assert run(tmp_path, sql, ["ts,k", *lines]).stdout.split("\n")[1:] == [*map(text, times), "2023-10-29 09:00:00.000", ""]
+    assert run(tmp_path, sql, ["ts,k", *lines]).stdout.split("\n")[1:] == [
+        *map(text, times),
+        "2023-10-29 09:00:00.000",
+        "",
+    ]
     skipped = run(tmp_path, sql, ["ts,k", "2024-03-31 01:59:59,0", "2024-03-31 02:00:00,0"])
     assert skipped.returncode == 1 and "line 3" in skipped.stderr and "does not exist" in skipped.stderr
     past = run(tmp_path, STREAM + "SELECT ts AT TIME ZONE 'Europe/Berlin' FROM s", ["ts,k", "2101-01-01,0"])

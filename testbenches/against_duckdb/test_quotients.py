@@ -72,8 +72,11 @@ def run(folder, random, query, backend):
     lines = [",".join("" if x is None else f"{float(x):.4f}" for x in row.values()) for row in rows]
     (folder / "s.csv").write_text("\n".join(["t,a,b,c,d", *lines]) + "\n")
     columns = ", ".join(f"{name} DECIMAL({random.choice([scale + 2, 18])}, {scale})" for name, scale in SCALES.items())
-    (folder / "q.sql").write_text(f"CREATE STREAM s (t INT, {columns}, WATERMARK FOR t AS t) WITH ('path' = 's.csv');{query}")
-    done = subprocess.run([WEIR, "run", "q.sql", "--backend", backend], cwd=folder, capture_output=True, text=True)
+    (folder / "q.sql").write_text(
+        f"CREATE STREAM s (t INT, {columns}, WATERMARK FOR t AS t) WITH ('path' = 's.csv');{query}"
+    )
+    command = [WEIR, "run", "q.sql", "--backend", backend]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if "a product's scale must be at most" in done.stderr:
         return rows, None
     assert done.returncode == 0, done.stderr

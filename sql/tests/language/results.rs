@@ -18,6 +18,29 @@ fn assert_values(rows: &str, cases: &[(&str, &str)]) {
 }
 
 #[test]
+fn a_quotient_keeps_its_digits_until_it_becomes_a_column() {
+    assert_values(
+        "s 1,A,30000000,0.01",
+        &[
+            ("d / a, d / a * 10000000000, ROUND(d / a, 6) * 10000000000", "0.000000,3.333333,0.000000"),
+            ("d / a > 0, d / a = 0, SIGN(-d / a), CEIL(d / a), CAST(d / a AS BOOLEAN)", "true,false,-1,1,true"),
+            ("(d / a + d / 3) * 3000000, (1 + d / a) % 1 * a, 1 / (d / a)", "10000.001000,0.010000,3000000000.000000"),
+            ("ROUND(a / d + 49.999, -2), 0.00001235 / 1.00", "3000000000,0.00001235"),
+            ("1 / (d / (t - 1))", "DivisionByZero"),
+            ("COALESCE(TRY(d / (t - 1)), 2 / 3.0) * 3", "2.000000"),
+        ],
+    );
+    assert_results(
+        "s 1,A,1,0.01; s 2,A,1,0.01; s 3,A,1,0.02",
+        &[
+            ("SELECT CAST(AVG(d * d) - AVG(d) * AVG(d) AS DECIMAL(12, 10)) FROM s [SIZE 10 TIME]", "0.0000222222"),
+            ("SELECT q * 3000 FROM (SELECT d / 3 AS q FROM s WHERE t = 1)", "9.999000"),
+            ("SELECT d / 3 * 3000 FROM s [SIZE 10 TIME] GROUP BY d / 3", "9.999000; 20.001000"),
+        ],
+    );
+}
+
+#[test]
 fn arithmetic_scales_and_rounds() {
     assert_values(
         "s 1,A,-7,-2.25",
