@@ -78,7 +78,8 @@ pub fn lower(
             Some(publisher) => subscription::lower(builder, publishers, (id, publisher), inputs[0], own)?,
             None => own(builder)?,
         };
-        operators.push(LoweredOperator { rows: relation.rows.clone(), nodes: first..builder.graph.next_node() });
+        let (nodes, expiry) = (first..builder.graph.next_node(), builder.expiry.take());
+        operators.push(LoweredOperator { rows: relation.rows.clone(), nodes, expiry });
         relations.push(relation);
         if builder.operation_count() > MAX_OPERATIONS {
             return Err(Refusal::beyond_any_engine(node.span, format_args!("it has over {MAX_OPERATIONS} operations")));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use weir_bitstreams::{Block, Engine, Image, Signal};
-use weir_sql::{Plan, Span, Word};
+use weir_sql::{KeyExpiry, Plan, Span, Word};
 
 use crate::assemble::{Bindings, assemble};
 use crate::check::check;
@@ -234,6 +234,11 @@ impl Mapping {
     pub fn timed_patterns(&self) -> Vec<(usize, Span)> {
         let origins = self.placed().timed_patterns().into_iter().map(|node| self.graph[node].origin);
         origins.map(|origin| (origin.plan, origin.span)).collect()
+    }
+
+    /// The running operators that free their keys.
+    pub fn key_expiries(&self) -> Vec<KeyExpiry> {
+        self.operators.iter().filter_map(|operator| operator.key_expiry(self.placed())).collect()
     }
 
     pub fn set_parameter(&mut self, parameter: usize, value: Word) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use weir_bitstreams::Block;
-use weir_sql::{Operator, Plan};
+use weir_sql::{KeyExpiry, Operator, Plan};
 
 use crate::ir::{NodeId, PlacedGraph, TagId};
 use crate::lower::LoweredOperator;
@@ -17,6 +17,23 @@ pub struct RunningOperator {
     scans: Option<usize>,
     /// The outputs that it feeds, and that have not been dropped.
     pub outputs: BTreeSet<usize>,
+}
+
+impl RunningOperator {
+    /// In the sequencer no key is freed, nor where another operator of the key table still needs it.
+    pub fn key_expiry(&self, placed: PlacedGraph) -> Option<KeyExpiry> {
+        let expiry = self.lowered.expiry.as_ref()?;
+        let frees = |node: NodeId| {
+            let table = placed.graph[node].kind.key_table().expect("the node is a key table");
+            let has_end = if expiry.closes.is_some() { !table.closes.is_empty() } else { table.life.is_some() };
+            has_end && !placed.is_in_sequencer(node)
+        };
+        expiry.table.is_none_or(frees).then(|| KeyExpiry {
+            plan: self.plan,
+            node: self.node,
+            closes: expiry.closes.clone(),
+        })
+    }
 }
 
 /// An operator that changes which rows there are, or keeps state. Projections and unions pass on all their inputs'.

@@ -64,7 +64,7 @@ pub use program::Program;
 pub use source::{Sources, Span};
 pub use stream::{Column, Completion, Stream};
 pub use subscription::{Lineage, Publication, Subscription, Supply};
-pub use text_lifetime::{TextLifetime, Wait, text_lifetimes};
+pub use text_lifetime::{Closing, KeyExpiry, TextLifetime, Wait, text_lifetimes};
 pub use types::{Type, Word, word_range};
 pub use word::{Fault, FaultKind, Value};
 pub use zone::Zone;

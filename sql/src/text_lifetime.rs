@@ -3,6 +3,10 @@
 //! Too long a lifetime costs memory. Too short a one would let a text come again under another word, and differ from
 //! itself, so whatever is in doubt is kept.
 
+mod closing;
+
+pub use closing::Closing;
+
 use crate::{
     Aggregate, AggregateKind, Binary, Expr, Frame, JoinWindow, Match, Node, NodeId, Op, Operator, OverFunction, Plan,
     Program, RowExtent, Term, Unary, shared_clocks,
@@ -27,10 +31,21 @@ pub struct TextLifetime {
     pub waits: Vec<Wait>,
 }
 
+/// An operator whose keys, and all their state, the engine frees. That depends on where it has been placed.
+#[derive(Clone, Debug)]
+pub struct KeyExpiry {
+    pub plan: usize,
+    pub node: NodeId,
+    /// Over its input's columns: the rows after which it frees their key. With none, its RANGE or WITHIN does.
+    pub closes: Option<Expr>,
+}
+
 /// Of `plans` that share a link, only the `running` ones hold anything. A column that is not listed is held for ever.
-pub fn text_lifetimes(plans: &[Plan], running: &[&Plan]) -> Vec<TextLifetime> {
+/// The waits of a value that a [`Closing`] holds begin again when its key closes.
+pub fn text_lifetimes(plans: &[Plan], running: &[usize], expiries: &[KeyExpiry]) -> (Vec<TextLifetime>, Vec<Closing>) {
     let (streams, clocks) = (&plans[0].streams, shared_clocks(plans));
-    let analyses: Vec<_> = running.iter().map(|plan| Analysis::of(plan)).collect();
+    let of_plan = |plan: usize| expiries.iter().filter(move |expiry| expiry.plan == plan).collect();
+    let analyses: Vec<_> = running.iter().map(|&plan| Analysis::of(&plans[plan], of_plan(plan))).collect();
     let mut lifetimes = vec![];
     for (stream, declared) in streams.iter().enumerate() {
         let on_clock = streams.iter().zip(&clocks).filter(|(_, clock)| **clock == clocks[stream]);
@@ -61,7 +76,7 @@ pub fn text_lifetimes(plans: &[Plan], running: &[&Plan]) -> Vec<TextLifetime> {
             lifetimes.push(TextLifetime { stream, column, waits });
         }
     }
-    lifetimes
+    (lifetimes, analyses.into_iter().flat_map(|analysis| analysis.closings).collect())
 }
 
 /// Longer than any two times are apart.
@@ -112,6 +127,8 @@ struct Pace {
 
 struct Analysis<'a> {
     plan: &'a Plan,
+    expiries: Vec<&'a KeyExpiry>,
+    closings: Vec<Closing>,
     paces: Vec<Pace>,
     merges: Vec<Merge>,
     /// For each column of each node, by the nodes downstream.
@@ -119,9 +136,10 @@ struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    fn of(plan: &'a Plan) -> Self {
+    fn of(plan: &'a Plan, expiries: Vec<&'a KeyExpiry>) -> Self {
+        let closings = expiries.iter().filter_map(|expiry| Closing::of(plan, expiry)).collect();
         let holds = plan.nodes.iter().map(|node| vec![Hold::NONE; node.columns.len()]).collect();
-        let mut analysis = Analysis { plan, paces: vec![], merges: vec![], holds };
+        let mut analysis = Analysis { plan, expiries, closings, paces: vec![], merges: vec![], holds };
         for node in &plan.nodes {
             let pace = analysis.pace(node);
             let merge = Merge { stream: pace.stream, wait: analysis.wait(node).time };
@@ -181,6 +199,7 @@ impl<'a> Analysis<'a> {
                 JoinWindow::Interval { low, high } => i128::from(low).abs().max(i128::from(high).abs()),
                 JoinWindow::Rows(_) => return Hold::NONE,
             },
+            Operator::Match(Match { within: Some(ticks), .. }) => i128::from(*ticks),
             Operator::AsOf(_) => 0,
             Operator::Union if node.time.is_some() && self.lag(node) > 0 => 0,
             _ => return Hold::NONE,
@@ -194,7 +213,7 @@ impl<'a> Analysis<'a> {
     fn count_merges(&self, node: &Node) -> usize {
         let own = match node.operator {
             Operator::Over(_) if !node.operator.works_in_place() => 2,
-            Operator::AsOf(_) => 1,
+            Operator::AsOf(_) | Operator::Match(Match { within: Some(_), .. }) => 1,
             _ => 0,
         };
         own + if self.lag(node) > 0 && self.wait(node).time > 0 { node.inputs.len() } else { 0 }
@@ -205,11 +224,21 @@ impl<'a> Analysis<'a> {
         if keys.is_empty() && self.paces[input].is_in_step { Hold { rows: rows as u64, time: 0 } } else { Hold::KEPT }
     }
 
+    /// A key, and what is in its state.
+    fn for_key(&self, id: NodeId) -> Hold {
+        match self.expiries.iter().find(|expiry| expiry.node == id) {
+            Some(KeyExpiry { closes: None, .. }) => self.wait(&self.plan.nodes[id]),
+            Some(_) if self.closings.iter().any(|closing| closing.node == id) => Hold::NONE,
+            _ => Hold::KEPT,
+        }
+    }
+
     /// For the columns of all the node's inputs, in order.
     fn of_inputs(&self, id: NodeId) -> Vec<Hold> {
         let (node, after) = (&self.plan.nodes[id], &self.holds[id]);
         let widths: Vec<usize> = node.inputs.iter().map(|&input| self.holds[input].len()).collect();
         let (mut holds, wait) = (vec![Hold::NONE; widths.iter().sum()], self.wait(node));
+        let for_key = self.for_key(id);
         let mut carry = |own: Hold| holds.iter_mut().zip(after).for_each(|(hold, &after)| *hold = own.then(after));
         match &node.operator {
             Operator::Scan(_) => {}
@@ -228,16 +257,16 @@ impl<'a> Analysis<'a> {
                 carry(Hold::NONE);
                 let own = match window.extent {
                     RowExtent::Tuples { size, .. } => self.for_rows(node.inputs[0], &window.keys, size),
-                    RowExtent::Until(_) => Hold::KEPT,
+                    RowExtent::Until(_) => for_key,
                 };
                 let values = window.aggregates.iter().map(kept_argument).zip(&after[widths[0]..]);
                 let values = values.filter_map(|(value, &after)| Some((value?, own.then(after))));
-                trace(values.chain(kept(&window.keys)), &mut holds);
+                trace(values.chain(held(&window.keys, for_key)), &mut holds);
             }
             Operator::Over(over) => {
                 carry(wait);
                 let for_rows = |rows| self.for_rows(node.inputs[0], &over.keys, rows);
-                let mut values: Vec<_> = kept(&over.keys).collect();
+                let mut values: Vec<_> = held(&over.keys, for_key).collect();
                 for (function, &after) in over.functions.iter().zip(&after[widths[0]..]) {
                     let after = wait.then(after);
                     match function {
@@ -253,7 +282,10 @@ impl<'a> Analysis<'a> {
                 }
                 trace(values, &mut holds);
             }
-            Operator::Match(pattern) => trace(kept(remembered(pattern)), &mut holds),
+            Operator::Match(pattern) => {
+                let after = after.iter().copied().fold(Hold::NONE, Hold::or);
+                trace(held(remembered(pattern), for_key.then(after)), &mut holds);
+            }
             Operator::Join(join) => {
                 // Any live column may yet be read by a subscriber.
                 let mut stored = self.plan.live_columns(id);
@@ -280,8 +312,8 @@ impl<'a> Analysis<'a> {
     }
 }
 
-fn kept<'a>(values: impl IntoIterator<Item = &'a Expr>) -> impl Iterator<Item = (&'a Expr, Hold)> {
-    values.into_iter().map(|value| (value, Hold::KEPT))
+fn held<'a>(values: impl IntoIterator<Item = &'a Expr>, hold: Hold) -> impl Iterator<Item = (&'a Expr, Hold)> {
+    values.into_iter().map(move |value| (value, hold))
 }
 
 /// A count only asks whether its argument is NULL.

@@ -37,13 +37,13 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     /// Loads a mapping of the workload, in place of whatever the engine ran before.
     pub fn load(workload: &'a Workload, mapping: Mapping, transport: &'a mut dyn Transport) -> Result<Self> {
-        let retention = Retention::new(workload, Some(mapping.engine()));
+        let retention = Retention::new(workload, Some(mapping.engine()), Some(&mapping));
         Ok(Run { workload, backend: Box::new(Driver::load(workload.clone(), mapping, transport)?), retention })
     }
 
     /// Runs the workload in plain software, with no cycles and no limit on its state.
     pub fn reference(workload: &'a Workload) -> Self {
-        Run { workload, backend: Box::new(Reference::new(workload)), retention: Retention::new(workload, None) }
+        Run { workload, backend: Box::new(Reference::new(workload)), retention: Retention::new(workload, None, None) }
     }
 
     /// Sends all the rows of `input`, makes the workload's changes as they fall due, and ends the input. An error

@@ -82,7 +82,8 @@ impl Session {
 
     fn start((workload, mapping): (Workload, Mapping), transport: OwnedTransport) -> Result<Self> {
         let (engine, is_running) = (mapping.engine().clone(), vec![true; workload.outputs().count()]);
-        let (retention, held_texts) = (Retention::new(&workload, Some(&engine)), HeldTexts::new(&workload.texts));
+        let retention = Retention::new(&workload, Some(&engine), Some(&mapping));
+        let held_texts = HeldTexts::new(&workload.texts);
         let text_columns = workload.outputs().map(text_columns).collect();
         let parsers = workload.streams().iter().map(|stream| RowParser::new(stream, &workload.texts)).collect();
         let driver = Driver::load(workload, mapping, transport)?;
@@ -197,7 +198,7 @@ impl Session {
 
     fn change(&mut self, change: Change) -> Result<()> {
         self.step(|driver, sink| driver.change(change, sink))?;
-        self.retention.change(&self.driver.workload, change);
+        self.retention.change(&self.driver.workload, change, self.driver.mapping());
         Ok(())
     }
 

@@ -128,7 +128,8 @@ impl Workload {
         mapping
     }
 
-    pub(crate) fn changed(&self, mut mapping: Mapping, change: Change) -> Result<Mapping> {
+    /// The mapping after a change.
+    pub fn changed(&self, mut mapping: Mapping, change: Change) -> Result<Mapping> {
         match change {
             Change::Set { parameter, value } => mapping.set_parameter(parameter, value),
             Change::Add(plan) => mapping.add(plan, &self.plans)?,

@@ -8,6 +8,7 @@ use weir_sql::{self as sql, Plan, Span, word_range};
 use super::bounds::Bounds;
 use super::choices::Choices;
 use super::division::Divisions;
+use super::lowered::Expiry;
 use super::reciprocal::Term;
 use super::relation::{EventTime, Relation};
 use crate::ir::{
@@ -27,6 +28,8 @@ pub struct Builder<'a> {
     pub span: Span,
     /// The key tables that operators may share, by their rows and keys.
     pub tables: HashMap<(Mask, Vec<ValueId>), NodeId>,
+    /// That of the operator being lowered.
+    pub expiry: Option<Expiry>,
     plan_number: usize,
     operations: HashMap<Operation, NodeId>,
     pub choices: Choices,
@@ -56,6 +59,7 @@ impl<'a> Builder<'a> {
             inputs,
             span,
             tables,
+            expiry: None,
             plan_number,
             operations,
             divisions,

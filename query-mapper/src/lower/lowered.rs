@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use weir_sql::Expr;
+
 use super::relation::Relation;
 use crate::ir::{Mask, NodeId, RowOrder};
 
@@ -24,4 +26,14 @@ pub struct LoweredOperator {
     pub rows: Mask,
     /// The nodes that were made for it.
     pub nodes: Range<NodeId>,
+    pub expiry: Option<Expiry>,
+}
+
+/// An operator's keys are freed, if this key table frees any.
+#[derive(Clone, Debug)]
+pub struct Expiry {
+    /// `None` if all rows share one context.
+    pub table: Option<NodeId>,
+    /// See [`weir_sql::KeyExpiry`].
+    pub closes: Option<Expr>,
 }

@@ -4,6 +4,7 @@ use weir_sql::Expr;
 
 use super::builder::Builder;
 use super::expression::lower_expressions;
+use super::lowered::Expiry;
 use super::relation::Relation;
 use crate::ir::{KeyTable, Mask, NodeId, NodeKind, Storage, ValueId};
 use crate::refusal::{Refusal, Result};
@@ -34,8 +35,8 @@ impl Partitioned {
 pub struct KeyEnd {
     /// So many ticks after its last row.
     pub life: Option<i64>,
-    /// After one of these rows.
-    pub closes: Mask,
+    /// After one of these rows, which are those for which the condition holds.
+    pub closes: Option<(Mask, Expr)>,
 }
 
 /// Operators with the same rows and keys share a key table, which frees a key once none of them needs it.
@@ -45,7 +46,10 @@ pub fn partition(
     keys: &[Expr],
     KeyEnd { life, closes }: KeyEnd,
 ) -> Result<Partitioned> {
+    let (closes, condition) = closes.map_or((Mask::new(), None), |(rows, condition)| (rows, Some(condition)));
+    let expiry = |table| (life.is_some() || condition.is_some()).then(|| Expiry { table, closes: condition.clone() });
     if keys.is_empty() {
+        builder.expiry = expiry(None);
         return Ok(Partitioned::without_keys(relation));
     }
     let keys = key_words(builder, relation, keys)?;
@@ -55,6 +59,7 @@ pub fn partition(
         builder.add(NodeKind::KeyTable(table))
     });
     builder.tables.insert(shared, table);
+    builder.expiry = expiry(Some(table));
     let keys = builder.graph.key_table(table).expect("the node is a key table");
     keys.life = keys.life.zip(life).map(|(theirs, own)| theirs.max(own));
     if keys.closes != closes {

@@ -47,6 +47,14 @@ const BOUNDED: &[&str] = &[
      SELECT window_end, x FROM l [SIZE 30 TIME] GROUP BY x",
     "SELECT FIRST_VALUE(x) OVER (ORDER BY t ROWS 15 PRECEDING) AS z FROM a",
     "SELECT y, FIRST_VALUE(x) AS z FROM a [SIZE 24 ADVANCE 8 TUPLES]",
+    "SELECT COUNT(*) OVER (PARTITION BY x ORDER BY t RANGE 25 PRECEDING) AS c FROM a",
+    "SELECT * FROM a MATCH_RECOGNIZE (PARTITION BY x ORDER BY t MEASURES U.y AS m PATTERN (U V) WITHIN 20 DEFINE U AS n > 2)",
+    "SELECT * FROM a MATCH_RECOGNIZE (PARTITION BY x ORDER BY t MEASURES U.y AS m PATTERN (U V+) WITHIN 20 DEFINE U AS n > 2)",
+    "SELECT * FROM a MATCH_RECOGNIZE (ORDER BY t MEASURES U.x AS m PATTERN (U V+ W) WITHIN 30 DEFINE V AS n > 0, W AS n = 0)",
+    "SELECT FIRST_VALUE(x) AS z FROM a [UNTIL n = 0]",
+    "SELECT n, FIRST_VALUE(x) AS z FROM (SELECT * FROM a WHERE n > 5) [PARTITION BY n UNTIL t % 5 = 0]",
+    "SELECT * FROM (SELECT *, t % 2 AS k FROM a) MATCH_RECOGNIZE (PARTITION BY k ORDER BY t MEASURES U.x AS m PATTERN (U V+ W)
+     DEFINE U AS n = 1, V AS n IN (2, 3, 4, 5, 6, 7, 8), W AS n = 0)",
     "SELECT * FROM a MATCH_RECOGNIZE (ORDER BY t MEASURES U.n AS m PATTERN (U V) DEFINE U AS x <> y, V AS x <> p)",
 ];
 
@@ -54,7 +62,8 @@ const KEPT: &[&str] = &[
     "SELECT ROW_NUMBER() OVER (PARTITION BY x ORDER BY t) AS r FROM a",
     "SELECT LAG(x, 4) OVER (PARTITION BY n ORDER BY t) AS z FROM a",
     "SELECT FIRST_VALUE(x) OVER (ORDER BY t ROWS UNBOUNDED PRECEDING) AS z FROM a",
-    "SELECT FIRST_VALUE(x) AS z FROM a [UNTIL n = 0]",
+    "SELECT x, COUNT(*) AS c FROM a [PARTITION BY x UNTIL n = 0]",
+    "SELECT FIRST_VALUE(x) AS z FROM a [UNTIL y = p]",
     "WITH f AS (SELECT * FROM a WHERE n = 0) SELECT LAG(x, 3) OVER (ORDER BY t) AS z FROM f",
     "WITH f AS (SELECT * FROM a WHERE n = 0) SELECT f.x FROM f [ROWS 3] JOIN b [ROWS 1] ON TRUE",
     "SELECT a.t, b.y FROM a ASOF JOIN b ON a.x = b.x AND a.t >= b.t",
@@ -118,11 +127,13 @@ fn run(workload: &Workload, rows: &[Row], freeing: Freeing, engine: Option<&mut 
         Some(transport) => Run::load(workload, workload.map(&Engine::STANDARD).unwrap(), transport).unwrap(),
         None => Run::reference(workload),
     };
-    let mut retention = Retention::new(workload, None);
+    let mut mapping = workload.map(&Engine::STANDARD).ok();
+    let mut retention = Retention::new(workload, None, mapping.as_ref());
     let sent = rows.iter().zip(0..).try_for_each(|((stream, cells), number)| {
         for &(_, change) in workload.changes.iter().filter(|(row, _)| *row == number) {
             run.change(change, sink)?;
-            retention.change(workload, change);
+            mapping = mapping.take().and_then(|mapping| workload.changed(mapping, change).ok());
+            retention.change(workload, change, mapping.as_ref());
         }
         let declared = &workload.streams()[*stream];
         if !declared.read {

@@ -43,6 +43,28 @@ fn a_session_is_flat_over_ten_times_the_rows() {
 }
 
 #[test]
+fn keys_that_the_engine_frees_leave_the_host_too() {
+    for select in [
+        "SELECT x FROM s QUALIFY COUNT(*) OVER (PARTITION BY x ORDER BY t RANGE 50 PRECEDING) = 2 AND n = 9",
+        "SELECT x FROM s MATCH_RECOGNIZE (PARTITION BY x ORDER BY t PATTERN (A B) WITHIN 50 DEFINE A AS n = 0, B AS n = 9)",
+        "SELECT x FROM s MATCH_RECOGNIZE (PARTITION BY x ORDER BY t PATTERN (A B) DEFINE A AS n = 0, B AS n = 9)",
+        "SELECT x FROM s [PARTITION BY x UNTIL n > 0] HAVING COUNT(*) = 2 AND MAX(n) = 9",
+    ] {
+        let query = Query::new(&format!("{STREAM} {select};"));
+        let (mut session, mut peaks) = (Session::simulate(&query, &Engine::STANDARD).unwrap(), vec![]);
+        for orders in [0..30_000, 30_000..100_000] {
+            for order in orders.clone() {
+                push(&mut session, order, order, 0);
+                push(&mut session, order, order, if order % 5000 == 0 { 9 } else { 1 });
+            }
+            assert_eq!(taken(&mut session), Vec::from_iter(orders.step_by(5000).map(id)), "{select}");
+            peaks.push(session.peak_long_texts());
+        }
+        assert!(peaks[1] < peaks[0] + 200, "{peaks:?}: {select}");
+    }
+}
+
+#[test]
 fn a_session_follows_its_changes() {
     let mut session = session("CREATE PARAMETER p VARCHAR DEFAULT ''; SELECT t FROM s WHERE x = p;");
     let mut time = 0;

@@ -1,5 +1,6 @@
 //! What the host driver, the reference evaluator and the verifier have in common.
 
+use weir_query_mapper::Mapping;
 use weir_sql::Word;
 use weir_sql::reference::Cause;
 
@@ -19,6 +20,11 @@ pub trait Backend {
     fn flush(&mut self, sink: &mut Sink) -> Result<(), Stop>;
     fn finish(&mut self, sink: &mut Sink) -> Result<(), Stop>;
     fn statistics(&self) -> Statistics;
+
+    /// What runs now, if the backend is an engine.
+    fn mapping(&self) -> Option<&Mapping> {
+        None
+    }
 }
 
 #[derive(Debug)]

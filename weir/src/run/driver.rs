@@ -64,6 +64,10 @@ impl<T: DerefMut<Target: Transport>> Driver<T> {
 }
 
 impl<T: DerefMut<Target: Transport>> Backend for Driver<T> {
+    fn mapping(&self) -> Option<&Mapping> {
+        Some(&self.mapping)
+    }
+
     fn push(&mut self, rows: &[InputRow], sink: &mut Sink) -> Result<(), Stop> {
         let mut rows = rows.iter().copied();
         let (link, input_layouts, mut refused) = (Link::new(self.mapping.engine()), self.mapping.input_layouts(), None);

@@ -57,7 +57,7 @@ pub fn replay(
                 if let Some(retention) = &mut retention {
                     retention.adopt(&batch);
                     let made = &pending[..pending.len() - changes.len()];
-                    made.iter().for_each(|&(_, change)| retention.change(workload, change));
+                    made.iter().for_each(|&(_, change)| retention.change(workload, change, backend.mapping()));
                 }
                 sent
             }

@@ -1,14 +1,17 @@
 //! Frees the long texts of input rows once the engine can no longer hold them.
 
+mod open_keys;
 mod progress;
 mod queue;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use open_keys::{OpenKeys, Text};
 use progress::{Milestone, Progress};
 use queue::Queue;
 use weir_bitstreams::Engine;
 use weir_files::Texts;
+use weir_query_mapper::Mapping;
 use weir_sql::{Plan, TextLifetime, text_lifetimes};
 
 use super::InputRow;
@@ -30,11 +33,13 @@ pub struct Retention {
     started: BTreeMap<usize, BTreeSet<usize>>,
     /// For each stream, its text columns that are not kept.
     columns: Vec<Vec<(TextLifetime, Queue)>>,
+    open_keys: Vec<OpenKeys>,
 }
 
 impl Retention {
-    /// With no engine, every result must come out as soon as it is due, as from the reference evaluator.
-    pub fn new(workload: &Workload, engine: Option<&Engine>) -> Self {
+    /// With no engine, every result must come out as soon as it is due, as from the reference evaluator. With no
+    /// `mapping`, no key is ever freed.
+    pub fn new(workload: &Workload, engine: Option<&Engine>, mapping: Option<&Mapping>) -> Self {
         // Every row is a token that keeps its place on the chain, unless a sorter or a merge takes it aside.
         let aside = |engine: &Engine| engine.sorters * engine.sorter_depth + engine.merges * engine.merge_depth;
         let mut retention = Retention {
@@ -43,8 +48,9 @@ impl Retention {
             rows_in_flight: engine.map_or(0, |engine| MAX_TOKENS_ON_CHAIN + aside(engine) as u64),
             started: BTreeMap::new(),
             columns: workload.streams().iter().map(|_| vec![]).collect(),
+            open_keys: vec![],
         };
-        retention.change(workload, Change::Add(0));
+        retention.change(workload, Change::Add(0), mapping);
         retention
     }
 
@@ -52,7 +58,13 @@ impl Retention {
     pub fn adopt(&mut self, rows: &[InputRow]) {
         for &(stream, row) in rows {
             let is_on_time = self.progress.count((stream, row));
-            for (lifetime, queue) in &mut self.columns[stream] {
+            let columns = &mut self.columns[stream];
+            for keys in self.open_keys.iter_mut().filter(|keys| is_on_time && keys.closing.stream == stream) {
+                let is_freed = |column| columns.iter().any(|(lifetime, _)| lifetime.column == column);
+                keys.push(row, self.progress.time((stream, row)), is_freed, &self.texts);
+                keys.advance(self.progress.watermark(stream), |text| enqueue(columns, text));
+            }
+            for (lifetime, queue) in columns {
                 match row[lifetime.column] {
                     Some(word @ ..0) if is_on_time => queue.push(word),
                     // Late rows move no clock, so a run of them would wait for ever.
@@ -68,8 +80,8 @@ impl Retention {
         rows.iter().for_each(|&row| _ = self.progress.count(row));
     }
 
-    /// Notes a change that the engine has taken.
-    pub fn change(&mut self, workload: &Workload, change: Change) {
+    /// Notes a change that the engine has taken, and the `mapping` after it.
+    pub fn change(&mut self, workload: &Workload, change: Change, mapping: Option<&Mapping>) {
         match change {
             Change::Set { .. } => return,
             Change::Add(plan) => {
@@ -79,7 +91,7 @@ impl Retention {
             }
             Change::Drop(output) => self.started.values_mut().for_each(|outputs| _ = outputs.remove(&output)),
         }
-        self.analyse(workload);
+        self.analyse(workload, mapping);
     }
 
     /// Ends the holds whose time has come. The results so far must have been decoded, or have holds of their own.
@@ -90,7 +102,7 @@ impl Retention {
     }
 
     /// The plans that run or are still to be added, and those whose state one of these may share.
-    fn running<'a>(&self, plans: &'a [Plan]) -> Vec<&'a Plan> {
+    fn running(&self, plans: &[Plan]) -> Vec<usize> {
         let has_outputs = |plan| self.started.get(&plan).is_none_or(|outputs| !outputs.is_empty());
         let mut is_running: Vec<bool> = (0..plans.len()).map(has_outputs).collect();
         for (index, plan) in plans.iter().enumerate().rev() {
@@ -98,13 +110,15 @@ impl Retention {
                 (0..plan.nodes.len()).filter_map(|node| plan.publisher(node)).for_each(|plan| is_running[plan] = true);
             }
         }
-        plans.iter().zip(is_running).filter_map(|(plan, is_running)| is_running.then_some(plan)).collect()
+        (0..plans.len()).filter(|&plan| is_running[plan]).collect()
     }
 
     /// Where a column's lifetime changes, its holds start again. Where it is now kept, they are never released.
-    fn analyse(&mut self, workload: &Workload) {
+    fn analyse(&mut self, workload: &Workload, mapping: Option<&Mapping>) {
+        let expiries = mapping.map(Mapping::key_expiries).unwrap_or_default();
+        let (lifetimes, closings) = text_lifetimes(&workload.plans, &self.running(&workload.plans), &expiries);
         let mut before: Vec<_> = self.columns.iter_mut().flat_map(std::mem::take).collect();
-        for lifetime in text_lifetimes(&workload.plans, &self.running(&workload.plans)) {
+        for lifetime in lifetimes {
             let waits = lifetime.waits.iter().map(|&wait| Milestone::Stream(lifetime.stream, wait));
             let mut queue = Queue::new(waits.chain([Milestone::Rows(self.rows_in_flight)]));
             let place = |lifetime: &TextLifetime| (lifetime.stream, lifetime.column);
@@ -115,5 +129,21 @@ impl Retention {
             }
             self.columns[lifetime.stream].push((lifetime, queue));
         }
+
+        let mut before = std::mem::take(&mut self.open_keys);
+        for closing in closings {
+            let is_same = |keys: &OpenKeys| (keys.closing.plan, keys.closing.node) == (closing.plan, closing.node);
+            let running = before.iter().position(is_same).map(|at| before.swap_remove(at));
+            self.open_keys.push(running.unwrap_or_else(|| OpenKeys::new(closing)));
+        }
+        for dropped in before {
+            let columns = &mut self.columns[dropped.closing.stream];
+            dropped.into_holds().for_each(|text| enqueue(columns, text));
+        }
     }
+}
+
+/// A hold on a column that is kept never ends.
+fn enqueue(columns: &mut [(TextLifetime, Queue)], (column, word): Text) {
+    columns.iter_mut().filter(|(lifetime, _)| lifetime.column == column).for_each(|(_, queue)| queue.push(word));
 }

@@ -54,8 +54,8 @@ pub fn lower(builder: &mut Builder, node: &sql::Node, recognize: &Match, input: 
     let timeout = recognize.within.zip(time).filter(|_| builder.choices.times_out && may_wait && input.clock.is_some());
     let life = recognize.within.filter(|_| is_timed && forgets && (!may_wait || timeout.is_some()));
     let life = life.map(|ticks| builder.duration(ticks.into())).transpose()?;
-    let mut closes = Mask::new();
-    if builder.choices.frees_keys && life.is_none() && forgets && !may_wait && !recognize.keys.is_empty() {
+    let mut closes = None;
+    if (builder.choices.frees_keys || recognize.keys.is_empty()) && life.is_none() && forgets && !may_wait {
         closes = expiry::closing_rows(builder, &input, &program, &automaton);
     }
     let partitioned = partition(builder, &input, &recognize.keys, KeyEnd { life, closes })?;

@@ -5,7 +5,7 @@
 use weir_bitstreams::Opcode;
 use weir_sql::{Aggregate, AggregateKind, RowExtent, RowWindow};
 
-use crate::ir::{Mask, Operand};
+use crate::ir::Operand;
 use crate::lower::aggregate::{aggregate_argument, aggregate_opcode, sliding_aggregate, sliding_total};
 use crate::lower::builder::Builder;
 use crate::lower::expression::lower_expression;
@@ -23,7 +23,8 @@ pub fn lower(builder: &mut Builder, window: &RowWindow, input: &Relation) -> Res
                 builder.filter(input, condition)
             };
             // Equal operations are emitted once, so this only puts the condition ahead of the key table.
-            let closes = if builder.choices.frees_keys { closing_rows(builder).rows } else { Mask::new() };
+            let frees = builder.choices.frees_keys || window.keys.is_empty();
+            let closes = frees.then(|| (closing_rows(builder).rows, condition.clone()));
             let partitioned = partition(builder, input, &window.keys, KeyEnd { life: None, closes })?;
             let closing = closing_rows(builder);
             let totals =

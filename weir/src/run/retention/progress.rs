@@ -55,6 +55,17 @@ impl Progress {
         true
     }
 
+    /// In nanoseconds. All rows of a stream with no time column have the same.
+    pub fn time(&self, (stream, row): InputRow) -> i128 {
+        self.streams[stream].time.and_then(|(at, tick, _)| Some(i128::from(row[at]?) * tick)).unwrap_or(START)
+    }
+
+    /// No further row of the stream has an earlier time.
+    pub fn watermark(&self, stream: usize) -> i128 {
+        let stream = &self.streams[stream];
+        stream.time.map_or(START, |(.., delay)| self.clocks[stream.clock] - delay)
+    }
+
     /// The count or the clock by which a milestone is measured.
     pub fn position(&self, milestone: Milestone) -> i128 {
         match milestone {

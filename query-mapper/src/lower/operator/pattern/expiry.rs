@@ -6,13 +6,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use weir_bitstreams::Opcode;
 use weir_bitstreams::settings::Update;
 use weir_sql::{Binary, Comparison, Expr, Op, Program, Unary, conjuncts};
 
 use super::program::MatchProgram;
 use super::registers::{Register, Source};
-use crate::ir::{Automaton, Mask, Operand};
+use crate::ir::{Automaton, Mask};
 use crate::lower::builder::Builder;
 use crate::lower::expression::lower_expression;
 use crate::lower::relation::Relation;
@@ -44,24 +43,32 @@ pub fn may_wait(program: &MatchProgram, automaton: &Automaton) -> bool {
     automaton.start_accepts || !ends_at_once || may_fail(program) || !has_one_outcome
 }
 
-/// The rows whose own columns show that no partial match is left after them.
-pub fn closing_rows(builder: &mut Builder, input: &Relation, program: &MatchProgram, automaton: &Automaton) -> Mask {
-    let sources = &program.registers.sources;
-    let column =
-        |source: &Source| if let Source::Input(column) = source { input.columns[*column] } else { Operand::Null };
-    let rows = Relation { columns: sources.iter().map(column).collect(), ..input.clone() };
-    let is_of_row = |part: &Expr| part.columns().into_iter().all(|column| matches!(sources[column], Source::Input(_)));
+/// The rows whose own columns show that no partial match is left after them, and that condition.
+pub fn closing_rows(
+    builder: &mut Builder,
+    input: &Relation,
+    program: &MatchProgram,
+    automaton: &Automaton,
+) -> Option<(Mask, Expr)> {
+    let (sources, span) = (&program.registers.sources, builder.span);
+    let column = |column: usize| if let Source::Input(column) = sources[column] { Some(column) } else { None };
+    let is_of_row = |part: &Expr| part.columns().into_iter().all(|source| column(source).is_some());
     let join = |binary, a: Expr, b: Expr| Expr::new(Op::Binary(binary, a.clone(), b), a.span());
     let going_on = (0..program.conditions.len()).filter(|&variable| automaton.may_go_on(variable)).map(|variable| {
         let parts = conjuncts(&program.conditions[variable]).into_iter().filter(is_of_row);
         parts.reduce(|a, b| join(Binary::And, a, b))
     });
-    let Some(tests) = going_on.collect::<Option<Vec<Expr>>>() else { return Mask::new() };
-    let Some(test) = tests.into_iter().reduce(|a, b| join(Binary::Or, a, b)) else { return input.rows.clone() };
-    let goes_on = lower_expression(builder, &rows, &test);
-    let goes_on = builder.compute(&rows, Opcode::Coalesce, goes_on, Operand::Constant(0));
-    let closes = builder.compute(&rows, Opcode::Equal, goes_on, Operand::Constant(0));
-    builder.filter(&rows, closes).rows
+    let [no, yes] = [0, 1].map(|truth| Expr::constant(Some(truth), span));
+    let condition = match going_on.collect::<Option<Vec<Expr>>>()?.into_iter().reduce(|a, b| join(Binary::Or, a, b)) {
+        Some(test) => {
+            let of_input = |source, span| Expr::column(column(source).expect("the test is of the row"), span);
+            let goes_on = join(Binary::Coalesce, test.substitute(builder.plan.word_bits, of_input), no.clone());
+            join(Binary::Compare(Comparison::Equal), goes_on, no)
+        }
+        None => yes,
+    };
+    let closes = lower_expression(builder, input, &condition);
+    Some((builder.filter(input, closes).rows, condition))
 }
 
 fn may_fail(program: &MatchProgram) -> bool {
