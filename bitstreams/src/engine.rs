@@ -7,7 +7,7 @@ pub use file::{EngineError, PRESETS};
 use crate::{mask, word::PAYLOAD_BITS};
 
 /// Rises whenever the same description gives different hardware, or its configuration words change meaning.
-const HARDWARE_REVISION: u32 = 7;
+const HARDWARE_REVISION: u32 = 8;
 
 /// One key of an engine file.
 #[derive(Clone, Copy, Debug)]

@@ -76,6 +76,21 @@ pub enum Opcode {
     Last,
     /// The stored word as it is.
     Earlier,
+    /// Adds the DOUBLE `a` to the stored one. Only the sequencer of a 64-bit engine has it, and all from `FloatAdd` on.
+    FloatSum,
+
+    /// A division whose quotient is made odd if it is not exact, so that it can be rounded again.
+    DivideOdd,
+
+    /// A DOUBLE is its binary64 magnitude, negated as an integer if it is negative. Results are rounded to the nearest,
+    /// ties to even, and an infinite one is an overflow.
+    FloatAdd,
+    FloatMultiply,
+    /// The integer `a` times 2 to the power `b`, as a DOUBLE. `b` is from -4096 to 4095.
+    Scale,
+    /// The DOUBLE `a` is its significand times 2 to the power of its exponent. The first is 0, or has 53 bits beside its sign.
+    Significand,
+    Exponent,
 }
 
 impl Opcode {
@@ -95,10 +110,15 @@ impl Opcode {
     }
 
     pub fn divides(self) -> bool {
-        (Opcode::Divide as u8..=Opcode::Remainder as u8).contains(&(self as u8))
+        (Opcode::Divide as u8..=Opcode::Remainder as u8).contains(&(self as u8)) || self == Opcode::DivideOdd
     }
 
     pub fn holds_state(self) -> bool {
-        self as u8 >= Opcode::Sum as u8
+        (Opcode::Sum as u8..=Opcode::FloatSum as u8).contains(&(self as u8))
+    }
+
+    /// Whether it takes the floating-point unit.
+    pub fn is_float(self) -> bool {
+        self == Opcode::FloatSum || self as u8 >= Opcode::FloatAdd as u8
     }
 }

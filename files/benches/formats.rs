@@ -29,7 +29,7 @@ fn trades() -> Stream {
         ("price", Type::Decimal { precision: 10, scale: 4 }),
         ("volume", Type::BigInt),
     ];
-    let columns = types.map(|(name, ty)| Column { name: name.to_owned(), ty }).to_vec();
+    let columns = types.map(|(name, ty)| Column::new(name, ty)).to_vec();
     let (name, used, span) = ("trades".to_owned(), (0..4).collect(), Span::default());
     Stream {
         name,

@@ -1,5 +1,6 @@
 //! Cells as words.
 
+mod array;
 mod mark;
 mod null;
 mod number;
@@ -7,16 +8,17 @@ mod refusal;
 mod time;
 mod zone;
 
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use mark::ColumnMark;
 pub(crate) use mark::FileMark;
 use null::NullMarkers;
 pub(crate) use number::proven_mark;
-use number::rescale;
+use number::{Number, rescale};
 use time::EPOCH_SECONDS;
 pub(crate) use time::{SECONDS_A_DAY, TimeFormat};
-use weir_sql::{Type, Word};
+use weir_sql::{Column, Type, Word, double};
 use zone::ColumnZone;
 
 use crate::Texts;
@@ -38,11 +40,16 @@ enum BadCell {
     EpochYear,
     /// The zone's clocks skip it.
     Skipped,
+    Infinite,
 }
 
-/// Turns the cells of one column of one file into words. An error is the end of a sentence about the column.
+/// Turns the cells of one column of one file into words: one for each, where a value has several. An error is the end of a sentence about the column.
 pub(crate) struct Decoder {
     ty: Type,
+    /// Of an array, its length.
+    length: Option<usize>,
+    /// Which of the value's words it gives.
+    word: usize,
     range: RangeInclusive<i64>,
     mark: ColumnMark,
     nulls: NullMarkers,
@@ -53,11 +60,15 @@ pub(crate) struct Decoder {
 
 impl Decoder {
     /// `mark` is what the format says of the decimal mark, which the options may overrule.
-    pub fn new(ty: Type, options: &Options, mark: FileMark, texts: &Texts) -> Self {
+    pub fn new(column: &Column, options: &Options, mark: FileMark, texts: &Texts) -> Self {
+        let Column { ty, length, word, .. } = *column;
+        let decimals = if ty == Type::Double { f64::DIGITS } else { ty.scale().into() };
         Self {
             ty,
+            length,
+            word,
             range: ty.range(texts.word_bits()),
-            mark: ColumnMark::new(options.decimal_mark.map_or(mark, FileMark::Given), ty.scale().into()),
+            mark: ColumnMark::new(options.decimal_mark.map_or(mark, FileMark::Given), decimals),
             nulls: NullMarkers::new(options, ty),
             time_format: options.time_format.clone(),
             zone: options.zone.clone().filter(|_| matches!(ty, Type::Timestamp { .. })).map(ColumnZone::new),
@@ -90,6 +101,8 @@ impl Decoder {
             Type::Time { precision } => time::of_day(cell)
                 .and_then(|time| Some(time.ticks(precision.into())?.min(*self.ty.range(64).end())))
                 .ok_or(BadCell::Syntax),
+            Type::Double => return self.double(cell),
+            ty if ty.is_wide() => return self.wide(cell),
             Type::Decimal { scale, .. } => number::parse(cell, scale.into(), &mut self.mark),
             _ => number::parse_integer(cell, &mut self.mark),
         };
@@ -98,6 +111,37 @@ impl Decoder {
             Ok(word) if self.range.contains(&word) => Ok(Some(word)),
             _ if null::is_usual_marker(cell) => Ok(None),
             _ => Err(self.refusal(cell, word)),
+        }
+    }
+
+    fn double(&mut self, cell: &[u8]) -> Result<Word, String> {
+        let value = number::parse_double(cell, &mut self.mark);
+        match value.map(double::word) {
+            _ if value.is_ok_and(f64::is_nan) || self.nulls.has_value(cell, None, self.mark) => Ok(None),
+            Ok(Some(word)) => Ok(Some(word)),
+            _ if null::is_usual_marker(cell) => Ok(None),
+            outcome => Err(self.refusal(cell, Err(outcome.err().unwrap_or(BadCell::Infinite)))),
+        }
+    }
+
+    fn wide(&mut self, cell: &[u8]) -> Result<Word, String> {
+        let value = Number::parse(cell, &mut self.mark).and_then(|number| number.scaled_wide(self.ty.scale().into()));
+        match value {
+            _ if self.nulls.has_value(cell, None, self.mark) => Ok(None),
+            Ok(value) if Some(value.saturating_abs()) <= self.ty.largest() => {
+                Ok(Some(if self.word.is_multiple_of(2) { value >> 64 } else { value } as i64))
+            }
+            _ if null::is_usual_marker(cell) => Ok(None),
+            _ => Err(self.refusal(cell, Err(value.err().unwrap_or(BadCell::TooLarge)))),
+        }
+    }
+
+    /// A DOUBLE takes a float exactly. Another type takes the shortest decimal that gives it back, so that 0.1 is a tenth.
+    #[inline]
+    pub fn float(&mut self, value: impl Into<f64> + Display + Copy) -> Result<Word, String> {
+        match double::word(value.into()) {
+            Some(word) if self.ty == Type::Double && !self.nulls.spells_number(value) => Ok(Some(word)),
+            _ => self.literal(value.to_string().as_bytes()),
         }
     }
 
@@ -126,7 +170,8 @@ impl Decoder {
     #[inline]
     pub fn number(&mut self, value: i128, scale: u32) -> Result<Word, String> {
         let is_whole = || scale == 0 || 10i128.checked_pow(scale).is_some_and(|unit| value % unit == 0);
-        if self.ty.is_number() && self.nulls.is_empty() && (!self.ty.is_integer() || is_whole()) {
+        let is_narrow = self.ty.is_number() && self.ty != Type::Double && !self.ty.is_wide();
+        if is_narrow && self.nulls.is_empty() && (!self.ty.is_integer() || is_whole()) {
             let word = rescale(value, scale, self.ty.scale().into());
             if word.is_some_and(|word| self.range.contains(&word)) {
                 return Ok(word);
@@ -166,7 +211,10 @@ impl Decoder {
         let Some(zone) = &mut self.zone else { return self.instant(ticks, digits) };
         let second = 10i128.pow(digits);
         let offset = i64::try_from(ticks.div_euclid(second)).ok().and_then(|seconds| zone.offset_at(seconds));
-        self.instant(ticks - i128::from(offset.ok_or(format!("has a time {}", refusal::SKIPPED))?) * second, digits)
+        self.instant(
+            ticks - i128::from(offset.ok_or_else(|| format!("has a time {}", refusal::SKIPPED))?) * second,
+            digits,
+        )
     }
 
     /// A time in ticks of 10^-`digits` seconds since midnight.

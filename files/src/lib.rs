@@ -23,7 +23,7 @@ pub use replay::{Next, Place, Replay, Source};
 pub use row_parser::RowParser;
 pub use rows::Rows;
 pub use texts::{HeldTexts, Texts};
-pub use write::{Destination, OutputFile, Results, cell_text, discard_and_exit};
+pub use write::{Destination, OutputFile, Results, cells, discard_and_exit};
 
 /// The longest row of a text file.
 pub const MAX_LINE_BYTES: usize = 4 << 20;

@@ -116,7 +116,7 @@ impl Schema {
 
     /// One for each used column.
     fn decoders(&self, mark: FileMark) -> Vec<Decoder> {
-        let decoder = |&column: &usize| Decoder::new(self.stream.columns[column].ty, &self.options, mark, &self.texts);
+        let decoder = |&column: &usize| Decoder::new(&self.stream.columns[column], &self.options, mark, &self.texts);
         self.stream.used.iter().map(decoder).collect()
     }
 

@@ -17,23 +17,20 @@ impl RowParser {
     /// The stream must use all its columns.
     pub fn new(stream: &Stream, texts: &Texts) -> Self {
         let (completion, options) = (Completion::new(stream, texts.word_bits()), Options::for_values(stream));
-        let decoder = |column: &Column| Decoder::new(column.ty, &options, FileMark::POINT, texts);
+        let decoder = |column: &Column| Decoder::new(column, &options, FileMark::POINT, texts);
         Self { decoders: completion.stored.columns.iter().map(decoder).collect(), completion, texts: texts.clone() }
     }
 
     /// Values that are spelt as in a CSV file, but never quoted: empty text is text, and `None` is NULL.
     pub fn parse(&mut self, cells: &[Option<&str>]) -> Result<Vec<Word>, Error> {
-        let Stream { name, columns, .. } = &self.completion.stored;
-        if cells.len() != columns.len() {
-            return Err(Error::Input(format!(
-                "a row of {name} must have {} cells, not {}",
-                columns.len(),
-                cells.len()
-            )));
+        let (Stream { name, columns, .. }, count) = (&self.completion.stored, self.completion.stored.cells().count());
+        if cells.len() != count {
+            return Err(Error::Input(format!("a row of {name} must have {count} cells, not {}", cells.len())));
         }
+        let cells = Column::runs(columns).zip(cells).flat_map(|((_, words), cell)| words.map(move |_| cell));
         let mut row = Vec::with_capacity(columns.len());
         let outcome = columns.iter().zip(&mut self.decoders).zip(cells).try_for_each(|((column, decoder), cell)| {
-            let word = cell.map_or(Ok(None), |cell| decoder.string(cell.as_bytes()));
+            let word = cell.map_or(Ok(None), |cell| decoder.string_or_array(cell.as_bytes()));
             word.map(|word| row.push(word)).map_err(|problem| format!("column {} {problem}", column.name))
         });
         let outcome = outcome.and_then(|()| self.completion.apply(&mut row));

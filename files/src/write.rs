@@ -9,6 +9,7 @@ mod file;
 mod output;
 mod parquet;
 mod text;
+pub(crate) mod value;
 mod worker;
 
 use std::path::PathBuf;
@@ -18,7 +19,7 @@ use std::time::Duration;
 
 pub use file::{OutputFile, discard_and_exit};
 use output::{Ending, Output};
-pub use text::cell_text;
+pub use text::cells;
 use weir_sql::{Column, Word};
 use worker::Worker;
 

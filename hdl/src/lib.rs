@@ -4,6 +4,7 @@
 //! query lies on it, and `docs/writing-hardware.md` how modules are written.
 
 mod fabric;
+mod float;
 mod grid;
 mod join;
 mod keys;

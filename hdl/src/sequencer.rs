@@ -10,10 +10,14 @@
 //!      └ execute
 //! ```
 
+mod accumulation;
 mod batcher;
 mod data_memory;
+mod decode;
 mod division;
 mod execute;
+mod floating_point;
+mod groups;
 mod instruction;
 mod issue;
 mod operand_fetch;

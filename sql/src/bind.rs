@@ -2,16 +2,20 @@
 
 mod aggregate;
 mod arithmetic;
+mod array;
 mod c_call;
 mod c_state;
 mod calendar;
 mod call;
+mod choice;
 mod compare;
 mod convert;
+mod double;
 mod expression;
 mod grouping;
 mod integers;
 mod join;
+mod moving_average;
 mod navigation;
 mod over;
 mod pattern;
@@ -23,12 +27,13 @@ mod scope;
 mod select;
 mod stage;
 mod statement;
+mod statistics;
 mod stream;
 mod subscribe;
 mod table;
 mod time;
-
 mod typed;
+mod wide;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};

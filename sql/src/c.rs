@@ -5,6 +5,7 @@ mod bounds;
 mod call;
 mod double;
 mod expression;
+mod fraction;
 mod graph;
 mod headers;
 mod integer;
@@ -26,7 +27,7 @@ mod window;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub use call::{Callee, Inlined, Signature, State};
+pub use call::{Callee, Inlined, Input, Signature, State};
 pub use window::WindowInput;
 
 use crate::hint::Hint;

@@ -43,6 +43,25 @@ pub enum Unary {
     IsNull,
     /// NULL in place of a fault.
     Try,
+
+    /// A DOUBLE is its significand times 2 to the power of its exponent. The first is 0, or has 53 bits beside its sign.
+    Significand,
+    Exponent,
+    /// The DOUBLE that is nearest to a DECIMAL of this scale, which is from 1 to 18.
+    ToDouble {
+        scale: u8,
+    },
+    /// Rounds half away from zero. A magnitude that does not fit the word is out of range.
+    FromDouble {
+        scale: u8,
+    },
+    /// A DOUBLE with no fraction.
+    Whole(Rounding),
+    Sqrt,
+    Ln,
+    Log10,
+    Log2,
+    Exp,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,6 +92,17 @@ pub enum Binary {
     ShiftLeft,
     ShiftRightArithmetic,
     ShiftRightLogical,
+    /// The high word of the signed product, at 64 bits.
+    MultiplyHigh,
+
+    /// These take and give DOUBLEs, as binary64 does. Infinity is an overflow, and NaN is out of range.
+    FloatAdd,
+    FloatMultiply,
+    FloatDivide,
+    FloatRemainder,
+    Power,
+    /// The DOUBLE that is nearest to the integer on the left times 2 to the power on the right, which is from -4096 to 4095.
+    Scale,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -116,6 +146,8 @@ pub enum Rounding {
     HalfAway,
     Floor,
     Ceiling,
+    /// An inexact result is odd, so that it can be rounded again to two bits fewer.
+    Odd,
 }
 
 impl<E> Op<E> {
@@ -132,6 +164,16 @@ impl<E> Op<E> {
             }
             Op::If(condition, then, otherwise) => Op::If(f(condition), f(then), f(otherwise)),
             Op::CheckRange { value, low, high } => Op::CheckRange { value: f(value), low: *low, high: *high },
+        }
+    }
+
+    /// Whether it takes or gives a DOUBLE in a way that integers cannot.
+    pub fn is_float(&self) -> bool {
+        use Binary::{FloatAdd, FloatDivide, FloatMultiply, FloatRemainder, Power, Scale};
+        match self {
+            Op::Unary(op, _) => !matches!(op, Unary::Negate | Unary::Abs | Unary::Not | Unary::IsNull | Unary::Try),
+            Op::Binary(op, ..) => matches!(op, FloatAdd | FloatMultiply | FloatDivide | FloatRemainder | Power | Scale),
+            _ => false,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::{Binary, Expr, Op, Program, Rounding, Unary, Word, word_range};
+use crate::{Binary, Expr, Op, Program, Rounding, Unary, Word, double, word_range};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Facts {
@@ -72,12 +72,19 @@ impl Facts {
         };
         match op {
             Op::Constant(word) => Facts::constant(word),
+            _ if op.is_float() => {
+                let range = if matches!(op, Op::Unary(Unary::FromDouble { .. }, _)) { word } else { double::RANGE };
+                let is_safe = matches!(op, Op::Unary(Unary::ToDouble { .. } | Unary::Whole(_), _))
+                    || matches!(op, Op::Binary(Binary::Scale, _, power) if power.high <= 0);
+                Facts { faulty: faulty || !is_safe, ..between(*range.start(), *range.end()) }
+            }
             Op::Column(_) | Op::Parameter(_) => Facts::within(word),
             Op::Unary(Unary::Negate, a) => spanning(&[-i128::from(a.low), -i128::from(a.high)]),
             Op::Unary(Unary::Abs, a) => spanning(&[0, a.magnitude()]),
             Op::Unary(Unary::Not, _) => between(0, 1),
             Op::Unary(Unary::IsNull, _) => Facts { nullable: false, ..between(0, 1) },
             Op::Unary(Unary::Try, a) => Facts { nullable: nullable || faulty, faulty: false, ..a },
+            Op::Unary(..) => unreachable!("the others are on DOUBLEs"),
             Op::Binary(Binary::Add, a, b) => corners(a, b, &|a, b| a + b),
             Op::Binary(Binary::Subtract, a, b) => corners(a, b, &|a, b| a - b),
             Op::Binary(Binary::Multiply, a, b) => corners(a, b, &|a, b| a * b),

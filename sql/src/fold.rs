@@ -1,6 +1,6 @@
 //! Constant folding. It never changes a result, a NULL or a fault.
 
-use crate::{Binary, Expr, Op, Span, Unary, word_range};
+use crate::{Binary, Expr, Op, Span, Unary, double, word_range};
 
 impl Expr {
     /// The operation, or something simpler that always gives the same. An operation on constants that faults is kept,
@@ -11,6 +11,11 @@ impl Expr {
             if let Ok(word) = constants.apply(&[], &[], word_bits, span) {
                 return Expr::constant(word, span);
             }
+        }
+        if let Op::Binary(Binary::Power, base, power) = &op
+            && power.as_constant() == Some(double::word(2.0))
+        {
+            return Expr::new(Op::Binary(Binary::FloatMultiply, base.clone(), base.clone()), span);
         }
         simplified(&op, word_bits).cloned().unwrap_or_else(|| Expr::new(op, span))
     }
@@ -37,7 +42,8 @@ fn binary<'a>(op: Binary, left: &'a Expr, right: &'a Expr) -> Option<&'a Expr> {
     let beside = |neutral| is(right, neutral).then_some(left).or(is(left, neutral).then_some(right));
     let either = |decisive| [left, right].into_iter().find(|side| is(side, decisive));
     match op {
-        Binary::Add | Binary::WrappingAdd | Binary::BitOr | Binary::BitXor => beside(0),
+        Binary::Add | Binary::WrappingAdd | Binary::BitOr | Binary::BitXor | Binary::FloatAdd => beside(0),
+        Binary::FloatMultiply => beside(double::ONE),
         Binary::Multiply | Binary::WrappingMultiply => beside(1),
         Binary::BitAnd => beside(-1),
         Binary::Subtract

@@ -57,10 +57,12 @@ pub(crate) enum Hint {
     // Types and values.
     #[strum(to_string = "use a DECIMAL such as DECIMAL(18,6), which has 12 digits before the point and 6 after")]
     UseDecimal,
-    #[strum(to_string = "use a 64-bit engine")]
+    #[strum(to_string = "use a 64-bit engine, such as `medium` or `standard`")]
     WiderEngine,
     #[strum(to_string = "ROUND an operand to fewer decimals first")]
     RoundOperand,
+    #[strum(to_string = "a quotient of integers is an integer; write 2.0 / 13 for 2 / 13")]
+    FractionWithPoint,
     #[strum(to_string = "compare it with a value, as in x <> 0")]
     Compare,
     #[strum(to_string = "only text goes in single quotes")]
@@ -199,7 +201,7 @@ pub(crate) enum Hint {
     CallOverRows(usize),
     #[strum(to_string = "pass it in units of 1/{0}, as CAST(x * {0} AS BIGINT); for a field of a row, in a subquery")]
     ScaleForC(u64),
-    #[strum(to_string = "in MEASURES, read a field of its state as V.field, where V is the pattern variable")]
+    #[strum(to_string = "call it as f() OVER (ORDER BY t); in MEASURES, read a field of its state as V.field")]
     ReadState,
 
     // C files.
@@ -235,7 +237,6 @@ pub(crate) enum Hint {
     StdAbs,
     #[strum(to_string = "cast both arguments to the same type")]
     CastArguments,
-    #[strum(to_string = "compute in integers, which do not round: for x * 0.29 write x * 29L / 100, \
-        and for y < x * 0.29 write y * 100L < x * 29L")]
-    UseIntegers,
+    #[strum(to_string = "use double")]
+    UseDouble,
 }

@@ -16,11 +16,13 @@ extern crate self as weir_sql;
 
 mod bind;
 mod c;
+mod column;
 mod column_use;
 mod compile;
 mod conjunct;
 mod diagnostic;
 mod dictionary;
+pub mod double;
 mod expr;
 mod facts;
 mod fold;
@@ -29,6 +31,7 @@ mod hint;
 mod limits;
 mod literal;
 mod live_columns;
+mod monoid;
 mod names;
 mod order;
 mod pattern;
@@ -38,15 +41,18 @@ pub mod reference;
 mod source;
 mod stream;
 mod subscription;
+pub mod symbolic;
 mod syntax;
 mod text_lifetime;
 
 mod optimise;
 mod types;
 mod unsupported;
+mod wide;
 mod word;
 mod zone;
 
+pub use column::Column;
 pub use column_use::ColumnUse;
 pub use compile::{Loader, compile, compile_added, compile_stored, compile_with, keep_for_subscribers, share_link};
 pub use conjunct::split as conjuncts;
@@ -58,11 +64,11 @@ pub use order::shared_clocks;
 pub use pattern::{Match, Navigation, Pattern, Skip, Term, Variable};
 pub use plan::{
     Aggregate, AggregateKind, AsOf, Frame, Join, JoinWindow, Node, NodeId, Operator, Output, Over, OverFunction,
-    Parameter, Plan, RowExtent, RowWindow, TimeWindow,
+    Parameter, Plan, Recurrence, RowExtent, RowWindow, TimeWindow,
 };
 pub use program::Program;
 pub use source::{Sources, Span};
-pub use stream::{Column, Completion, Stream};
+pub use stream::{Completion, Stream};
 pub use subscription::{Lineage, Publication, Subscription, Supply};
 pub use text_lifetime::{Closing, KeyExpiry, TextLifetime, Wait, text_lifetimes};
 pub use types::{Type, Word, word_range};

@@ -17,5 +17,8 @@ pub(crate) const ROWS: usize = 1 << 30;
 pub(crate) const OVERLAP: i64 = 1_000_000;
 /// Variables in a pattern, with PERMUTE and counted quantifiers written out.
 pub(crate) const PATTERN: usize = 10_000;
-/// Digits of a DECIMAL.
+/// Digits of a DECIMAL of one word, and of a wide one.
 pub(crate) const DIGITS: u8 = 18;
+pub(crate) const WIDE_DIGITS: u8 = 38;
+/// Elements of an array.
+pub(crate) const ELEMENTS: usize = 256;

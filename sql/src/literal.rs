@@ -9,7 +9,7 @@ use nom::multi::many1;
 use nom::sequence::{preceded, terminated};
 use nom::{IResult, Parser};
 
-use crate::{Dictionary, Parameter, Rounding, Type, Word, names};
+use crate::{Dictionary, Parameter, Rounding, Type, Word, double, names};
 
 pub(crate) const SECOND: i64 = 1_000_000_000;
 pub(crate) const MINUTE: i64 = 60 * SECOND;
@@ -139,6 +139,7 @@ pub(crate) fn value(text: &str, ty: Type, word_bits: u32, dictionary: &mut Dicti
             let nanoseconds = time_of_day(text).ok_or("a time of day such as 09:30:00")?;
             Rounding::HalfAway.divide(nanoseconds, ty.tick().into()).min((*ty.range(64).end()).into())
         }
+        Type::Double => text.trim().parse().ok().and_then(double::word).ok_or("a finite number")?.into(),
         _ => {
             let (digits, scale) = number(text.trim()).ok_or("a number")?;
             let scaled = digits.checked_mul(10i128.pow(ty.scale().into())).ok_or("a number with fewer digits")?;

@@ -133,6 +133,18 @@ pub enum OverFunction {
         default: Expr,
     },
     RowNumber,
+    /// With its arguments.
+    Recurrence(Arc<Recurrence>, Vec<Expr>),
+}
+
+/// Words that each key keeps from row to row. The columns of its expressions are those words, and then its arguments.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Recurrence {
+    /// The words start as 0, and are never NULL. Otherwise they start as NULL.
+    pub is_zeroed: bool,
+    /// The words after the row. A fault in one is raised.
+    pub next: Vec<Expr>,
+    pub result: Expr,
 }
 
 impl OverFunction {
@@ -147,9 +159,9 @@ pub enum Frame {
     Rows(usize),
     /// All rows up to this one.
     Unbounded,
-    /// Rows at most this many ticks older than this one, later rows of equal time included. Count and Sum only.
+    /// Rows at most this many ticks older than this one, later rows of equal time included.
     Range(i64),
-    /// All rows up to the last of equal time: SQL's default frame. Count and Sum only.
+    /// All rows up to the last of equal time: SQL's default frame.
     RangeUnbounded,
 }
 
@@ -159,6 +171,8 @@ pub enum Frame {
 pub struct Aggregate {
     pub kind: AggregateKind,
     pub argument: Expr,
+    /// Its further [`words`](AggregateKind::words).
+    pub others: Vec<Expr>,
     pub filter: Option<Expr>,
     pub span: Span,
 }
@@ -166,11 +180,22 @@ pub struct Aggregate {
 /// Ignores the span.
 impl PartialEq for Aggregate {
     fn eq(&self, other: &Self) -> bool {
-        self.kind == other.kind && self.argument == other.argument && self.filter == other.filter
+        self.kind == other.kind && self.arguments().eq(other.arguments()) && self.filter == other.filter
     }
 }
 
 impl Eq for Aggregate {}
+
+impl Aggregate {
+    pub fn arguments(&self) -> impl Iterator<Item = &Expr> + Clone {
+        [&self.argument].into_iter().chain(&self.others)
+    }
+
+    /// Its arguments, and its filter.
+    pub(crate) fn expressions(&mut self) -> impl Iterator<Item = &mut Expr> {
+        self.filter.iter_mut().chain([&mut self.argument]).chain(&mut self.others)
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AggregateKind {
@@ -181,6 +206,20 @@ pub enum AggregateKind {
     Max,
     First,
     Last,
+    /// Of DOUBLEs. `docs/numbers.md` gives the order in which this and Moments take their rows. A fault in either is raised.
+    FloatSum,
+    /// One of the words of the first row whose first `keys` words are greatest. A row's words are all NULL, or none is.
+    Greatest {
+        keys: u8,
+        words: u8,
+        word: u8,
+    },
+    /// One of these DOUBLEs, for 1 or 2 variables: each one's first value, the count, each one's sum of differences from its
+    /// first, and the sum of products of the first and the last one's differences. A row is its values, 1 and zeros.
+    Moments {
+        variables: u8,
+        word: u8,
+    },
 }
 
 /// An inner join. Columns: those of all inputs, in order.

@@ -16,6 +16,7 @@ mod order;
 mod over;
 mod partial_matches;
 mod positional;
+mod range_frame;
 mod row;
 mod row_window;
 mod search;

@@ -4,14 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Expr, Program, Span, Type, Word};
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Column {
-    pub name: String,
-    #[serde(rename = "type")]
-    pub ty: Type,
-}
+use crate::{Column, Expr, Program, Span, Word};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stream {
@@ -91,6 +84,16 @@ impl Stream {
             *value = built.swap_remove(program.results[0]);
         }
         Stream { span, ..self }
+    }
+
+    /// The first word of each of [`columns`](Self::columns), which stands for a cell of a file.
+    pub fn cells(&self) -> impl Iterator<Item = &Column> + Clone {
+        self.columns.iter().filter(|column| column.word == 0)
+    }
+
+    /// Which of those cells a word lies in.
+    pub fn cell_of(&self, column: usize) -> usize {
+        self.columns[..=column].iter().filter(|column| column.word == 0).count() - 1
     }
 
     /// Where the time column lies in an input row.

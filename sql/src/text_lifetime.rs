@@ -271,13 +271,17 @@ impl<'a> Analysis<'a> {
                     let after = wait.then(after);
                     match function {
                         OverFunction::Aggregate(aggregate, frame) => {
-                            let own = if let Frame::Rows(rows) = frame { for_rows(*rows) } else { Hold::KEPT };
+                            let own = match frame {
+                                Frame::Rows(rows) => for_rows(*rows),
+                                Frame::Range(_) => wait,
+                                _ => Hold::KEPT,
+                            };
                             values.extend(kept_argument(aggregate).map(|value| (value, own.then(after))));
                         }
                         OverFunction::Lag { value, rows, default } => {
                             values.extend([(value, for_rows(*rows).then(after)), (default, after)]);
                         }
-                        OverFunction::RowNumber => {}
+                        OverFunction::RowNumber | OverFunction::Recurrence(..) => {}
                     }
                 }
                 trace(values, &mut holds);
@@ -318,7 +322,7 @@ fn held<'a>(values: impl IntoIterator<Item = &'a Expr>, hold: Hold) -> impl Iter
 
 /// A count only asks whether its argument is NULL.
 fn kept_argument(aggregate: &Aggregate) -> Option<&Expr> {
-    (aggregate.kind != AggregateKind::Count).then_some(&aggregate.argument)
+    aggregate.arguments().nth(aggregate.kind.word()).filter(|_| aggregate.kind != AggregateKind::Count)
 }
 
 /// All that a pattern reads, but for what it only tests of the current row.

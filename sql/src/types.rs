@@ -5,6 +5,8 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{double, limits};
+
 /// A value of any type; `None` is NULL. A 32-bit word is held sign-extended.
 pub type Word = Option<i64>;
 
@@ -14,7 +16,7 @@ pub fn word_range(word_bits: u32) -> RangeInclusive<i64> {
 }
 
 /// The type of a column. Computed integers are BIGINT and computed decimals have precision 18, but either may use
-/// the whole word.
+/// the whole word. Wide ones have precision 38.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Type {
     /// 0 or 1.
@@ -23,11 +25,13 @@ pub enum Type {
     SmallInt,
     Int,
     BigInt,
-    /// The number times 10^scale.
+    /// The number times 10^scale. With over 18 digits it is *wide*, and takes two words, the high one first.
     Decimal {
         precision: u8,
         scale: u8,
     },
+    /// See [`double`].
+    Double,
     /// Days since 1970.
     Date,
     /// Ticks of 10^-precision seconds since 1970, UTC.
@@ -52,6 +56,8 @@ impl Type {
             Type::TinyInt => word_range(8),
             Type::SmallInt => word_range(16),
             Type::Int => word_range(32),
+            Type::Double => double::RANGE,
+            Type::Decimal { .. } if self.is_wide() => word_range(64),
             Type::Decimal { precision, .. } => {
                 let largest = 10i64.saturating_pow(precision.into()) - 1;
                 -largest..=largest
@@ -68,7 +74,21 @@ impl Type {
     }
 
     pub fn is_number(self) -> bool {
-        self.is_integer() || matches!(self, Type::Decimal { .. })
+        self.is_integer() || matches!(self, Type::Decimal { .. } | Type::Double)
+    }
+
+    /// A DECIMAL of two words.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Type::Decimal { precision, .. } if precision > limits::DIGITS)
+    }
+
+    pub fn words(self) -> usize {
+        1 + usize::from(self.is_wide())
+    }
+
+    /// The greatest magnitude of a DECIMAL, times 10^scale.
+    pub fn largest(self) -> Option<i128> {
+        if let Type::Decimal { precision, .. } = self { Some(10i128.pow(precision.into()) - 1) } else { None }
     }
 
     /// DATE or TIMESTAMP.
@@ -124,6 +144,7 @@ impl fmt::Display for Type {
             Type::Int => f.write_str("INT"),
             Type::BigInt => f.write_str("BIGINT"),
             Type::Decimal { precision, scale } => write!(f, "DECIMAL({precision},{scale})"),
+            Type::Double => f.write_str("DOUBLE"),
             Type::Date => f.write_str("DATE"),
             Type::Timestamp { precision } => write!(f, "TIMESTAMP({precision})"),
             Type::Time { precision } => write!(f, "TIME({precision})"),

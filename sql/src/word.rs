@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::{Binary, Comparison, Op, Rounding, Span, Unary, Word, word_range};
+use crate::{Binary, Comparison, Op, Rounding, Span, Unary, Word, double, word_range};
 
 /// A word, or the fault that took its place.
 ///
@@ -54,6 +54,7 @@ impl Rounding {
             Rounding::HalfAway => remainder.abs() >= divisor.abs() - remainder.abs(),
             Rounding::Floor => sign < 0,
             Rounding::Ceiling => sign > 0,
+            Rounding::Odd => quotient % 2 == 0,
         };
         if away_from_zero { quotient + sign } else { quotient }
     }
@@ -96,6 +97,7 @@ fn unary(op: Unary, value: Value, word_bits: u32, span: Span) -> Value {
         Unary::Not => exact(|x| (x == 0).into()),
         Unary::IsNull => Ok(Some(value?.is_none().into())),
         Unary::Try => Ok(value.unwrap_or(None)),
+        _ => value?.map_or(Ok(None), |word| double::unary(op, word).map(Some).map_err(|kind| Fault { kind, span })),
     }
 }
 
@@ -132,5 +134,7 @@ fn binary(op: Binary, left: Value, right: Value, word_bits: u32, span: Span) -> 
         Binary::ShiftLeft => wrap(a << count),
         Binary::ShiftRightArithmetic => a >> count,
         Binary::ShiftRightLogical => wrap((unsigned(a) >> count) as i64),
+        Binary::MultiplyHigh => ((i128::from(a) * i128::from(b)) >> 64) as i64,
+        _ => double::binary(op, a, b).map_err(|kind| Fault { kind, span })?,
     }))
 }

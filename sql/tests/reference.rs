@@ -279,9 +279,9 @@ fn misplaced_calls_of_c_are_refused() {
         ("SELECT sign() FROM a", "takes 1 argument"),
         ("SELECT lost() FROM a", "absent"),
         ("SELECT big() FROM (SELECT v * 0.5 AS v FROM a)", "must be an integer"),
-        ("SELECT add() FROM a", "only in DEFINE"),
+        ("SELECT add() FROM a", "needs OVER outside DEFINE"),
         ("SELECT digits() FROM a [ROWS 4 PRECEDING]", "window of 3 rows"),
-        ("SELECT digits() OVER (ORDER BY t) FROM a", "neither OVER"),
+        ("SELECT digits() OVER (ORDER BY t) FROM a", "OVER only if"),
     ] {
         let error = compile(query).expect_err(query);
         assert!(error.message().contains(cause), "{error}");

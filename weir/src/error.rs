@@ -3,7 +3,7 @@
 use anyhow::anyhow;
 use weir_files::Place;
 use weir_sql::reference::{Cause, State};
-use weir_sql::{Fault, FaultKind, Plan, Span};
+use weir_sql::{Fault, FaultKind, Plan, Span, Type};
 
 use crate::Workload;
 use crate::run::{Reason, Stop};
@@ -78,6 +78,14 @@ fn describe_fault(Fault { kind, span }: Fault, plan: &Plan) -> anyhow::Error {
     let text = plan.sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ");
     let text: String = text.chars().take(SHOWN).collect();
     let (message, help) = match kind {
+        FaultKind::Overflow
+            if ["VAR", "STDDEV", "COVAR", "CORR"].iter().any(|name| called(&text).starts_with(name)) =>
+        {
+            (format!("overflow in `{text}`: a sum that it needs is too large"), "CAST its arguments to DOUBLE")
+        }
+        FaultKind::Overflow if has_long_numbers(plan) => {
+            (format!("overflow in `{text}`: the result does not fit its type"), "use smaller scales or units")
+        }
         FaultKind::Overflow => (
             format!("overflow in `{text}`: the result does not fit a {}-bit word", plan.word_bits),
             if plan.word_bits < 64 { "use a 64-bit engine or smaller scales" } else { "use smaller scales or units" },
@@ -90,7 +98,32 @@ fn describe_fault(Fault { kind, span }: Fault, plan: &Plan) -> anyhow::Error {
             let message = format!("overflow in `{text}`: the value is out of range, or undefined in C");
             return plan.sources.diagnostic(span, message).help(TRY).into();
         }
+        FaultKind::OutOfRange if let Some(domain) = domain(&text) => {
+            (format!("`{text}` is out of range: {domain}"), "guard it with CASE")
+        }
         FaultKind::OutOfRange => (format!("overflow in `{text}`: the value is out of range"), "use a wider type"),
     };
     plan.sources.diagnostic(span, message).help(format!("{help}; {TRY}")).into()
+}
+
+/// Whether an overflow may be that of a DOUBLE or of a wide DECIMAL.
+fn has_long_numbers(plan: &Plan) -> bool {
+    plan.nodes.iter().flat_map(|node| &node.columns).any(|column| column.ty == Type::Double || column.ty.is_wide())
+}
+
+/// The function whose call the text starts with.
+fn called(text: &str) -> String {
+    let name = text.split_once('(').map_or("", |(name, _)| name.trim());
+    if name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') { name.to_ascii_uppercase() } else { String::new() }
+}
+
+/// What the function that is called in this text takes, if that is not every number.
+fn domain(call: &str) -> Option<&'static str> {
+    Some(match called(call).as_str() {
+        "LN" | "LOG10" | "LOG2" => "a logarithm takes a number above 0",
+        "SQRT" => "a square root takes no negative number",
+        "POWER" | "POW" => "a negative number has only whole powers",
+        "EMA" => "alpha must be above 0 and at most 1",
+        _ => return None,
+    })
 }

@@ -5,9 +5,9 @@ mod arrow;
 
 use anyhow::{Result, bail, ensure};
 use weir_bitstreams::Engine;
-use weir_files::{HeldTexts, RowParser, cell_text};
+use weir_files::{HeldTexts, RowParser, cells};
 use weir_query_mapper::Mapping;
-use weir_sql::{Column, Dictionary, Output, Plan, Word};
+use weir_sql::{Dictionary, Output, Plan, Word};
 
 use crate::error::describe;
 use crate::run::{Backend, Driver, InputRow, Reason, Retention, Sink, Statistics, Stop};
@@ -127,13 +127,9 @@ impl Session {
     pub fn take(&mut self) -> Vec<Row> {
         let workload = &self.driver.workload;
         let outputs: Vec<_> = workload.outputs().collect();
-        // Only a time beyond the calendar has no spelling.
-        let cell = |(column, word): (&Column, Word)| {
-            word.map(|word| cell_text(column, word, &workload.texts).unwrap_or_else(|| word.to_string()))
-        };
         let row = |(output, words): (usize, Vec<Word>)| Row {
             output: outputs[output].name.clone(),
-            cells: outputs[output].columns.iter().zip(words).map(cell).collect(),
+            cells: cells(&outputs[output].columns, &words, &workload.texts),
         };
         let rows = self.results.drain(..).map(row).collect();
         self.held_texts = HeldTexts::new(&workload.texts);

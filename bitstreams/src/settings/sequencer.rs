@@ -85,15 +85,18 @@ impl Instruction {
     pub const FIRST_ADDRESS: usize = Instruction::PER_PART;
     /// The cycles from an operand's fetch to the first fetch that sees a result of the ALU in a register.
     pub const ALU_LATENCY: usize = 2;
-    /// The cycles that a When or a Done takes beside one for each token. Any other instruction takes 1.
+    /// The floating-point unit's own. A FloatSum takes one token in so many cycles.
+    pub const FLOAT_CYCLES: usize = 5;
+    /// The cycles that a When, a Group or a Done takes beside one for each token. Any other instruction takes 1.
     pub const DECISION_CYCLES: usize = 4;
     /// How much later a result shows in a slot than in a register.
     pub const SLOT_DELAY: usize = 2;
 
     /// The same as [`Instruction::ALU_LATENCY`], for any opcode.
     pub fn latency(engine: &Engine, opcode: Opcode) -> usize {
-        let is_long = opcode.multiplies() || opcode.holds_state();
+        let is_long = opcode.multiplies() || opcode.holds_state() || opcode == Opcode::FloatMultiply;
         Instruction::ALU_LATENCY
+            + usize::from(opcode.is_float()) * Instruction::FLOAT_CYCLES
             + if opcode.divides() { engine.divider_cycles() } else { usize::from(is_long) * Column::LONG_CYCLES }
     }
 }
@@ -101,16 +104,21 @@ impl Instruction {
 /// What an instruction does with its result. Its code is its position.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, VariantArray)]
 pub enum Action {
-    /// Writes it to the target, for each active token.
+    /// Writes it to the target, for each active token. Where a BitAnd is not zero, it gives `c` unless that is NULL.
     #[default]
     Compute,
     /// Of all tokens, makes those active for which it is true. If there is none, jumps to `c` with all active. A
     /// BitAnd is true if it is not zero.
     When,
-    /// Ends this part of the program. The tokens of a batch for which it is true then get the scalar part.
+    /// Ends this part of the program. The tokens of a batch for which it is true then get the scalar part. A Move of
+    /// an immediate is judged for the first token alone.
     Done,
     /// Sends the token that has the slot `a`, as a row.
     Emit,
+    /// Cuts the active tokens into groups, in none of which two have the same low five bits in `a`. Jumps to `c`.
+    Group,
+    /// Makes the next group active and jumps to `c`. After the last, goes on with the tokens of all. It takes one cycle.
+    Next,
 }
 
 /// How an operand is addressed. Its code is its position.

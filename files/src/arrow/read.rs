@@ -1,9 +1,10 @@
 //! A record batch as rows. Values convert as those of a Parquet file do.
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrowPrimitiveType, RecordBatch, types};
+use arrow_array::{Array, ArrowPrimitiveType, OffsetSizeTrait, RecordBatch, types};
 use arrow_schema::{DataType, TimeUnit};
 use weir_sql::{Column, Word};
 
@@ -30,7 +31,7 @@ impl RowParser {
             let array = find(batch, name)?;
             let refusal =
                 || format!("column {name} must hold numbers, text, dates or times, not {}", array.data_type());
-            let (read, nulls) = (reader(array).ok_or_else(|| Error::Input(refusal()))?, array.logical_nulls());
+            let (read, nulls) = (list_reader(array).ok_or_else(|| Error::Input(refusal()))?, array.logical_nulls());
             for row in (0..rows.len()).filter(|&row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))) {
                 rows[row][index] =
                     read(row, decoder).map_err(|problem| refuse(row, format!("column {name} {problem}")))?;
@@ -52,6 +53,31 @@ fn find<'a>(batch: &'a RecordBatch, name: &str) -> Result<&'a dyn Array, Error> 
         [array] => Ok(array),
         ref found => Err(Error::Input(format!("the batch must have one column {name}, not {}", found.len()))),
     }
+}
+
+/// The same as [`reader`], for an array that may be of lists.
+fn list_reader<'a>(array: &'a dyn Array) -> Option<Reader<'a>> {
+    let (values, elements): (_, Box<dyn Fn(usize) -> Range<usize> + 'a>) = match *array.data_type() {
+        DataType::List(_) => (array.as_list::<i32>().values(), between(array.as_list::<i32>().value_offsets())),
+        DataType::LargeList(_) => (array.as_list::<i64>().values(), between(array.as_list::<i64>().value_offsets())),
+        DataType::FixedSizeList(_, length) => (
+            array.as_fixed_size_list().values(),
+            Box::new(move |row| row * length as usize..(row + 1) * length as usize),
+        ),
+        _ => {
+            let read = reader(array)?;
+            return Some(Box::new(move |row, to| to.index_among(None).and_then(|_| read(row, to))));
+        }
+    };
+    let (read, nulls) = (reader(values)?, values.logical_nulls());
+    Some(Box::new(move |row, to| {
+        let index = elements(row).start + to.index_among(Some(elements(row).len()))?;
+        if nulls.as_ref().is_some_and(|nulls| nulls.is_null(index)) { Ok(None) } else { read(index, to) }
+    }))
+}
+
+fn between<T: OffsetSizeTrait>(offsets: &[T]) -> Box<dyn Fn(usize) -> Range<usize> + '_> {
+    Box::new(|row| offsets[row].as_usize()..offsets[row + 1].as_usize())
 }
 
 fn reader(array: &dyn Array) -> Option<Reader<'_>> {
@@ -102,10 +128,9 @@ fn number<T: ArrowPrimitiveType<Native: Into<i128>>>(array: &dyn Array, scale: u
     Box::new(move |row, to| to.number(values[row].into(), scale))
 }
 
-/// By its shortest digits, so that 0.1 is a tenth.
-fn float<T: ArrowPrimitiveType<Native: Display>>(array: &dyn Array) -> Reader<'_> {
+fn float<T: ArrowPrimitiveType<Native: Display + Into<f64>>>(array: &dyn Array) -> Reader<'_> {
     let values = array.as_primitive::<T>().values();
-    Box::new(move |row, to| to.literal(values[row].to_string().as_bytes()))
+    Box::new(move |row, to| to.float(values[row]))
 }
 
 /// A value times `factor` counts ticks of 10^-`digits` seconds.

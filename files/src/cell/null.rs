@@ -1,5 +1,7 @@
 //! The spellings of NULL.
 
+use std::fmt::Display;
+
 use weir_sql::Type;
 
 use super::mark::{ColumnMark, FileMark};
@@ -32,6 +34,13 @@ impl NullMarkers {
     #[inline]
     pub fn spells(&self, cell: &[u8]) -> bool {
         self.texts.iter().any(|text| text.as_bytes() == cell)
+    }
+
+    /// Whether the number is a marker's.
+    #[inline]
+    pub fn spells_number(&self, number: impl Display) -> bool {
+        let point = ColumnMark::new(FileMark::Given(b'.'), 0);
+        !self.values.is_empty() && self.has_value(number.to_string().as_bytes(), None, point)
     }
 
     /// Whether the cell has a marker's value before any rounding. Its `word` rules most cells out at once.

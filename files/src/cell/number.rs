@@ -1,4 +1,4 @@
-//! Exact decimal numbers from text. No float is involved.
+//! Numbers from text. A float is involved only where one is asked for.
 
 use super::BadCell;
 use super::mark::ColumnMark;
@@ -30,6 +30,19 @@ pub(super) fn parse_shifted(text: &[u8], digits: u32, mark: &mut ColumnMark) -> 
         Some(whole) => rescale(whole.into(), digits, 0).ok_or(BadCell::TooLarge),
         None => Number::parse(text, mark)?.scaled(-i64::from(digits)),
     }
+}
+
+/// The nearest DOUBLE, which may be infinite or NaN.
+#[inline]
+pub(super) fn parse_double(text: &[u8], mark: &mut ColumnMark) -> Result<f64, BadCell> {
+    if (mark.is_point() || !text.contains(&b'.'))
+        && let Some(value) = str::from_utf8(text).ok().and_then(|text| text.parse().ok())
+    {
+        return Ok(value);
+    }
+    let Exact { is_negative, digits, exponent } = Number::parse(text, mark)?.exact();
+    let plain = format!("{}0{}e{exponent}", if is_negative { "-" } else { "" }, String::from_utf8_lossy(&digits));
+    plain.parse().map_err(|_| BadCell::Syntax)
 }
 
 /// The common case: digits and a point, with nothing to round and no way to overflow.
@@ -123,9 +136,13 @@ impl<'a> Number<'a> {
 
     /// The number times 10^`scale`, rounded half away from zero.
     pub fn scaled(&self, scale: i64) -> Result<i64, BadCell> {
+        i64::try_from(self.scaled_wide(scale)?).map_err(|_| BadCell::TooLarge)
+    }
+
+    pub fn scaled_wide(&self, scale: i64) -> Result<i128, BadCell> {
         let kept = (self.digits().count() - self.fraction.len()) as i64 + i64::from(self.exponent) + scale;
-        let size = i128::from(round_digits(self.digits(), kept).ok_or(BadCell::TooLarge)?);
-        i64::try_from(if self.is_negative { -size } else { size }).map_err(|_| BadCell::TooLarge)
+        let size = round_digits(self.digits(), kept).ok_or(BadCell::TooLarge)?;
+        Ok(if self.is_negative { -size } else { size })
     }
 
     pub fn exact(&self) -> Exact {
@@ -188,17 +205,17 @@ pub(super) fn is_grouped(text: &str, mark: &str) -> bool {
 }
 
 /// The number made of the first `kept` digits, padded with zeros, and rounded by the next.
-fn round_digits(mut digits: impl Iterator<Item = u8>, kept: i64) -> Option<u64> {
+fn round_digits(mut digits: impl Iterator<Item = u8>, kept: i64) -> Option<i128> {
     let Ok(mut missing) = u64::try_from(kept) else { return Some(0) };
-    let mut size = 0u64;
+    let mut size = 0i128;
     while missing > 0 {
         let Some(digit) = digits.next() else {
-            return if size == 0 { Some(0) } else { size.checked_mul(10u64.checked_pow(missing.try_into().ok()?)?) };
+            return if size == 0 { Some(0) } else { size.checked_mul(10i128.checked_pow(missing.try_into().ok()?)?) };
         };
-        size = size.checked_mul(10)?.checked_add(u64::from(digit - b'0'))?;
+        size = size.checked_mul(10)?.checked_add(i128::from(digit - b'0'))?;
         missing -= 1;
     }
-    size.checked_add(u64::from(digits.next().is_some_and(|digit| digit >= b'5')))
+    size.checked_add(i128::from(digits.next().is_some_and(|digit| digit >= b'5')))
 }
 
 /// `value` moved from one scale to another, rounded half away from zero.

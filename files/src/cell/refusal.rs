@@ -34,6 +34,10 @@ impl Decoder {
                 self.time_format_name(),
                 self.time_help(cell)
             ),
+            Err(BadCell::Infinite) if !cell.iter().any(u8::is_ascii_digit) => {
+                format!("must be a finite number, not {shown}{}", self.marker_help(&String::from_utf8_lossy(cell)))
+            }
+            Err(BadCell::Infinite) => self.out_of_range(&shown, None),
             Err(BadCell::Skipped) => format!("has {shown}, a time {SKIPPED}"),
             Err(BadCell::Syntax) if ty.is_time_of_day() => {
                 format!("must be a time of day such as 09:30:00, not {shown}{}", self.null_help(cell))
@@ -110,7 +114,10 @@ impl Decoder {
             text.chars().all(|c| "-\u{2013}\u{2014}.?*_".contains(c))
                 || WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(text))
         };
-        let Some(text) = str::from_utf8(cell).ok().filter(is_marker) else { return String::new() };
+        str::from_utf8(cell).ok().filter(is_marker).map_or(String::new(), |text| self.marker_help(text))
+    }
+
+    fn marker_help(&self, text: &str) -> String {
         let markers: Vec<_> = self.nulls.texts.iter().map(String::as_str).chain([text]).collect();
         format!("; if that means no value, use WITH ('null' = '{}')", markers.join("|").replace('\'', "''"))
     }

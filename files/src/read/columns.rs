@@ -9,8 +9,7 @@ pub(super) enum Mismatch {
 
 /// Where each used column lies among `names`, which must have every declared one.
 pub(super) fn locate(stream: &Stream, names: &[impl AsRef<str>]) -> Result<Vec<usize>, Mismatch> {
-    let missing: Vec<_> =
-        stream.columns.iter().filter(|column| places(stream, &column.name, names).is_empty()).collect();
+    let missing: Vec<_> = stream.cells().filter(|column| places(stream, &column.name, names).is_empty()).collect();
     if !missing.is_empty() {
         return Err(Mismatch::Missing(missing.into_iter().map(|column| column.name.clone()).collect()));
     }

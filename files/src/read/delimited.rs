@@ -124,7 +124,7 @@ impl Delimited {
     fn check_width(&mut self) -> Result<(), Error> {
         let cells = self.record.cells(self.lines.line());
         if self.header.width == 0 {
-            self.header.width = cells.len().max(self.schema.stream.columns.len());
+            self.header.width = cells.len().max(self.schema.stream.cells().count());
         }
         let (count, width) = (cells.len(), self.header.width);
         if count >= width && cells.width() <= width {
@@ -162,7 +162,8 @@ impl Delimited {
     fn decode(&mut self, row: &mut [Word]) -> Result<(), Error> {
         let cells = self.record.cells(self.lines.line());
         for (index, (decoder, &place)) in self.decoders.iter_mut().zip(&self.header.used).enumerate() {
-            match decoder.cell(if decoder.ty().is_text() { cells.text(place) } else { cells.trimmed(place) }) {
+            let cell = if decoder.ty().is_text() { cells.text(place) } else { cells.trimmed(place) };
+            match if decoder.is_array() { decoder.element(cell) } else { decoder.cell(cell) } {
                 Ok(word) => row[index] = word,
                 Err(problem) => return Err(self.bad_cell(index, &problem)),
             }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use weir_sql::Stream;
+use weir_sql::{Column, Stream};
 
 use super::columns::{Mismatch, locate, places, same_name};
 use super::lines::Lines;
@@ -32,14 +32,15 @@ pub(super) struct Header {
 impl Header {
     /// The columns in declared order. The first row will set the width.
     pub fn implied(stream: &Stream) -> Self {
-        let numbers = (0..stream.columns.len()).filter(|&column| stream.columns[column].ty.is_number()).collect();
-        Self { used: stream.used.clone(), numbers, ..Self::default() }
+        let numbers =
+            stream.cells().enumerate().filter(|(_, column)| is_number(column)).map(|(cell, _)| cell).collect();
+        Self { used: stream.used.iter().map(|&column| stream.cell_of(column)).collect(), numbers, ..Self::default() }
     }
 
     fn new(cells: Cells<'_>, stream: &Stream) -> Result<Self, Mismatch> {
         let names: Vec<_> = cells.texts().map(|name| String::from_utf8_lossy(name).into_owned()).collect();
         let used = locate(stream, &names)?;
-        let numbers = stream.columns.iter().filter(|column| column.ty.is_number());
+        let numbers = stream.cells().filter(|column| is_number(column));
         let numbers = numbers.flat_map(|column| places(stream, &column.name, &names)).collect();
         let first_name = stream.columns.first().map_or("", |column| column.name.trim()).to_owned();
         let width = cells.width();
@@ -66,7 +67,7 @@ impl Header {
         let next = match Self::new(cells, stream) {
             Ok(next) => next,
             Err(Mismatch::Missing(_)) => return Ok(None),
-            Err(Mismatch::Twice(name)) => return if stream.columns.len() > 1 { Err(twice(&name)) } else { Ok(None) },
+            Err(Mismatch::Twice(name)) => return if stream.cells().count() > 1 { Err(twice(&name)) } else { Ok(None) },
         };
         let has = |header: &Self, name: &str| header.names.iter().any(|other| same_name(other.trim(), name.trim()));
         let is_number = |name: &str| name.contains(char::is_numeric) && !name.contains(char::is_alphabetic);
@@ -74,8 +75,12 @@ impl Header {
         let has_no_others = next.names.iter().all(|name| has(self, name));
         let has_all_names = names().all(|name| has(&next, name)) && (names().count() > 1 || has_no_others);
         let has_values = next.names.iter().any(|name| is_number(name) && !has(self, name));
-        Ok((!has_values && (has_all_names || stream.columns.len() > 1)).then_some(next))
+        Ok((!has_values && (has_all_names || stream.cells().count() > 1)).then_some(next))
     }
+}
+
+fn is_number(column: &Column) -> bool {
+    column.ty.is_number() && column.length.is_none()
 }
 
 fn twice(name: &str) -> String {
@@ -127,7 +132,7 @@ impl HeaderSearch {
                     if outcome.is_ok() && is_short && self.open_records.len() < MAX_OPEN_RECORDS {
                         self.open_records.push(record);
                     }
-                    schema.stream.columns.iter().map(|column| column.name.clone()).collect()
+                    schema.stream.cells().map(|column| column.name.clone()).collect()
                 }
             };
             let is_nearer = self.nearest.as_ref().is_none_or(|(.., fewest)| missing.len() < fewest.len());
@@ -146,7 +151,7 @@ impl HeaderSearch {
 
     /// Whether the lines so far are no mere titles: one names some of the columns, or they make a table.
     pub fn has_seen_table(&self, schema: &Schema) -> bool {
-        let columns = schema.stream.columns.len();
+        let columns = schema.stream.cells().count();
         self.nearest.as_ref().is_some_and(|(.., missing)| missing.len() < columns)
             || self.delimiters.iter().any(|&delimiter| self.titles.has_table(delimiter, columns.min(2), schema))
     }
@@ -156,7 +161,7 @@ impl HeaderSearch {
         let Some((line, text, missing)) = &self.nearest else {
             return lines.error(1, format_args!("expected a header for stream {name}, but there is no text"));
         };
-        let help = match (missing.len() == stream.columns.len(), self.is_not_utf8) {
+        let help = match (missing.len() == stream.cells().count(), self.is_not_utf8) {
             _ if let Some(help) = self.titles.stray_quote_help(&self.delimiters, schema) => help,
             (true, true) => {
                 "; the file is not UTF-8 text: save it as CSV in UTF-8, or give it the ending of its format"

@@ -10,7 +10,8 @@ use parquet::column::reader::get_column_reader;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::serialized_reader::SerializedPageReader;
-use values::{Annotation, Values, values};
+use parquet::schema::types::ColumnDescriptor;
+use values::{Annotation, Levels, Values, values};
 use weir_sql::Word;
 
 use super::columns::{Mismatch, locate};
@@ -52,12 +53,18 @@ fn without_false_dictionary(column: &ColumnChunkMetaData) -> Result<ColumnChunkM
     column.clone().into_builder().set_dictionary_page_offset(offset).build()
 }
 
+/// The last two parts of a list's path only say that it is one.
+fn column_name(leaf: &ColumnDescriptor) -> String {
+    let parts = leaf.path().parts();
+    parts[..if leaf.max_rep_level() > 0 { parts.len().saturating_sub(2).max(1) } else { parts.len() }].join(".")
+}
+
 impl Parquet {
     pub fn open(input: &InputFile, progress: &Arc<AtomicU64>, schema: &Schema) -> Result<Self, Error> {
         let (name, file) = (input.name.clone(), input.open_seekable()?);
         let metadata = guarded(&name, || ParquetMetaDataReader::new().parse_and_finish(&file))?;
         let leaves = metadata.file_metadata().schema_descr().columns();
-        let names: Vec<_> = leaves.iter().map(|leaf| leaf.path().string()).collect();
+        let names: Vec<_> = leaves.iter().map(|leaf| column_name(leaf)).collect();
         let refuse = |problem: String| Error::Input(format!("{name}: {problem}"));
         let places = locate(&schema.stream, &names).map_err(|mismatch| match mismatch {
             Mismatch::Twice(column) => refuse(format!("column {column} must appear only once")),
@@ -67,7 +74,10 @@ impl Parquet {
         })?;
         let annotate = |at: usize| match Annotation::of(&leaves[at]) {
             Some(annotation) => Ok((at, annotation)),
-            None => Err(refuse(format!("column {} must hold single numbers, text, dates or timestamps", names[at]))),
+            None => Err(refuse(format!(
+                "column {} must hold numbers, text, dates or times, or plain lists of them",
+                names[at]
+            ))),
         };
         Ok(Self {
             places: places.into_iter().map(annotate).collect::<Result<_, _>>()?,
@@ -95,7 +105,7 @@ impl Parquet {
                 let chunk = without_false_dictionary(group.column(at))?;
                 let pages = SerializedPageReader::new(Arc::clone(&self.file), &chunk, rows, None)?;
                 let reader = get_column_reader(chunk.column_descr_ptr(), Box::new(pages));
-                Ok(values(reader, chunk.column_descr().max_def_level(), annotation))
+                Ok(values(reader, Levels::of(chunk.column_descr()), annotation))
             };
             self.columns = self.places.iter().map(column).collect::<Result<_, ParquetError>>()?;
             self.left_in_group = rows;

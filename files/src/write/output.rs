@@ -31,8 +31,8 @@ pub(super) trait Encoder: Send {
     fn bytes(&mut self) -> &mut Vec<u8>;
 }
 
-pub(super) fn unwritable(column: &Column, word: i64) -> io::Error {
-    let Column { name, ty } = column;
+pub(super) fn unwritable(column: &Column, word: i128) -> io::Error {
+    let Column { name, ty, .. } = column;
     io::Error::other(format!("column {name} must be a {ty} that this format can hold, not the word {word}"))
 }
 

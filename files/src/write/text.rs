@@ -1,11 +1,13 @@
 //! Results as CSV, TSV and JSON Lines.
 
 use std::io;
+use std::ops::Range;
 
 use chrono::NaiveDate;
-use weir_sql::{Column, Type, Word};
+use weir_sql::{Column, Type, Word, double};
 
 use super::output::{Encoder, unwritable};
+use super::value::{is_null, number};
 use crate::Texts;
 use crate::cell::SECONDS_A_DAY;
 
@@ -19,6 +21,7 @@ pub(super) struct TextEncoder {
 
 struct Field {
     column: Column,
+    words: Range<usize>,
     /// What comes before the value.
     lead: Vec<u8>,
     /// The latest day written, and its text.
@@ -29,7 +32,7 @@ struct Field {
 impl TextEncoder {
     pub fn new(delimiter: Option<u8>, columns: &[Column], texts: &Texts) -> Self {
         let (mut buffer, mut fields) = (vec![], vec![]);
-        for (index, column) in columns.iter().enumerate() {
+        for (index, (column, words)) in Column::runs(columns).enumerate() {
             let mut lead = vec![];
             if let Some(delimiter) = delimiter {
                 lead.extend((index > 0).then_some(delimiter));
@@ -40,7 +43,7 @@ impl TextEncoder {
                 put_string(&mut lead, column.name.as_bytes());
                 lead.push(b':');
             }
-            fields.push(Field { column: column.clone(), lead, day: None, date: String::new() });
+            fields.push(Field::new(column, words, lead));
         }
         buffer.extend(delimiter.map(|_| b'\n'));
         Self { buffer, delimiter, fields, texts: texts.clone() }
@@ -54,19 +57,24 @@ impl Encoder for TextEncoder {
         if self.delimiter.is_some() && row.iter().all(Option::is_none) {
             out.extend_from_slice(b"\"\"");
         }
-        for (field, &word) in self.fields.iter_mut().zip(row) {
+        for field in &mut self.fields {
+            let words = &row[field.words.clone()];
             match field.lead[..] {
                 [byte] => out.push(byte),
                 _ => out.extend_from_slice(&field.lead),
             }
-            match word {
-                None if self.delimiter.is_none() => out.extend_from_slice(b"null"),
-                None => {}
-                Some(word) if field.put(out, word, self.delimiter, &self.texts).is_some() => {}
-                Some(word) => {
-                    out.truncate(start);
-                    return Err(unwritable(&field.column, word));
+            let written = match self.delimiter {
+                _ if field.column.length.is_none() => field.put(out, words, self.delimiter, &self.texts),
+                _ if is_null(words) => field.put(out, &[None], self.delimiter, &self.texts),
+                None => field.put_array(out, words, &self.texts),
+                Some(delimiter) => {
+                    let mut array = vec![];
+                    field.put_array(&mut array, words, &self.texts).map(|()| put_cell(out, &array, delimiter))
                 }
+            };
+            if let Err(word) = written {
+                out.truncate(start);
+                return Err(unwritable(&field.column, word));
             }
         }
         if self.delimiter.is_none() {
@@ -85,35 +93,65 @@ impl Encoder for TextEncoder {
     }
 }
 
-/// A value as a CSV file shows it, but never quoted. `None` if the word is no value of the column's type.
-pub fn cell_text(column: &Column, word: i64, texts: &Texts) -> Option<String> {
-    let mut text = vec![];
-    if column.ty.is_text() {
-        texts.decode(word, |bytes| text.extend_from_slice(bytes))?;
-    } else {
-        let mut field = Field { column: column.clone(), lead: vec![], day: None, date: String::new() };
-        field.put(&mut text, word, Some(b','), texts)?;
-    }
-    String::from_utf8(text).ok()
+/// A row's values as a CSV file shows them, but never quoted. `None` is NULL. A word that is no value of its type, such as a
+/// time beyond the calendar, shows as a number.
+pub fn cells(columns: &[Column], row: &[Word], texts: &Texts) -> Vec<Option<String>> {
+    let cell = |(column, words): (&Column, Range<usize>)| {
+        let (mut field, mut text) = (Field::new(column, words.clone(), vec![]), vec![]);
+        let spelt = match row[words] {
+            ref words if is_null(words) => return None,
+            ref words if column.length.is_some() => field.put_array(&mut text, words, texts),
+            [Some(word)] if column.ty.is_text() => {
+                texts.decode(word, |bytes| text.extend_from_slice(bytes)).ok_or(word.into())
+            }
+            ref words => field.put(&mut text, words, Some(b','), texts),
+        };
+        Some(spelt.map_or_else(|word| word.to_string(), |()| String::from_utf8_lossy(&text).into_owned()))
+    };
+    Column::runs(columns).map(cell).collect()
 }
 
 impl Field {
-    /// `None` if the word is no value of the column's type.
+    fn new(column: &Column, words: Range<usize>, lead: Vec<u8>) -> Self {
+        Field { column: column.clone(), words, lead, day: None, date: String::new() }
+    }
+
+    /// As JSON has it.
+    fn put_array(&mut self, out: &mut Vec<u8>, words: &[Word], texts: &Texts) -> Result<(), i128> {
+        for (index, element) in words.chunks(self.column.ty.words()).enumerate() {
+            out.push(if index == 0 { b'[' } else { b',' });
+            self.put(out, element, None, texts)?;
+        }
+        out.push(b']');
+        Ok(())
+    }
+
+    /// One element, or what is no array. An error is a word that is no value of the column's type.
     #[inline]
-    fn put(&mut self, out: &mut Vec<u8>, word: i64, delimiter: Option<u8>, texts: &Texts) -> Option<()> {
+    fn put(&mut self, out: &mut Vec<u8>, words: &[Word], delimiter: Option<u8>, texts: &Texts) -> Result<(), i128> {
+        let Some(number) = number(words) else {
+            out.extend_from_slice(if delimiter.is_none() { b"null" } else { b"" });
+            return Ok(());
+        };
+        let word = number as i64;
         match (self.column.ty, delimiter) {
             (Type::Boolean, _) => out.extend_from_slice(if word == 0 { b"false" } else { b"true" }),
-            (Type::Text { .. }, Some(delimiter)) => texts.decode(word, |text| put_cell(out, text, delimiter))?,
-            (Type::Text { .. }, None) => texts.decode(word, |text| put_string(out, text))?,
-            (Type::Date | Type::Timestamp { .. } | Type::Time { .. }, Some(_)) => self.put_time(out, word)?,
+            (Type::Text { .. }, Some(delimiter)) => {
+                texts.decode(word, |text| put_cell(out, text, delimiter)).ok_or(number)?
+            }
+            (Type::Text { .. }, None) => texts.decode(word, |text| put_string(out, text)).ok_or(number)?,
+            (Type::Date | Type::Timestamp { .. } | Type::Time { .. }, Some(_)) => {
+                self.put_time(out, word).ok_or(number)?
+            }
             (Type::Date | Type::Timestamp { .. } | Type::Time { .. }, None) => {
                 out.push(b'"');
-                self.put_time(out, word)?;
+                self.put_time(out, word).ok_or(number)?;
                 out.push(b'"');
             }
-            (ty, _) => put_number(out, word, ty.scale().into()),
+            (Type::Double, _) => out.extend_from_slice(zmij::Buffer::new().format(double::value(word)).as_bytes()),
+            (ty, _) => put_number(out, number, ty.scale().into()),
         }
-        Some(())
+        Ok(())
     }
 
     #[inline]
@@ -152,13 +190,16 @@ impl Field {
 }
 
 #[inline]
-fn put_number(out: &mut Vec<u8>, word: i64, scale: usize) {
+fn put_number(out: &mut Vec<u8>, number: i128, scale: usize) {
     let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(word.unsigned_abs()).as_bytes();
-    if word < 0 {
+    let digits = match u64::try_from(number.unsigned_abs()) {
+        Ok(word) => buffer.format(word),
+        Err(_) => buffer.format(number.unsigned_abs()),
+    };
+    if number < 0 {
         out.push(b'-');
     }
-    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
+    let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(scale));
     out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
     if scale > 0 {
         out.push(b'.');

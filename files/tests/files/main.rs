@@ -35,7 +35,7 @@ fn stream(columns: &[(&str, Type)], options: &[(&str, &str)]) -> Stream {
         view: vec![],
         time_value: None,
         name: "s".to_owned(),
-        columns: columns.iter().map(|&(name, ty)| Column { name: name.to_owned(), ty }).collect(),
+        columns: columns.iter().map(|&(name, ty)| Column::new(name, ty)).collect(),
         time: None,
         delay: 0,
         options: options.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect(),

@@ -4,6 +4,8 @@ use weir_bitstreams::Opcode;
 use weir_bitstreams::settings::POSITION_BITS;
 use weir_rtl::prelude::*;
 
+use crate::fabric::Multiplexer;
+
 /// With the two flags, a 64-bit total fills a block RAM's 72 bits.
 pub const GUARD_BITS: u32 = 6;
 
@@ -41,6 +43,11 @@ module! {
         position: Word<Local> = POSITION_BITS,
         newer_is_less: Flag<Local>,
         takes_newer: Flag<Local>,
+        arrives: Flag<Local>,
+        adds: Flag<Local>,
+        cycled: Word<Local> = POSITION_BITS,
+        value: Multiplexer<Word<In>, Word<Local>, Word<Out> > =
+            Multiplexer::new(4, Word::new(bits), Word::new(bits), Word::new(bits)),
         _sign: usize = bits as usize - 1,
         _guard_sign: usize = GUARD_BITS as usize - 1,
     }
@@ -58,20 +65,14 @@ impl Logic for Combine {
             Opcode::Last => self.takes_newer.next = !self.is_reversed.val(),
             _ => {}
         }
-        self.combined.value.next = self.older.value.val();
-        self.combined.present.next = self.older.present.val();
-        if (self.opcode.val() != Opcode::Earlier) & self.newer.present.val() {
-            self.combined.present.next = true;
-            if self.takes_newer.val() | !self.older.present.val() {
-                self.combined.value.next = self.newer.value.val();
-            }
-        }
+        self.arrives.next = (self.opcode.val() != Opcode::Earlier) & self.newer.present.val();
+        self.combined.present.next = self.older.present.val() | self.arrives.val();
+        self.adds.next = (self.opcode.val() == Opcode::Sum) | (self.opcode.val() == Opcode::Count);
 
         // A sum carries into its guard bits.
         self.sum.next = self.older.value.val() + self.newer.value.val();
         self.guard.next = self.older.guard.val() + self.newer.guard.val();
-        if (self.opcode.val() == Opcode::Sum) | (self.opcode.val() == Opcode::Count) {
-            self.combined.value.next = self.sum.val();
+        if self.adds.val() {
             self.combined.guard.next = self.guard.val();
             if (!self.older.value.val() & !self.newer.value.val() & self.sum.val()).get_bit(self._sign) {
                 self.combined.guard.next = self.guard.val() + 1;
@@ -85,11 +86,18 @@ impl Logic for Combine {
         }
 
         self.position.next = self.older.value.val();
-        if self.opcode.val() == Opcode::Cycle {
-            self.combined.value.next = self.position.val() + self.newer.present.val();
-            if self.newer.present.val() & (self.position.val() == self.cycle_top.val()) {
-                self.combined.value.next = self.cycle_restart.val();
-            }
+        self.cycled.next = self.position.val() + self.newer.present.val();
+        if self.newer.present.val() & (self.position.val() == self.cycle_top.val()) {
+            self.cycled.next = self.cycle_restart.val();
         }
+
+        self.value.ways[0].next = self.older.value.val();
+        self.value.ways[1].next = self.newer.value.val();
+        self.value.ways[2].next = self.sum.val();
+        self.value.ways[3].next = self.cycled.val();
+        self.value.choice[0].next = (self.opcode.val() == Opcode::Cycle)
+            | (!self.adds.val() & self.arrives.val() & (self.takes_newer.val() | !self.older.present.val()));
+        self.value.choice[1].next = self.adds.val() | (self.opcode.val() == Opcode::Cycle);
+        self.combined.value.next = self.value.picked.val();
     }
 }

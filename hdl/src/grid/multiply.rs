@@ -19,6 +19,9 @@ module! {
         /// The ALU's result. It passes if it is NULL or a fault, or if the opcode does not multiply.
         pub inherited: Cell<In> = Cell::new(bits),
         pub result: Cell<Out> = Cell::new(bits),
+        /// The whole product, whatever the opcode.
+        pub low: Word<Out> = bits,
+        pub high: Word<Out> = bits,
         multiplier: Multiplier = Multiplier::new(bits, Column::LONG_CYCLES),
         signs: Word<Local> = bits,
         code: Word<Local> = address_bits(Opcode::VARIANTS.len()),
@@ -31,6 +34,8 @@ impl Logic for Multiply {
     fn update(&mut self) {
         self.multiplier.a.next = self.a.val();
         self.multiplier.b.next = self.b.val();
+        self.low.next = self.multiplier.low.val();
+        self.high.next = self.multiplier.high.val();
         self.signs.next = self.multiplier.low.val().to_signed_bits() >> self._sign;
         self.code.next = self.opcode.val().into();
         Signals::link(self.inherited.val(), &mut self.result);

@@ -20,7 +20,7 @@ module! {
     /// fault, so only its lowest bit needs a multiplexer of its own.
     ///
     /// A row a cycle, with a latency of 1. Costs two multiplexers of the row.
-    pub struct Operands(engine: &Engine, ways: usize) {
+    pub struct Operands(engine: &Engine, ways: usize, holds_state: bool) {
         pub words: Vec<Cell<In>> = many(ways, |_| Cell::new(engine.width())),
         pub constant: Word<In> = engine.width(),
         /// Of `a` and `b`.
@@ -32,6 +32,9 @@ module! {
         /// The token swaps state, so `a` is the word `swap_slot`, and `b` the word that says whose.
         pub swaps: Flag<In>,
         pub swap_slot: Word<In> = engine.slot_bits(),
+        /// If the unit `holds_state`, the value of an `a` that is NULL, or that it only `counts`, is zero. A register's reset
+        /// does that for nothing.
+        pub counts: Flag<In>,
         pub a: Cell<Out> = Cell::new(engine.width()),
         pub b: Cell<Out> = Cell::new(engine.width()),
         pub picks_a: Flag<Out>,
@@ -40,6 +43,7 @@ module! {
         truth: CellCrosspoint = CellCrosspoint::of_cells(ways, 1),
         picked: Vec<Cell<Reg>> = many(2, |_| Cell::new(engine.width())),
         is_met: Flag<Reg>,
+        holds_state: Flag<Fixed> = Flag::fixed(holds_state),
         _constant: usize = ways,
         _swap_code: usize = engine.swap_words(),
     }
@@ -74,6 +78,12 @@ impl Logic for Operands {
         if self.swaps.val() {
             self.crosspoints[0].way.next = self.swap_slot.val();
             self.crosspoints[1].way.next = self._swap_code.into();
+        }
+        if self.holds_state.val()
+            & !self.crosspoints[0].picked.fault.val()
+            & (self.crosspoints[0].picked.null.val() | (self.counts.val() & !self.swaps.val()))
+        {
+            self.picked[0].value.next = 0.into();
         }
 
         Signals::link(self.picked[0].val(), &mut self.a);

@@ -110,6 +110,9 @@ impl Logic for Quotient {
             Opcode::DivideHalfAway => {
                 self.rounds_away.next = (self.divider.remainder.val() << 1) >= self.to_rounding.exit.val();
             }
+            Opcode::DivideOdd => {
+                self.rounds_away.next = self.divider.remainder.val().any() & !self.divider.quotient.val().get_bit(0);
+            }
             Opcode::DivideFloor => {
                 self.rounds_away.next = self.divider.remainder.val().any() & self.exceptions.exit.negative.val();
             }

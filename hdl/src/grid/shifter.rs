@@ -16,8 +16,18 @@ module! {
         turn: Word<Local> = address_bits(bits as usize),
         /// The word after each bit of the turn.
         rotated: Vec<Word<Local>> = many(address_bits(bits as usize) as usize + 1, |_| Word::new(bits)),
-        kept: Word<Local> = bits,
-        ones: Word<Fixed> = Word::fixed(bits, u64::MAX),
+        /// The turn's upper bits, and its lower three.
+        coarse: Word<Local> = address_bits(bits as usize) - 3,
+        fine: Word<Local> = 3,
+        /// Which bits of a byte are kept: of one that has come round, of one that has not, and of the one between.
+        of_round: Word<Local> = 8,
+        of_rest: Word<Local> = 8,
+        of_both: Word<Local> = 8,
+        byte_ones: Word<Fixed> = Word::fixed(8, 0xff),
+        /// The mask after each of its bytes, the highest first.
+        bytes: Vec<Word<Local>> = many(bits as usize / 8, |_| Word::new(8)),
+        kept: Vec<Word<Local>> = many(bits as usize / 8 + 1, |_| Word::new(bits)),
+        _bytes: usize = bits as usize / 8,
         _strides: Vec<usize> = many(address_bits(bits as usize) as usize, |stage| 1 << stage),
         _stages: usize = address_bits(bits as usize) as usize,
         _bits: usize = bits as usize,
@@ -30,9 +40,6 @@ impl Logic for Shifter {
         self.turn.next = self.count.val();
         if self.goes_left.val() {
             self.turn.next = -self.count.val();
-            self.kept.next = self.ones.val() << self.count.val();
-        } else if self.goes_right.val() {
-            self.kept.next = self.ones.val() >> self.count.val();
         }
         self.rotated[0].next = self.word.val();
         for i in 0..self._stages {
@@ -42,9 +49,30 @@ impl Logic for Shifter {
                     | (self.rotated[i].val() << (self._bits - self._strides[i]));
             }
         }
-        self.shifted.next = self.rotated[self._stages].val() & self.kept.val();
+
+        // The top `turn` bits have come round. A shift to the left keeps those, and one to the right the rest.
+        self.coarse.next = self.turn.val() >> 3;
+        self.fine.next = self.turn.val();
+        if self.goes_left.val() {
+            self.of_round.next = self.byte_ones.val();
+        }
+        if self.goes_right.val() | (self.goes_left.val() & !self.count.val().any()) {
+            self.of_rest.next = self.byte_ones.val();
+        }
+        self.of_both.next = (self.of_rest.val() & (self.byte_ones.val() >> self.fine.val()))
+            | (self.of_round.val() & !(self.byte_ones.val() >> self.fine.val()));
+        for i in 0..self._bytes {
+            self.bytes[i].next = self.of_both.val();
+            if self.coarse.val() > i {
+                self.bytes[i].next = self.of_round.val();
+            } else if self.coarse.val() < i {
+                self.bytes[i].next = self.of_rest.val();
+            }
+            self.kept[i + 1].next = (self.kept[i].val() << 8) | self.bytes[i].val();
+        }
+        self.shifted.next = self.rotated[self._stages].val() & self.kept[self._bytes].val();
         if self.fill.val() {
-            self.shifted.next = self.rotated[self._stages].val() | !self.kept.val();
+            self.shifted.next = self.rotated[self._stages].val() | !self.kept[self._bytes].val();
         }
     }
 }

@@ -85,7 +85,7 @@ module! {
         position: Word<Local> = POSITION_BITS,
         distance_back: Word<Local> = address_bits(words),
         base: Word<Local> = address_bits(words),
-        difference: StateOperand = StateOperand::new(engine.width()),
+        difference: StateOperand = StateOperand::new(engine.width(), true),
 
         addressed: Access<Reg> = Access::new(address_bits(words)),
         addressed_operand: Total<Reg> = Total::new(engine.width()),

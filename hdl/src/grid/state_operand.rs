@@ -6,8 +6,9 @@ use super::combine::Total;
 use crate::fabric::Cell;
 
 module! {
-    /// `operand` is `a` less `b`, of which a NULL counts as nothing, within the cycle. Costs a subtractor.
-    pub struct StateOperand(bits: u32) {
+    /// `operand` is `a` less `b`, of which a NULL counts as nothing, within the cycle. If `a` `is_zeroed`
+    /// where it is NULL or only counts, this costs a subtractor, and otherwise a mask too.
+    pub struct StateOperand(bits: u32, is_zeroed: bool) {
         pub a: Cell<In> = Cell::new(bits),
         pub b: Cell<In> = Cell::new(bits),
         /// Otherwise `b` is left out.
@@ -19,6 +20,7 @@ module! {
         minus: Word<Local> = bits,
         difference: Word<Local> = bits,
         zero: Total<Local> = Total::new(bits),
+        is_zeroed: Flag<Fixed> = Flag::fixed(is_zeroed),
         _sign: usize = bits as usize - 1,
     }
 }
@@ -36,6 +38,9 @@ impl Logic for StateOperand {
             if !self.b.null.val() & self.subtracts.val() {
                 self.minus.next = self.b.value.val();
             }
+        }
+        if self.is_zeroed.val() {
+            self.plus.next = self.a.value.val() | (self.counts.val() & !self.a.null.val());
         }
         self.difference.next = self.plus.val() - self.minus.val();
         self.operand.value.next = self.difference.val();

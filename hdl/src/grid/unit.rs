@@ -65,7 +65,7 @@ module! {
         holds_state: Flag<Reg>,
 
         meets_when: Flag<Local>,
-        operands: Operands = Operands::new(engine, ways),
+        operands: Operands = Operands::new(engine, ways, matches!(extra, Extra::State { .. })),
 
         alu: Vec<Alu> = many(usize::from(extra != Extra::Divider), |_| Alu::new(engine.width(), shifts)),
         early: Vec<Delay<Cell<In>, Cell<Out>>> = many(usize::from(extra != Extra::Divider), |_| {
@@ -109,6 +109,7 @@ impl Logic for Unit {
         self.operands.sources[1].is_null.next = self.settings.b_null.val();
         self.operands.constant.next = self.settings.constant.val();
         self.operands.selects.next = self.opcode.val() == Opcode::Select;
+        self.operands.counts.next = self.opcode.val() == Opcode::Count;
         self.operands.condition.next = self.settings.c.val();
         Signals::link(self.readable.val(), &mut self.operands.words);
 

@@ -7,6 +7,7 @@ use weir_rtl::prelude::*;
 
 use super::instruction::Instruction;
 use super::result::Register;
+use crate::fabric::Cell;
 use crate::grid::{Access, StateOperand, StateRam, Total};
 
 bundle! {
@@ -21,7 +22,7 @@ bundle! {
 
 module! {
     /// Does what a state unit does, on the word at `c + base`. A Cycle goes from `a` back to `b`. A faulty `a` is
-    /// stored as a lost sum, which a `partial` read gives back as that fault.
+    /// stored as a lost sum, which a `partial` read gives back as that fault. A FloatSum only reads, and `stores` later.
     ///
     /// An access a cycle, with a latency of 4. Costs a [`StateRam`] of `sequencer_words`.
     pub struct DataMemory(engine: &Engine) {
@@ -35,9 +36,16 @@ module! {
         /// With `result`: its [`Signal`], without a cause.
         pub site_code: Word<In> = Signal::BITS,
         pub result: Register<Out> = Register::new(engine),
+        /// That of the `instruction`.
+        pub address: Word<Out> = StateAddress::BITS,
+        /// While the `instruction` is still that FloatSum: `sum` is written to `place`, or if it `closes` that word is emptied.
+        pub stores: Flag<In>,
+        pub closes: Flag<In>,
+        pub place: Word<In> = StateAddress::WRITES,
+        pub sum: Cell<In> = Cell::new(engine.width()),
 
-        address: Word<Local> = StateAddress::BITS,
-        difference: StateOperand = StateOperand::new(engine.width()),
+        accumulates: Flag<Local>,
+        difference: StateOperand = StateOperand::new(engine.width(), false),
         access: Access<Reg> = Access::new(address_bits(engine.sequencer_words)),
         operand: Total<Reg> = Total::new(engine.width()),
         combination: Delay<Combination<In>, Combination<Out>> = Delay::new(3, Combination::new(), Combination::new()),
@@ -56,6 +64,12 @@ impl Logic for DataMemory {
         self.access.writes.next = self.valid.val() & self.address.val().get_bit(self._writes);
         self.access.reads.next = self.valid.val() & self.address.val().get_bit(self._reads);
         self.access.clears.next = self.valid.val() & self.address.val().get_bit(self._clears);
+        self.accumulates.next = self.instruction.opcode.val() == Opcode::FloatSum;
+        if self.accumulates.val() {
+            self.access.writes.next = self.stores.val();
+            self.access.reads.next = self.valid.val();
+            self.access.clears.next = false;
+        }
 
         Signals::link(self.operands[0].cell.val(), &mut self.difference.a);
         self.difference.a.null.next = self.operands[0].cell.null.val() & !self.operands[0].cell.fault.val();
@@ -75,11 +89,19 @@ impl Logic for DataMemory {
             self.operand.guard.next = self.difference.operand.guard.val() | self.operands[0].guard.val();
             self.operand.lost.next = self.operands[0].cell.fault.val();
         }
+        if self.stores.val() {
+            self.access.closes.next = self.closes.val();
+            self.access.to.next = self.place.val();
+            self.operand.value.next = self.sum.value.val();
+            self.operand.present.next = !self.sum.null.val();
+            self.operand.guard.next = 0.into();
+            self.operand.lost.next = false;
+        }
         Signals::link(self.access.val(), &mut self.ram.access);
         Signals::link(self.operand.val(), &mut self.ram.operand);
 
         self.combination.entry.opcode.next = self.instruction.opcode.val();
-        self.combination.entry.stores_operand.next = self.instruction.stores_operand.val();
+        self.combination.entry.stores_operand.next = self.instruction.stores_operand.val() | self.accumulates.val();
         self.combination.entry.cycle_top.next = self.operands[0].cell.value.val();
         self.combination.entry.cycle_restart.next = self.operands[1].cell.value.val();
         self.ram.opcode.next = self.combination.exit.opcode.val();

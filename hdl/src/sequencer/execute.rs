@@ -1,30 +1,28 @@
-//! The sequencer's units: an ALU, a multiplier, a divider and the state.
+//! The sequencer's units: an ALU, a multiplier, a divider, the state and floating point.
 
-use strum::VariantArray;
-use weir_bitstreams::settings::sequencer::{Action, Mode, PLACE_BITS};
+use weir_bitstreams::settings::sequencer::{Action, PLACE_BITS};
 use weir_bitstreams::{Column, Engine, Opcode, Signal};
 use weir_rtl::prelude::*;
 
 use super::data_memory::DataMemory;
+use super::decode::Decode;
 use super::division::Division;
+use super::floating_point::FloatingPoint;
+use super::groups::GroupFinder;
 use super::instruction::Instruction;
 use super::issue::Decision;
-use super::result::{Destination, Register, WriteBack};
+use super::result::{Register, Results, WriteBack};
 use super::ticket::{Ticket, tickets};
 use crate::fabric::{Cell, ValidDelay};
 use crate::grid::{Alu, Multiply};
-
-/// A bit for each opcode of a kind.
-fn opcodes(is_of_kind: fn(Opcode) -> bool) -> Word<Fixed> {
-    Word::fixed(64, Opcode::VARIANTS.iter().rev().fold(0, |bits, &opcode| bits << 1 | u64::from(is_of_kind(opcode))))
-}
 
 module! {
     /// Runs an issued instruction on the `operands` that come two cycles later. Two different instructions must be
     /// issued at least two cycles apart, and no two results may come in one cycle.
     ///
     /// An instruction a cycle. A `decision` or a result of the ALU comes 3 cycles after the issue, a product or a word of
-    /// state 4 more, and a quotient [`Engine::divider_cycles`] more. Costs one unit of each kind.
+    /// state 4 more, and a quotient [`Engine::divider_cycles`] more. Floating point adds 5 to the first two. Costs one unit of
+    /// each kind.
     pub struct Execute(engine: &Engine) {
         /// Forgets all that is in flight.
         pub clear: Flag<In>,
@@ -39,19 +37,11 @@ module! {
         pub decision: Decision<Out>,
         pub write_back: WriteBack<Out> = WriteBack::new(engine),
 
-        /// It comes a cycle before its operands, as the ALU needs.
-        instruction: Instruction<Reg>,
-        /// The issue, one and two cycles ago.
-        stages: Vec<Decision<Control>> = many(2, |_| Decision::new()),
-        opcode_code: Word<Local> = address_bits(Opcode::VARIANTS.len()),
-        multiplies: Flag<Reg>,
-        divides: Flag<Reg>,
-        holds_state: Flag<Reg>,
-        computes: Flag<Local>,
+        decode: Decode,
+        has_shared_bit: Flag<Local>,
+        finder: GroupFinder,
         /// The condition of a Select is a fault, and so is the result.
         cannot_select: Flag<Local>,
-        site: Word<Local> = Signal::BITS,
-        ticket: Ticket<Local>,
         alu: Alu = Alu::new(engine.width(), true),
 
         long: ValidDelay = ValidDelay::new(Column::LONG_CYCLES),
@@ -63,120 +53,117 @@ module! {
         memory: DataMemory = DataMemory::new(engine),
 
         division: Division = Division::new(engine),
+        floating: Vec<FloatingPoint> = many(usize::from(engine.word_bits == 64), |_| FloatingPoint::new()),
+        /// What leaves the multiplier or the state goes on to the floating-point unit.
+        is_late_float: Flag<Local>,
 
         decided: Decision<Control>,
-        writing: Flag<Control>,
-        destination: Destination<Reg>,
-        result: Register<Reg> = Register::new(engine),
-        /// The ALU leaves no time for a multiplexer, so its result has a register of its own.
-        computed: Cell<Reg> = Cell::new(engine.width()),
-        is_computed: Flag<Reg>,
-        multiplying: Word<Fixed> = opcodes(Opcode::multiplies),
-        divisions: Word<Fixed> = opcodes(Opcode::divides),
-        stateful: Word<Fixed> = opcodes(Opcode::holds_state),
-        _cause_bits: usize = Signal::CAUSE_BITS as usize,
+        results: Results = Results::new(engine),
     }
 }
 
 impl Logic for Execute {
     #[hdl_gen]
     fn update(&mut self) {
-        self.stages[0].valid.next = self.valid.val() & (self.issued.action.val() != Action::Emit) & !self.clear.val();
-        self.stages[0].token.next = self.token.val();
-        self.stages[0].last.next = self.last.val();
-        Signals::link(self.stages[0].val(), &mut self.stages[1]);
-        self.opcode_code.next = self.issued.opcode.val().into();
-        if self.valid.val() {
-            Signals::link(self.issued.val(), &mut self.instruction);
-            self.multiplies.next = self.multiplying.val().get_bit(self.opcode_code.val().index());
-            self.divides.next = self.divisions.val().get_bit(self.opcode_code.val().index());
-            self.holds_state.next = self.stateful.val().get_bit(self.opcode_code.val().index());
-        }
-
-        self.computes.next = self.stages[1].valid.val() & (self.instruction.action.val() == Action::Compute);
-        self.site.next = self.instruction.site.val();
-        self.ticket.site_code.next = self.site.val() << self._cause_bits;
-        self.ticket.opcode.next = self.instruction.opcode.val();
-        self.ticket.partial.next = self.instruction.partial.val();
-        self.ticket.destination.token.next = self.stages[1].token.val();
-        self.ticket.destination.raises.next = self.instruction.raises.val();
-        Signals::link(self.instruction.operands[3].val(), &mut self.ticket.destination.target);
-        if self.instruction.operands[3].mode.val() == Mode::Vector {
-            self.ticket.destination.target.address.next =
-                self.instruction.operands[3].address.val() + self.stages[1].token.val();
-        }
+        self.decode.clear.next = self.clear.val();
+        self.decode.valid.next = self.valid.val();
+        Signals::link(self.issued.val(), &mut self.decode.issued);
+        self.decode.token.next = self.token.val();
+        self.decode.last.next = self.last.val();
 
         // The ALU also decides.
-        self.alu.opcode.next = self.instruction.opcode.val();
-        self.alu.site_code.next = self.ticket.site_code.val();
+        self.alu.opcode.next = self.decode.alu_opcode.val();
+        self.alu.site_code.next = self.decode.ticket.site_code.val();
         Signals::link(self.operands[0].cell.val(), &mut self.alu.a);
         Signals::link(self.operands[1].cell.val(), &mut self.alu.b);
         self.alu.picks_a.next = !self.operands[2].cell.null.val() & self.operands[2].cell.value.val().get_bit(0);
-        self.cannot_select.next = (self.instruction.opcode.val() == Opcode::Select) & self.operands[2].cell.fault.val();
-        Signals::link(self.stages[1].val(), &mut self.decided);
-        self.decided.valid.next = self.stages[1].valid.val() & !self.computes.val();
+        self.cannot_select.next = self.decode.selects.val() & self.operands[2].cell.fault.val();
+        Signals::link(self.decode.stage.val(), &mut self.decided);
+        self.decided.valid.next = self.decode.stage.valid.val() & !self.decode.computes.val() & !self.clear.val();
         self.decided.otherwise.next = self.operands[2].cell.value.val();
         self.decided.holds.next = self.alu.holds.val() & !self.cannot_select.val();
-        if self.instruction.opcode.val() == Opcode::BitAnd {
-            self.decided.holds.next = (self.operands[0].cell.value.val() & self.operands[1].cell.value.val()).any();
+        if self.decode.instruction.opcode.val() == Opcode::BitAnd {
+            self.has_shared_bit.next = (self.operands[0].cell.value.val() & self.operands[1].cell.value.val()).any();
+            self.decided.holds.next = self.has_shared_bit.val();
+        }
+        self.finder.clear.next = self.clear.val();
+        self.finder.hash.next = self.operands[0].cell.value.val();
+        self.finder.last.next = self.decode.stage.last.val();
+        if self.decode.instruction.action.val() == Action::Group {
+            self.finder.valid.next = self.decode.stage.valid.val();
+            self.decided.holds.next = self.finder.starts.val();
         }
         Signals::link(self.decided.val(), &mut self.decision);
 
-        // Products and state take the same time.
-        self.long.entry.next = self.computes.val() & (self.multiplies.val() | self.holds_state.val());
-        Signals::link(self.ticket.val(), &mut self.long_tickets.entry);
-        self.is_product.entry.next = self.multiplies.val();
+        self.long.entry.next = self.decode.computes.val() & self.decode.is_long.val();
+        Signals::link(self.decode.ticket.val(), &mut self.long_tickets.entry);
+        self.is_product.entry.next = self.decode.multiplies.val();
         Signals::link(self.alu.result.val(), &mut self.inherited.entry);
         self.multiply.a.next = self.operands[0].cell.value.val();
         self.multiply.b.next = self.operands[1].cell.value.val();
         self.multiply.opcode.next = self.long_tickets.exit.opcode.val();
         self.multiply.site_code.next = self.long_tickets.exit.site_code.val();
         Signals::link(self.inherited.exit.val(), &mut self.multiply.inherited);
-        self.memory.valid.next = self.computes.val() & self.holds_state.val();
-        Signals::link(self.instruction.val(), &mut self.memory.instruction);
+        self.memory.valid.next = self.decode.computes.val() & self.decode.holds_state.val();
+        Signals::link(self.decode.instruction.val(), &mut self.memory.instruction);
         Signals::link(self.operands.val(), &mut self.memory.operands);
         self.memory.partial.next = self.long_tickets.exit.partial.val();
         self.memory.site_code.next = self.long_tickets.exit.site_code.val();
 
-        self.division.valid.next = self.computes.val() & self.divides.val();
-        Signals::link(self.ticket.val(), &mut self.division.ticket);
+        self.division.valid.next = self.decode.computes.val() & self.decode.divides.val();
+        Signals::link(self.decode.ticket.val(), &mut self.division.ticket);
         Signals::link(self.operands.val(), &mut self.division.operands);
 
-        // One unit at most has a result.
-        self.writing.next = true;
-        self.result.guard.next = 0.into();
-        Signals::link(self.operands[2].cell.val(), &mut self.result.cell);
-        Signals::link(self.alu.result.val(), &mut self.computed);
-        self.is_computed.next = false;
-        if self.division.has_result.val() {
-            Signals::link(self.division.destination.val(), &mut self.destination);
-            Signals::link(self.division.result.val(), &mut self.result.cell);
-        } else if self.long.exit.val() {
-            Signals::link(self.long_tickets.exit.destination.val(), &mut self.destination);
-            Signals::link(self.memory.result.val(), &mut self.result);
-            if self.is_product.exit.val() {
-                self.result.guard.next = 0.into();
-                Signals::link(self.multiply.result.val(), &mut self.result.cell);
+        for i in 0..self.floating.len() {
+            self.floating[i].clear.next = self.clear.val();
+            self.floating[i].valid.next = self.decode.computes.val() & self.decode.starts_float.val();
+            Signals::link(self.decode.ticket.val(), &mut self.floating[i].ticket);
+            Signals::link(self.operands[0].cell.val(), &mut self.floating[i].a);
+            self.floating[i].b.next = self.operands[1].cell.value.val();
+            Signals::link(self.alu.result.val(), &mut self.floating[i].inherited);
+            if self.decode.is_float.val() {
+                self.multiply.a.next = self.floating[i].factors[0].val();
+                self.multiply.b.next = self.floating[i].factors[1].val();
             }
-        } else if self.computes.val() & !self.long.entry.val() & !self.divides.val() {
-            Signals::link(self.ticket.destination.val(), &mut self.destination);
-            self.is_computed.next = !self.cannot_select.val();
-        } else {
-            self.writing.next = false;
-        }
-        self.write_back.valid.next = self.writing.val();
-        Signals::link(self.destination.val(), &mut self.write_back.destination);
-        Signals::link(self.result.val(), &mut self.write_back.result);
-        if self.is_computed.val() {
-            Signals::link(self.computed.val(), &mut self.write_back.result.cell);
+            self.floating[i].accumulates.next = self.memory.valid.val() & self.decode.is_float.val();
+            self.floating[i].address.next = self.memory.address.val();
+            self.is_late_float.next = (self.long_tickets.exit.opcode.val() == Opcode::FloatMultiply)
+                | (self.long_tickets.exit.opcode.val() == Opcode::FloatSum);
+            self.floating[i].late.next = self.long.exit.val() & self.is_late_float.val();
+            Signals::link(self.long_tickets.exit.val(), &mut self.floating[i].late_ticket);
+            Signals::link(self.inherited.exit.val(), &mut self.floating[i].late_inherited);
+            self.floating[i].low.next = self.multiply.low.val();
+            self.floating[i].high.next = self.multiply.high.val();
+            Signals::link(self.memory.result.cell.val(), &mut self.floating[i].stored);
+            self.memory.stores.next = self.floating[i].stores.val();
+            self.memory.closes.next = self.floating[i].closes.val();
+            self.memory.place.next = self.floating[i].place.val();
+            Signals::link(self.floating[i].sum.val(), &mut self.memory.sum);
+            self.results.long[2].valid.next = self.floating[i].has_result.val();
+            Signals::link(self.floating[i].destination.val(), &mut self.results.long[2].destination);
+            Signals::link(self.floating[i].result.val(), &mut self.results.long[2].result.cell);
         }
 
-        if self.clear.val() {
-            self.long.clear.next = true;
-            self.division.clear.next = true;
-            self.stages[1].valid.next = false;
-            self.decided.valid.next = false;
-            self.writing.next = false;
+        // One unit at most has a result.
+        self.results.clear.next = self.clear.val();
+        self.results.has_short.next = self.decode.computes.val() & self.decode.is_short.val();
+        Signals::link(self.decode.ticket.destination.val(), &mut self.results.short_destination);
+        Signals::link(self.alu.result.val(), &mut self.results.short);
+        self.results.takes_third.next =
+            self.cannot_select.val() | (self.has_shared_bit.val() & !self.operands[2].cell.null.val());
+        Signals::link(self.operands[2].cell.val(), &mut self.results.third);
+        self.results.long[0].valid.next = self.long.exit.val() & !self.is_late_float.val();
+        Signals::link(self.long_tickets.exit.destination.val(), &mut self.results.long[0].destination);
+        Signals::link(self.memory.result.val(), &mut self.results.long[0].result);
+        if self.is_product.exit.val() {
+            self.results.long[0].result.guard.next = 0.into();
+            Signals::link(self.multiply.result.val(), &mut self.results.long[0].result.cell);
         }
+        self.results.long[1].valid.next = self.division.has_result.val();
+        Signals::link(self.division.destination.val(), &mut self.results.long[1].destination);
+        Signals::link(self.division.result.val(), &mut self.results.long[1].result.cell);
+        Signals::link(self.results.write_back.val(), &mut self.write_back);
+        self.long.clear.next = self.clear.val();
+        self.division.clear.next = self.clear.val();
     }
 }

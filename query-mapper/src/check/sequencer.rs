@@ -6,7 +6,7 @@ use crate::ir::{NodeId, NodeKind, PlacedGraph};
 
 pub fn check(placed: PlacedGraph, node: NodeId) -> Result<(), String> {
     let (graph, kind) = (placed.graph, &placed.graph[node].kind);
-    let is_scalar = |node: NodeId| placed.is_in_sequencer(node) && graph[node].kind.operation().is_none();
+    let is_scalar = |node: NodeId| placed.is_in_sequencer(node) && !graph[node].kind.is_vector();
     let complaint = match kind {
         _ if is_scalar(node) && placed.placement.chain.last() != Some(&Block::Sequencer) => {
             "is in a sequencer that does not end the chain"

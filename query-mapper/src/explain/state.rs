@@ -49,6 +49,9 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
                 if merge.wait == 0 { "until time moves on".to_owned() } else { format!("{} ticks", merge.wait) };
             (format!("{} rows", MemoryMap(placed).row_room(node)), how_long, false)
         }
+        kind @ NodeKind::Operation(..) if !kind.is_vector() => {
+            (format!("{} rows", room(0)), "until they leave their frame".to_owned(), false)
+        }
         NodeKind::Advance(advance) => {
             let mut what = format!("{} partial matches", room(placed.engine.partial_matches));
             if let Some((more, _)) = MemoryMap(placed).tails(node) {

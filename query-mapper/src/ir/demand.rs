@@ -26,6 +26,9 @@ pub fn demands(graph: &Graph, live: &BTreeSet<NodeId>) -> BTreeMap<NodeId, Mask>
                 demand.extend(&operation.when);
             }
             demand.extend(operation.storage.iter().flat_map(|storage| storage.reads.iter().chain(&storage.clears)));
+            if !graph[node].kind.is_vector() {
+                demand.extend(operation.storage.iter().flat_map(|storage| &storage.closes));
+            }
             let demand = graph.simplified(&demand);
             // A token that only reads state needs no operand, unless that is its position.
             reading = if operation.storage.as_ref().is_some_and(|storage| !storage.positioned) {

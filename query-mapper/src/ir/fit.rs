@@ -26,7 +26,7 @@ pub fn fits_block(kind: &NodeKind, engine: &Engine) -> bool {
                 && (join.fits_chip(engine) || join.memory_sizes(engine).is_some())
         }
         NodeKind::Port(port) => port.columns.len() <= engine.link_words,
-        NodeKind::Operation(operation, ..) => operation.table.is_empty(),
+        NodeKind::Operation(operation, ..) => !operation.needs_sequencer(),
         _ => true,
     }
 }

@@ -85,6 +85,10 @@ impl Graph {
         ValueId(self.values.len() - 1)
     }
 
+    pub fn set_may_fault(&mut self, value: ValueId, may_fault: bool) {
+        self.values[value.0].may_fault = may_fault;
+    }
+
     /// Notes that a block copies the value, in its slot, into the tokens of further classes.
     pub fn extend_classes(&mut self, value: ValueId, classes: &TokenClasses) {
         self.values[value.0].classes.extend(classes);

@@ -12,6 +12,7 @@ use super::merge::Merge;
 use super::operation::Operation;
 use super::pattern::{Advance, Recall};
 use super::port::Port;
+use super::routine::Routine;
 use super::sorter::Sorter;
 use super::split::Split;
 use super::uses::Uses;
@@ -107,18 +108,32 @@ impl NodeKind {
         }
     }
 
-    /// The [`NodeKind::ErrorSite`]s that its errors may name.
+    /// The nodes with no place of their own that its errors may name.
     pub fn error_sites(&self) -> Vec<NodeId> {
-        if let NodeKind::Advance(advance) = self { advance.error_sites() } else { Vec::new() }
+        match self {
+            NodeKind::Advance(advance) => advance.error_sites(),
+            _ => self.routine().and_then(Routine::body).map_or(Vec::new(), |body| body.sites.clone()),
+        }
+    }
+
+    pub fn routine(&self) -> Option<&Routine> {
+        self.operation()?.routine.as_deref()
+    }
+
+    /// Whether the sequencer can run it on a batch of tokens at once.
+    pub fn is_vector(&self) -> bool {
+        self.operation().is_some() && !matches!(self.routine(), Some(Routine::Frame { .. }))
     }
 
     /// Whether an error may arise in it, and not only pass through.
     pub fn may_fail(&self) -> bool {
         use Opcode::{Abs, Add, AtLeast, AtMost, Count, Multiply, Subtract, Sum};
         let fails = |opcode: Opcode| {
-            opcode.divides() || matches!(opcode, Add | Subtract | Abs | Multiply | AtMost | AtLeast | Sum | Count)
+            opcode.divides()
+                || opcode.is_float() && !matches!(opcode, Opcode::Significand | Opcode::Exponent)
+                || matches!(opcode, Add | Subtract | Abs | Multiply | AtMost | AtLeast | Sum | Count)
         };
-        self.operation().is_none_or(|operation| fails(operation.opcode))
+        !self.is_vector() || self.operation().is_some_and(|operation| fails(operation.opcode))
     }
 
     pub fn operation(&self) -> Option<&Operation> {

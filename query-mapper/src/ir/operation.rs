@@ -3,22 +3,9 @@
 use weir_bitstreams::{Cause, Opcode};
 
 use super::ids::{Mask, NodeId, ValueId};
+use super::operand::Operand;
+use super::routine::Routine;
 use super::uses::Uses;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Operand {
-    #[default]
-    Null,
-    Constant(i64),
-    Parameter(usize),
-    Value(ValueId),
-}
-
-impl Operand {
-    pub fn value(self) -> Option<ValueId> {
-        if let Operand::Value(value) = self { Some(value) } else { None }
-    }
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Operation {
@@ -31,6 +18,8 @@ pub struct Operation {
     pub factor: i64,
     /// Unless it is empty, the result is its word at `a`. Only the sequencer can do that.
     pub table: Vec<i64>,
+    /// If it is set, it runs in place of the opcode.
+    pub routine: Option<Box<Routine>>,
     /// The tokens into which the result is written.
     pub scope: Mask,
     /// The tokens that it tests, picks `a` for, or stores.
@@ -72,10 +61,14 @@ impl Operation {
         [self.a, self.b].into_iter().filter_map(Operand::value).chain(self.c)
     }
 
+    pub fn needs_sequencer(&self) -> bool {
+        !self.table.is_empty() || self.routine.is_some() || self.opcode.is_float()
+    }
+
     pub(super) fn uses(&self) -> Uses {
         let of_storage = self.storage.iter().flat_map(|storage| [&storage.reads, &storage.clears, &storage.closes]);
         Uses {
-            values: self.operands().collect(),
+            values: self.operands().chain(self.routine.iter().flat_map(|routine| routine.inputs())).collect(),
             tags: [&self.scope, &self.when].into_iter().chain(of_storage).flatten().copied().collect(),
             nodes: self.storage.iter().filter_map(|storage| storage.table).collect(),
             ..Uses::default()

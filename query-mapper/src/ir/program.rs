@@ -49,7 +49,7 @@ pub struct Instruction {
 impl Instruction {
     /// Whether the next instruction waits until it has judged all its tokens.
     pub fn decides(&self) -> bool {
-        matches!(self.action, Action::When | Action::Done)
+        matches!(self.action, Action::When | Action::Done | Action::Group)
     }
 }
 

@@ -17,6 +17,9 @@ use crate::ir::{
 };
 use crate::refusal::{Refusal, Remedy, Result};
 
+/// An aggregate, the words of its rows, its writers and its storage.
+pub type MonoidKey = (weir_sql::AggregateKind, Vec<Operand>, Mask, crate::ir::Storage);
+
 /// The state of lowering one plan.
 pub struct Builder<'a> {
     pub graph: &'a mut Graph,
@@ -30,6 +33,8 @@ pub struct Builder<'a> {
     pub tables: HashMap<(Mask, Vec<ValueId>), NodeId>,
     /// That of the operator being lowered.
     pub expiry: Option<Expiry>,
+    /// The words of the aggregates that have several, which give a column each.
+    pub monoids: HashMap<MonoidKey, Vec<Operand>>,
     plan_number: usize,
     operations: HashMap<Operation, NodeId>,
     pub choices: Choices,
@@ -60,6 +65,7 @@ impl<'a> Builder<'a> {
             span,
             tables,
             expiry: None,
+            monoids: HashMap::new(),
             plan_number,
             operations,
             divisions,
@@ -120,6 +126,8 @@ impl<'a> Builder<'a> {
             Sum => true,
             Count => self.engine.word_bits < 64,
             _ if raises || opcode == Try => false,
+            Opcode::Scale => inherits || b != Operand::Constant(0),
+            Opcode::FloatAdd | Opcode::FloatMultiply => true,
             _ => inherits || opcode.divides() || matches!(opcode, Add | Subtract | Abs | Multiply | AtMost | AtLeast),
         }
     }
@@ -186,7 +194,7 @@ impl<'a> Builder<'a> {
         let computes = producer.and_then(|node| node.kind.operation()).filter(|operation| {
             operation.scope == on.scope
                 && operation.when.is_empty()
-                && operation.table.is_empty()
+                && !operation.needs_sequencer()
                 && operation.opcode.decides()
         });
         let test = computes.cloned().unwrap_or(Operation { a: condition, ..Operation::default() });

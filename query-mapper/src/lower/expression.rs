@@ -19,7 +19,7 @@ pub fn lower_expressions<'e>(
     on: &Relation,
     expressions: impl IntoIterator<Item = &'e Expr>,
 ) -> Vec<Operand> {
-    let program = Program::new(expressions);
+    let program = Program::new(expressions).expanded();
     let (merged, step_functions) = (merged_into_user(&program), StepFunction::find(builder, &program));
     // A step's value, or for a merged step the operands that its user has yet to combine.
     let mut steps: Vec<Vec<Operand>> = Vec::with_capacity(program.steps.len());
@@ -72,6 +72,9 @@ fn lower_op(builder: &mut Builder, on: &Relation, op: Op<Operand>) -> Operand {
         Op::Unary(Unary::Not, value) => builder.compute(on, Opcode::Equal, value, zero),
         Op::Unary(Unary::IsNull, value) => builder.compute(on, Opcode::IsNull, value, Operand::Null),
         Op::Unary(Unary::Try, value) => builder.compute(on, Opcode::Try, value, Operand::Null),
+        Op::Unary(Unary::Significand, value) => builder.compute(on, Opcode::Significand, value, zero),
+        Op::Unary(Unary::Exponent, value) => builder.compute(on, Opcode::Exponent, value, zero),
+        Op::Unary(unary, _) => unreachable!("{unary:?} has been expanded"),
         Op::Binary(Binary::Remainder, a, b) => builder.divide(on, Opcode::Remainder, a, 1, b),
         Op::Binary(binary, a, b) => match opcode(binary) {
             (opcode, false) => builder.compute(on, opcode, a, b),
@@ -83,6 +86,7 @@ fn lower_op(builder: &mut Builder, on: &Relation, op: Op<Operand>) -> Operand {
                 Rounding::HalfAway => Opcode::DivideHalfAway,
                 Rounding::Floor => Opcode::DivideFloor,
                 Rounding::Ceiling => Opcode::DivideCeiling,
+                Rounding::Odd => Opcode::DivideOdd,
             };
             builder.divide(on, opcode, dividend, factor, divisor)
         }
@@ -153,6 +157,11 @@ fn opcode(binary: Binary) -> (Opcode, bool) {
         Binary::ShiftLeft => Opcode::ShiftLeft,
         Binary::ShiftRightArithmetic => Opcode::ShiftRight,
         Binary::ShiftRightLogical => Opcode::ShiftRightLogical,
+        Binary::MultiplyHigh => Opcode::MultiplyHigh,
+        Binary::FloatAdd => Opcode::FloatAdd,
+        Binary::FloatMultiply => Opcode::FloatMultiply,
+        Binary::Scale => Opcode::Scale,
+        Binary::FloatDivide | Binary::FloatRemainder | Binary::Power => unreachable!("{binary:?} has been expanded"),
     };
     (opcode, false)
 }

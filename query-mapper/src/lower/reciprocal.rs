@@ -44,7 +44,7 @@ impl Recipe {
         let (factor, magnitude) = (u128::from(factor.unsigned_abs()), u128::from(divisor.unsigned_abs()));
         let common = num_integer::gcd(factor, magnitude);
         match opcode {
-            _ if divisor == 0 => return None,
+            _ if divisor == 0 || opcode == Opcode::DivideOdd => return None,
             Opcode::Remainder => recipe.remainder(dividend, magnitude),
             _ => recipe.ratio(opcode, dividend, factor / common, magnitude / common, divisor < 0)?,
         };

@@ -1,5 +1,7 @@
 //! Each kind of node has a file here. Its translation gives the tokens that its block would, in the same order.
 
+mod body;
+mod frame;
 mod hash;
 mod join;
 mod key_table;
@@ -8,6 +10,7 @@ mod operation;
 mod partial_match;
 mod pattern;
 mod port;
+mod routine;
 mod split;
 mod state;
 mod windows;
@@ -22,7 +25,10 @@ pub fn translate(translator: &mut Translator, order: &Order, node: NodeId) {
     match kind {
         NodeKind::Operation(..) => {
             translator.run_on(&order.demands[&node]);
-            return operation::translate(translator, node);
+            return match kind.routine() {
+                Some(_) => routine::translate(translator, node),
+                None => operation::translate(translator, node, node),
+            };
         }
         NodeKind::Port(port) => return port::translate(translator, node, port),
         _ => translator.forget(),

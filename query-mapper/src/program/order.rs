@@ -4,7 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use weir_bitstreams::Block;
 
-use crate::ir::{Mask, NodeId, NodeKind, PlacedGraph, demands};
+use super::timing::Clock;
+use crate::ir::{Guess, Mask, NodeId, NodeKind, PlacedGraph, Rates, TagId, demands};
+
+/// So many of the earliest nodes compete to be next. More would keep more values live.
+const LOOKAHEAD: usize = 16;
 
 pub struct Order {
     pub vector: Vec<NodeId>,
@@ -25,6 +29,30 @@ impl Order {
         }
     }
 
+    /// A few operations that harm no token run on more tokens than need them, where that is cheaper than a When.
+    fn widen(&mut self, placed: PlacedGraph, vector: &BTreeSet<NodeId>) {
+        let (graph, mut sections) = (placed.graph, BTreeMap::<Mask, Vec<NodeId>>::new());
+        for node in vector {
+            sections.entry(self.demands[node].clone()).or_default().push(*node);
+        }
+        let is_harmless = |&node: &NodeId| {
+            let operation = graph[node].kind.operation().expect("the vector part has only operations");
+            operation.when.is_empty() && operation.table.is_empty() && operation.routine.is_none()
+        };
+        let is_known = |tag: &TagId| graph[*tag].producer.is_none_or(|node| !placed.is_in_sequencer(node));
+        let rates = Rates::new(graph, Guess::USUAL);
+        for (mask, nodes) in sections.iter().filter(|(_, nodes)| nodes.iter().all(is_harmless)) {
+            let is_worth = |wider: &&Mask| {
+                let (more, all) = (rates.of(graph, wider) - rates.of(graph, mask), rates.of(graph, wider));
+                graph.covers(wider, mask) && wider.iter().all(is_known) && more * (nodes.len() as f64) < all
+            };
+            let staying = sections.iter().filter(|(_, nodes)| !nodes.iter().all(is_harmless)).map(|(mask, _)| mask);
+            if let Some(wider) = staying.into_iter().find(is_worth) {
+                self.demands.extend(nodes.iter().map(|&node| (node, wider.clone())));
+            }
+        }
+    }
+
     pub fn of(placed: PlacedGraph) -> Order {
         let graph = placed.graph;
         let nodes: BTreeSet<NodeId> = placed.nodes_in(Block::Sequencer).into_iter().map(|(_, node)| node).collect();
@@ -35,13 +63,13 @@ impl Order {
 
         // The graph's own order has each node after what it reads.
         let (mut scalar, mut owners) = (BTreeSet::new(), BTreeMap::new());
-        // For each node, those here that are no operations and that it depends on.
+        // For each node, those here that take one token at a time and that it depends on.
         let mut blocks: BTreeMap<NodeId, BTreeSet<NodeId>> = BTreeMap::new();
         for &node in &nodes {
             let kind = &graph[node].kind;
             let inherited =
                 graph.predecessors(node).into_iter().filter_map(|earlier| blocks.get(&earlier)).flatten().copied();
-            let own: BTreeSet<NodeId> = inherited.chain(kind.operation().is_none().then_some(node)).collect();
+            let own: BTreeSet<NodeId> = inherited.chain((!kind.is_vector()).then_some(node)).collect();
             scalar.extend((!own.is_empty()).then_some(node));
             let mut makers = kind
                 .operation()
@@ -69,6 +97,8 @@ impl Order {
             blocks.insert(node, own);
         }
 
+        order.widen(placed, &nodes.difference(&scalar).copied().collect());
+
         let owner = |node: NodeId| owners.get(&node).copied().unwrap_or(node);
         let mut waits: BTreeMap<NodeId, BTreeSet<NodeId>> = BTreeMap::new();
         for &node in &nodes {
@@ -80,16 +110,25 @@ impl Order {
             waits.entry(owner(node)).or_default().extend(earlier);
         }
         let divides = |node: NodeId| graph[node].kind.operation().is_some_and(|operation| operation.opcode.divides());
-        let mut last: Option<NodeId> = None;
+        let (mut last, mut clock): (Option<NodeId>, _) = (None, Clock::new(placed));
         while !waits.is_empty() {
+            // Tokens that would have to be chosen again, once others have had their turn, wait until then.
+            let demand = |node: &NodeId| order.demands.get(node);
+            let held = waits.iter().filter(|(node, earlier)| earlier.iter().any(|other| demand(other) != demand(node)));
+            let held: BTreeSet<Option<&Mask>> = held.map(|(node, _)| demand(node)).collect();
             // A change of tokens costs cycles, and whatever follows a division waits for it, unless it divides too.
             let cost = |&node: &NodeId| {
                 let changes = last.is_some_and(|last| order.demands.get(&last) != order.demands.get(&node));
                 let makes_tokens = !order.demands.contains_key(&node) && !matches!(graph[node].kind, NodeKind::Port(_));
-                (scalar.contains(&node), makes_tokens, changes, divides(node) != last.is_some_and(divides), node)
+                let returns = changes || last.is_none();
+                let returns = returns && !scalar.contains(&node) && held.contains(&demand(&node));
+                (scalar.contains(&node), makes_tokens, changes, returns, divides(node) != last.is_some_and(divides))
             };
             let ready = waits.iter().filter(|(_, earlier)| earlier.is_empty()).map(|(&node, _)| node);
-            let next = ready.min_by_key(cost).expect("the scheduler has found an order");
+            let least = ready.clone().map(|node| cost(&node)).min();
+            let near = ready.filter(|node| Some(cost(node)) == least).take(LOOKAHEAD);
+            let next = near.min_by_key(|&node| clock.delay(node)).expect("the scheduler has found an order");
+            clock.issue(next);
             waits.remove(&next);
             for earlier in waits.values_mut() {
                 earlier.remove(&next);

@@ -42,6 +42,7 @@ pub fn translate(placed: PlacedGraph, order: &Order, allocated: &Program) -> Tra
     vector_part(&mut translator, order, &rows);
     let test = translator.meets(&translator.bits(&scalar));
     translator.done(test);
+    translator.is_vector = false;
     translator.program.scalar = translator.instructions.len();
     if !order.scalar.is_empty() {
         scalar_part(&mut translator, order);

@@ -39,6 +39,10 @@ pub struct Translator<'a> {
     pub initials: BTreeMap<NodeId, Vec<Initial>>,
     /// The values that operations here have made.
     pub values: BTreeMap<ValueId, Argument>,
+    /// The results of each routine.
+    pub routines: BTreeMap<NodeId, Vec<Argument>>,
+    /// The vector part is being made.
+    pub is_vector: bool,
     /// Copies of the slots that results have taken.
     pub displaced: BTreeMap<usize, Argument>,
     /// Where the token that is on its way returns to, and where the scalar part ends.
@@ -82,6 +86,8 @@ impl<'a> Translator<'a> {
             requests,
             initials,
             values,
+            routines: BTreeMap::new(),
+            is_vector: true,
             displaced,
             link,
             exit,
@@ -94,6 +100,9 @@ impl<'a> Translator<'a> {
     }
 
     pub fn value(&mut self, value: ValueId) -> Argument {
+        if let Some(&known) = self.values.get(&value) {
+            return known;
+        }
         let definition = &self.placed.graph[value];
         let maker = definition.producer.filter(|&node| self.placed.is_in_sequencer(node));
         match (maker, definition.constraint) {
@@ -206,17 +215,27 @@ impl<'a> Translator<'a> {
         self.known.retain(|(_, _, operands), _| !operands.contains(&word));
     }
 
+    /// Whether all tokens of the section meet the mask.
+    pub fn covers_section(&self, mask: &Mask) -> bool {
+        self.section.as_ref().is_some_and(|section| self.placed.graph.covers(mask, &section.mask))
+    }
+
     /// Whether a token of the section meets the mask, as a word.
     pub fn flag(&mut self, mask: &Mask) -> Argument {
-        if self.section.as_ref().is_some_and(|section| self.placed.graph.covers(mask, &section.mask)) {
-            return Argument::Constant(1);
+        self.flagged(mask, 1)
+    }
+
+    /// `flag` for a token of the section that meets the mask, and 0 for another.
+    pub fn flagged(&mut self, mask: &Mask, flag: i64) -> Argument {
+        if self.covers_section(mask) {
+            return Argument::Constant(flag);
         }
         let words = self.tags.words.clone().into_iter().zip(self.bits(mask)).filter(|(_, bits)| *bits != 0);
         let met = words.fold(None, |any, (word, bits)| {
-            let met = self.shared(Opcode::BitAnd, [word, Argument::Constant(bits as i64), Argument::Null]);
+            let met = self.shared(Opcode::BitAnd, [word, Argument::Constant(bits as i64), Argument::Constant(flag)]);
             Some(any.map_or(met, |any| self.shared(Opcode::BitOr, [any, met, Argument::Null])))
         });
-        met.map_or(ZERO, |met| self.shared(Opcode::NotEqual, [met, ZERO, Argument::Null]))
+        met.unwrap_or(ZERO)
     }
 
     pub fn bits<'t>(&self, tags: impl IntoIterator<Item = &'t TagId>) -> Bits {

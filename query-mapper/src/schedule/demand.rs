@@ -23,11 +23,11 @@ pub fn check(graph: &Graph, engine: &Engine, running: &Placement, sharing: &Shar
     let mut demands: BTreeMap<(&str, &'static str), (usize, Vec<NodeId>)> = BTreeMap::new();
     for &node in new {
         if !fits_lanes_or_block(graph, engine, node) {
-            return Err(Refusal::new(
-                graph[node].origin.span,
-                "this is too wide for any unit or block",
-                Remedy::Raise("sequencers"),
-            ));
+            let message = match graph[node].kind.operation().filter(|operation| operation.needs_sequencer()) {
+                Some(_) => "this takes the sequencer",
+                None => "this is too wide for any unit or block",
+            };
+            return Err(Refusal::new(graph[node].origin.span, message, Remedy::Raise("sequencers")));
         }
         let mut want =
             |names, free: &dyn Fn() -> usize| demands.entry(names).or_insert_with(|| (free(), vec![])).1.push(node);

@@ -8,11 +8,12 @@ use super::list::{ListScheduler, PartialSchedule};
 use super::register_allocation::SlotAllocator;
 use crate::ir::{Location, NodeId, NodeKind, ValueId};
 
-/// Gives the sequencer every operation that waits for no block, and returns them. `None` if the results that
+/// Gives the sequencer every `wanted` operation that waits for no block, and returns them. `None` if the results that
 /// `ports` and other tasks read find no slots. `index` is the sequencer's in the running chain, or that chain's length.
 pub fn add_sequencer(
     scheduler: &ListScheduler,
     schedule: &mut PartialSchedule,
+    wanted: impl Fn(NodeId) -> bool,
     ports: &[NodeId],
     index: usize,
 ) -> Option<Vec<NodeId>> {
@@ -21,7 +22,8 @@ pub fn add_sequencer(
     schedule.upstream.extend(running.map(|(node, _)| node));
     for task in schedule.pending.clone() {
         let node = scheduler.tasks[task].node;
-        if scheduler.graph[node].kind.operation().is_some()
+        if scheduler.graph[node].kind.is_vector()
+            && wanted(node)
             && scheduler.tasks[task].predecessors.is_subset(&schedule.upstream)
         {
             scheduler.place(schedule, task, Location::Block(Block::Sequencer));

@@ -74,7 +74,8 @@ pub fn required_words(graph: &Graph, engine: &Engine, placement: &Placement, sto
 /// Whether anything but the sequencer could run the node. Only that reads the earlier beats of a wide row.
 pub fn fits_lanes_or_block(graph: &Graph, engine: &Engine, node: NodeId) -> bool {
     let is_in_row = |value: ValueId| graph[value].constraint.fixed_slot().is_none_or(|slot| slot < engine.row_words);
-    engine.sequencers == 0
+    let is_for_sequencer = graph[node].kind.operation().is_some_and(|operation| operation.needs_sequencer());
+    engine.sequencers == 0 && !is_for_sequencer
         || fits_block(&graph[node].kind, engine) && graph[node].kind.uses().values.into_iter().all(is_in_row)
 }
 

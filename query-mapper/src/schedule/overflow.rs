@@ -77,6 +77,15 @@ impl Search<'_> {
         while let Some(recall) = self.run(&barred)? {
             barred.insert(recall);
         }
+        // What a lane computes for rare tokens may take the slot that a frequent operation lacks.
+        let is_rare = |node: &&NodeId| self.rates[*node] < 0.25 && graph[**node].kind.is_vector();
+        let rare: BTreeSet<NodeId> = new.iter().filter(is_rare).chain(&barred).copied().collect();
+        let is_left = |node: &NodeId| self.best.as_ref().is_some_and(|(_, best)| best.is_in_sequencer(*node));
+        if rare != barred
+            && new.iter().any(|node| !rare.contains(node) && graph[*node].kind.is_vector() && is_left(node))
+        {
+            self.run(&rare)?;
+        }
         if self.best.is_none() {
             self.run(&new.iter().copied().filter(|&node| !matches!(graph[node].kind, NodeKind::Sorter(_))).collect())?;
         }
@@ -112,9 +121,7 @@ impl Search<'_> {
         // Nothing that follows the scalar part can share a block.
         let mut late = BTreeSet::new();
         for &node in new {
-            if barred.contains(&node) && graph[node].kind.operation().is_none()
-                || !graph.predecessors(node).is_disjoint(&late)
-            {
+            if barred.contains(&node) && !graph[node].kind.is_vector() || !graph.predecessors(node).is_disjoint(&late) {
                 late.insert(node);
             }
         }
@@ -122,6 +129,11 @@ impl Search<'_> {
         let sharing = Sharing::plan(graph, engine, running, &early);
         let mut scheduler = ListScheduler::new(graph, engine, inputs, running, &sharing, sharing.sorted(graph, new))?;
         scheduler.rank(barred, |node| (self.rates[&node] * 1024.0).max(1.0).log2() as usize);
+
+        // What is barred, and what that waits for.
+        let needed = graph.reachable(barred.iter().copied());
+        let has_rest =
+            !barred.is_empty() && new.iter().any(|node| graph[*node].kind.is_vector() && !needed.contains(node));
 
         let mut unpaired = None;
         for restraint in RESTRAINTS {
@@ -143,7 +155,10 @@ impl Search<'_> {
             let lacked_slots = prefixes.iter().any(|prefix| prefix.lacked_slots);
             for prefix in prefixes.into_iter().rev() {
                 unpaired = unpaired.or(self.end_chain(&scheduler, &prefix));
-                self.hand_back(&scheduler, prefix, barred, heuristics);
+                if has_rest {
+                    self.hand_back(&scheduler, prefix.clone(), barred, |node| needed.contains(&node), heuristics);
+                }
+                self.hand_back(&scheduler, prefix, barred, |_| true, heuristics);
             }
             if !lacked_slots {
                 break;
@@ -171,16 +186,17 @@ impl Search<'_> {
         }
     }
 
-    /// The sequencer takes the next operations, and lanes and blocks the rest.
+    /// The sequencer takes the next operations that are `wanted`, and lanes and blocks the rest.
     fn hand_back(
         &mut self,
         scheduler: &ListScheduler,
         mut schedule: PartialSchedule,
         barred: &BTreeSet<NodeId>,
+        wanted: impl Fn(NodeId) -> bool,
         heuristics: Heuristics,
     ) {
         let has_scalar_part = self.running.program.as_ref().is_some_and(|program| program.scalar < program.setup);
-        let Some(taken) = add_sequencer(scheduler, &mut schedule, &self.ports, self.index) else { return };
+        let Some(taken) = add_sequencer(scheduler, &mut schedule, wanted, &self.ports, self.index) else { return };
         let cost = taken.iter().map(|node| VECTOR_CYCLES * self.rates[node]).sum();
         if has_scalar_part || !self.is_cheaper(cost) || !barred.iter().all(|node| taken.contains(node)) {
             return;
@@ -219,8 +235,8 @@ impl Search<'_> {
         for &node in &left {
             let kind = &graph[node].kind;
             let cycles = match kind {
-                NodeKind::Operation(..) if graph.predecessors(node).is_disjoint(&scalar) => VECTOR_CYCLES,
-                NodeKind::Operation(..) => SCALAR_CYCLES,
+                _ if kind.is_vector() && graph.predecessors(node).is_disjoint(&scalar) => VECTOR_CYCLES,
+                _ if kind.is_vector() => SCALAR_CYCLES,
                 NodeKind::Port(port) => SCALAR_CYCLES * (port.columns.len() + 8) as f64,
                 _ => BLOCK_CYCLES,
             };

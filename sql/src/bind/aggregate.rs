@@ -1,19 +1,21 @@
-//! Aggregates. Each becomes a slot, which an operator later fills.
+//! Aggregates. Each becomes one or more slots, which an operator later fills.
 
 use super::arithmetic::{QUOTIENT_SCALE, computed};
 use super::scope::{Clause, Partition, Scope, Slot};
 use super::table::FromWindow;
-use super::typed::{BIGINT, BOOLEAN, Kind, Typed};
-use super::{Binder, Result};
+use super::typed::{BIGINT, BOOLEAN, DOUBLE, Kind, Typed};
+use super::{Binder, Result, statistics};
 use crate::facts::Facts;
 use crate::hint::Hint;
 use crate::syntax::ast::{self, Arithmetic, Call};
 use crate::{
     Aggregate, AggregateKind, Binary, Diagnostic, Expr, Frame, Op, OverFunction, Rounding, Span, Term, Type, Unary,
-    conjunct, word_range,
+    conjunct, double, word_range,
 };
 
 pub const NAMES: [&str; 7] = ["COUNT", "SUM", "MIN", "MAX", "AVG", "FIRST_VALUE", "LAST_VALUE"];
+/// Those that give a value of the row in which another is greatest or least.
+pub const SELECTIONS: [&str; 4] = ["ARG_MAX", "MAX_BY", "ARG_MIN", "MIN_BY"];
 
 /// The rows that an aggregate sees.
 #[derive(Clone)]
@@ -23,12 +25,22 @@ enum Rows {
     Variable(Option<usize>),
 }
 
+/// One call of an aggregate.
+pub struct Aggregation<'b, 'a, 's, 'q> {
+    pub binder: &'b Binder<'a>,
+    pub span: Span,
+    scope: &'s mut Scope<'q>,
+    rows: Rows,
+    filter: Option<Expr>,
+}
+
 impl Binder<'_> {
     pub(super) fn aggregate(&mut self, scope: &mut Scope, name: &str, call: &Call) -> Result<Typed> {
-        self.arity(call, 1, 1)?;
+        let count = 1 + usize::from(SELECTIONS.contains(&name) || statistics::takes_pairs(name));
+        self.arity(call, count, count)?;
         let span = call.span;
-        let ((argument, filter), rows) = if let Some(window) = &call.over {
-            let (partition, frame) = self.frame(scope, window, name, span)?;
+        let ((arguments, filter), rows) = if let Some(window) = &call.over {
+            let (partition, frame) = self.frame(scope, window, span)?;
             let clause = Clause { name: "a window function's argument", over: false, ..scope.clause };
             (scope.within(clause, |scope| self.operands(scope, name, call))?, Rows::Frame(partition, frame))
         } else if scope.pattern.is_some() {
@@ -44,36 +56,18 @@ impl Binder<'_> {
             let clause = Clause::plain("an aggregate's argument");
             (scope.within(clause, |scope| self.operands(scope, name, call))?, Rows::Window)
         };
-        let mut over =
-            |kind, argument: &Typed| self.aggregate_slot(scope, kind, argument, filter.clone(), rows.clone(), span);
-        if call.respects_nulls {
-            let kind = if name == "FIRST_VALUE" { AggregateKind::First } else { AggregateKind::Last };
-            let is_null = over(kind, &self.unary(Unary::IsNull, &argument, BOOLEAN, span))?;
-            return self.choose(&[is_null], vec![Typed::null(span), over(kind, &argument)?], span);
-        }
-        if argument.unrounded.is_some() && ["SUM", "AVG"].contains(&name) {
-            let total = self.sum_of_quotient(&argument, |part| over(AggregateKind::Sum, part), span)?;
-            if name == "SUM" {
-                return Ok(total);
-            }
-            return self.arithmetic(Arithmetic::Divide, total, over(AggregateKind::Count, &argument)?, span);
-        }
-        let mut of = |kind| over(kind, &argument);
+        let (mut over, argument) = (Aggregation { binder: self, span, scope, rows, filter }, &arguments[0]);
         match name {
-            "COUNT" => of(AggregateKind::Count),
-            "SUM" => of(AggregateKind::Sum),
-            "MIN" => of(AggregateKind::Min),
-            "MAX" => of(AggregateKind::Max),
-            "FIRST_VALUE" => of(AggregateKind::First),
-            "LAST_VALUE" => of(AggregateKind::Last),
-            "AVG" => {
-                let kind = Kind::decimal(QUOTIENT_SCALE.max(argument.kind.ty().scale()));
-                let (total, count) = (of(AggregateKind::Sum)?, of(AggregateKind::Count)?);
-                let mean = self.divide(&total, &count, kind, Rounding::HalfAway, span)?;
-                let Facts { low, high, .. } = self.rescale(&argument, kind, Rounding::HalfAway, span)?.facts;
-                Ok(self.keep_digits(Typed { facts: Facts { low, high, ..mean.facts }, span, ..mean }, &total, &count))
-            }
-            _ => unreachable!("{name} is among the aggregates' names, and has no meaning"),
+            "COUNT" => over.count(argument),
+            "SUM" => over.sum(argument),
+            "AVG" => over.mean(argument),
+            "MIN" | "MAX" if argument.kind.is_compound() => over.greatest(argument, None, name == "MIN"),
+            "MIN" => over.slot(AggregateKind::Min, &arguments),
+            "MAX" => over.slot(AggregateKind::Max, &arguments),
+            "FIRST_VALUE" => over.end(AggregateKind::First, argument, call.respects_nulls),
+            "LAST_VALUE" => over.end(AggregateKind::Last, argument, call.respects_nulls),
+            _ if SELECTIONS.contains(&name) => over.greatest(&arguments[1], Some(argument), name.contains("MIN")),
+            _ => over.statistic(name, &arguments),
         }
     }
 
@@ -81,74 +75,150 @@ impl Binder<'_> {
         self.error(span, format!("{what} needs a window, since a stream has no end")).hint(Hint::AddWindow)
     }
 
-    /// An aggregate's argument and its FILTER.
-    fn operands(&mut self, scope: &mut Scope, name: &str, call: &Call) -> Result<(Typed, Option<Expr>)> {
-        let argument = match &*call.arguments[0].kind {
+    /// An aggregate's arguments and its FILTER.
+    fn operands(&mut self, scope: &mut Scope, name: &str, call: &Call) -> Result<(Vec<Typed>, Option<Expr>)> {
+        let arguments = match &*call.arguments[0].kind {
             ast::Kind::Star(variable) if name == "COUNT" && (variable.is_none() || scope.pattern.is_some()) => {
                 variable.iter().try_for_each(|variable| self.count_rows_of(scope, variable))?;
-                Typed::constant(Some(1), BIGINT, call.span)
+                vec![Typed::constant(Some(1), BIGINT, call.span)]
             }
-            _ => self.expr(scope, &call.arguments[0])?,
+            _ => self.exprs(scope, &call.arguments)?,
         };
-        match name {
-            "SUM" | "AVG" => self.require(&argument, Type::is_number, "a number")?,
-            "MIN" | "MAX" => self.require_ordered(argument.kind, call.span)?,
-            _ => {}
+        if ["SUM", "AVG"].contains(&name) || statistics::NAMES.contains(&name) {
+            arguments.iter().try_for_each(|argument| self.require(argument, Type::is_number, "a number"))?;
+        } else if ["MIN", "MAX"].contains(&name) || SELECTIONS.contains(&name) {
+            self.require_ordered(arguments[arguments.len() - 1].kind, call.span)?;
         }
         let filter = call.filter.as_ref().map(|filter| self.condition(scope, filter)).transpose()?;
-        Ok((argument, filter.map(|filter| filter.expr)))
+        Ok((arguments, filter.map(|filter| filter.expr)))
     }
 
     /// How many rows of the window that FROM gives pass WHERE.
     pub(super) fn count_window(&self, scope: &mut Scope, span: Span) -> Result<Typed> {
-        self.aggregate_slot(
-            scope,
-            AggregateKind::Count,
-            &Typed::constant(Some(1), BIGINT, span),
-            None,
-            Rows::Window,
-            span,
-        )
+        let mut over = Aggregation { binder: self, span, scope, rows: Rows::Window, filter: None };
+        over.count(&Typed::constant(Some(1), BIGINT, span))
+    }
+}
+
+impl Aggregation<'_, '_, '_, '_> {
+    /// The value, but NULL where the `other` is.
+    pub fn beside(&self, value: &Typed, other: &Typed) -> Result<Typed> {
+        let (is_null, null) = (self.binder.is_null(other, self.span), Typed::null(self.span));
+        value.map_words(|word| Ok(self.binder.op(Op::If(&is_null, &null, &word), word.kind, self.span)))
     }
 
-    fn aggregate_slot(
-        &self,
-        scope: &mut Scope,
-        kind: AggregateKind,
-        argument: &Typed,
-        mut filter: Option<Expr>,
-        rows: Rows,
-        span: Span,
-    ) -> Result<Typed> {
-        let mut most = *word_range(self.bits()).end();
-        match (&rows, &scope.from_window) {
-            (Rows::Frame(_, Frame::Rows(count)), _) => most = *count as i64,
-            (Rows::Window, FromWindow::Rows(window)) => {
-                most = window.extent.size().map_or(most, |size| size as i64);
-                filter = conjunct::all(&window.seen.iter().cloned().chain(filter).collect::<Vec<_>>());
+    pub fn count(&mut self, argument: &Typed) -> Result<Typed> {
+        let one = Typed::constant(Some(1), BIGINT, self.span);
+        let word = if argument.kind.length().is_some() { self.beside(&one, argument)? } else { argument.clone() };
+        self.slot(AggregateKind::Count, &[word])
+    }
+
+    pub fn sum(&mut self, argument: &Typed) -> Result<Typed> {
+        let (binder, span) = (self.binder, self.span);
+        match argument.kind {
+            DOUBLE => self.slot(AggregateKind::FloatSum, &argument.words()),
+            kind if kind.is(Type::is_wide) => binder.wide_total(argument, |part| self.sum(part), span),
+            _ if argument.unrounded.is_some() => {
+                binder.sum_of_quotient(argument, |part| self.sum(&part.words()[0]), span)
             }
-            _ => {}
+            _ => self.slot(AggregateKind::Sum, &argument.words()),
         }
-        let count = Facts { nullable: false, faulty: argument.facts.faulty, ..Facts::within(0..=most) };
+    }
+
+    fn mean(&mut self, argument: &Typed) -> Result<Typed> {
+        let (binder, span, total, count) = (self.binder, self.span, self.sum(argument)?, self.count(argument)?);
+        if argument.unrounded.is_some() || argument.kind == DOUBLE || argument.kind.is_compound() {
+            return binder.arithmetic(Arithmetic::Divide, total, count, span);
+        }
+        let kind = Kind::decimal(QUOTIENT_SCALE.max(argument.kind.ty().scale()));
+        let mut mean = binder.divide(&total, &count, kind, Rounding::HalfAway, span)?;
+        let Facts { low, high, .. } = binder.rescale(argument, kind, Rounding::HalfAway, span)?.facts;
+        (mean.facts.low, mean.facts.high, mean.span) = (low, high, span);
+        Ok(binder.keep_digits(mean, &total, &count))
+    }
+
+    /// First or Last. The elements of an array come from one row, so each respects its NULLs.
+    fn end(&mut self, kind: AggregateKind, argument: &Typed, respects_nulls: bool) -> Result<Typed> {
+        let (binder, span) = (self.binder, self.span);
+        let element = |element: Typed| {
+            let mut value = element.map_words(|word| self.slot(kind, &[word]))?;
+            if respects_nulls || argument.kind.length().is_some() {
+                let is_null = binder.unary(Unary::IsNull, &element, BOOLEAN, span);
+                let is_null = if respects_nulls { is_null } else { self.beside(&is_null, argument)? };
+                value = binder.choose(&[self.slot(kind, &[is_null])?], vec![Typed::null(span), value], span)?;
+            }
+            Ok(value.words())
+        };
+        let words = argument.elements().into_iter().map(element).collect::<Result<Vec<_>>>()?;
+        Ok(Typed::of_words(&words.concat(), argument.kind, span))
+    }
+
+    /// The greatest `key`, or with `is_least` the least, or the `value` of the first row that has it. Rows in which either is
+    /// NULL do not count.
+    fn greatest(&mut self, key: &Typed, value: Option<&Typed>, is_least: bool) -> Result<Typed> {
+        let (binder, span) = (self.binder, self.span);
+        if value.is_some_and(|value| value.kind.length().is_some()) {
+            return Err(
+                binder.error(span, format!("{} cannot give an array; give it each element", binder.quote(span)))
+            );
+        }
+        // A low word has no sign, and a complement reverses the order.
+        let ordered = |(index, word): (usize, Typed)| {
+            let mask = if index == 0 { 0 } else { i64::MIN } ^ -i64::from(is_least);
+            binder.binary(Binary::BitXor, &word, &Typed::constant(Some(mask), BIGINT, span), BIGINT, span)
+        };
+        let known = value.map_or(Ok(key.clone()), |value| self.beside(key, value))?;
+        let mut arguments: Vec<Typed> = known.words().into_iter().enumerate().map(ordered).collect();
+        let keys = arguments.len();
+        arguments.extend(value.map(|value| self.beside(value, key)).transpose()?.iter().flat_map(Typed::words));
+        let kind = AggregateKind::Greatest { keys: keys as u8, words: arguments.len() as u8, word: 0 };
+        let words = (0..arguments.len()).map(|word| self.slot(kind.with_word(word), &arguments));
+        let mut words = words.collect::<Result<Vec<_>>>()?;
+        Ok(match value {
+            Some(value) => Typed::of_words(&words.split_off(keys), value.kind, span),
+            None => Typed::of_words(&Vec::from_iter(words.into_iter().enumerate().map(ordered)), key.kind, span),
+        })
+    }
+
+    /// The most rows that it can see.
+    pub fn most_rows(&self) -> i64 {
+        let size = match (&self.rows, &self.scope.from_window) {
+            (Rows::Frame(_, Frame::Rows(count)), _) => Some(*count),
+            (Rows::Window, FromWindow::Rows(window)) => window.extent.size(),
+            _ => None,
+        };
+        size.map_or(*word_range(self.binder.bits()).end(), |size| size as i64)
+    }
+
+    /// Each of the `arguments` is one word.
+    pub fn slot(&mut self, kind: AggregateKind, arguments: &[Typed]) -> Result<Typed> {
+        let (argument, span, mut filter) = (&arguments[kind.word()], self.span, self.filter.clone());
+        if let (Rows::Window, FromWindow::Rows(window)) = (&self.rows, &self.scope.from_window) {
+            filter = conjunct::all(&window.seen.iter().cloned().chain(filter).collect::<Vec<_>>());
+        }
+        let count = Facts { nullable: false, faulty: argument.facts.faulty, ..Facts::within(0..=self.most_rows()) };
         let (facts, result) = match kind {
             AggregateKind::Count => (count, BIGINT),
             AggregateKind::Sum => {
-                let total = Facts::of(Op::Binary(Binary::Multiply, argument.facts, count), self.bits());
+                let total = Facts::of(Op::Binary(Binary::Multiply, argument.facts, count), self.binder.bits());
                 (Facts { nullable: true, ..total }, computed(argument.kind))
+            }
+            AggregateKind::FloatSum | AggregateKind::Moments { .. } => {
+                (Facts { faulty: true, ..Facts::within(double::RANGE) }, DOUBLE)
             }
             _ => (Facts { nullable: true, ..argument.facts }, argument.kind),
         };
         let counts_rows = kind == AggregateKind::Count && !argument.facts.nullable && !argument.facts.faulty;
-        let argument = if counts_rows { Expr::constant(Some(1), span) } else { argument.expr.clone() };
-        let aggregate = Aggregate { kind, argument, filter, span };
+        let argument = if counts_rows { Expr::constant(Some(1), span) } else { arguments[0].expr.clone() };
+        let others = arguments[1..].iter().map(|other| other.expr.clone()).collect();
+        let aggregate = Aggregate { kind, argument, others, filter, span };
         // In a pattern, a fault of the filter becomes the aggregate's value.
-        let facts =
-            Facts { faulty: facts.faulty || matches!(rows, Rows::Variable(_)) && aggregate.filter.is_some(), ..facts };
-        let slot = match rows {
+        let faulty = facts.faulty || matches!(self.rows, Rows::Variable(_)) && aggregate.filter.is_some();
+        let slot = match self.rows.clone() {
             Rows::Window => Slot::Aggregate(aggregate),
             Rows::Frame(partition, frame) => Slot::Over(partition, OverFunction::Aggregate(aggregate, frame)),
             Rows::Variable(variable) => Slot::Term(Term::Aggregate { variable, aggregate }),
         };
-        self.slot(scope, slot, facts, result, span)
+        self.binder.slot(self.scope, slot, Facts { faulty, ..facts }, result, span)
     }
 }

@@ -1,17 +1,19 @@
 //! Calls of C functions.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::scope::{Scope, Slot};
 use super::table::{Extent, FromWindow, RowWindowSpec};
 use super::typed::{BIGINT, Kind, Typed};
 use super::{Binder, Result, aggregate};
-use crate::c::{Callee, Inlined, Refusal, Signature, State, WindowInput};
+use crate::c::{Callee, Inlined, Input, Refusal, Signature, State, WindowInput};
 use crate::facts::Facts;
 use crate::hint::Hint;
 use crate::syntax::ast::{Call, Name};
 use crate::{
-    Aggregate, AggregateKind, Binary, Comparison, Expr, Frame, Op, OverFunction, Program, Span, Term, Type, word_range,
+    Aggregate, AggregateKind, Binary, Comparison, Expr, Frame, Op, OverFunction, Program, Recurrence, Span, Term, Type,
+    word_range,
 };
 
 fn range(value: &Typed) -> RangeInclusive<i64> {
@@ -20,7 +22,8 @@ fn range(value: &Typed) -> RangeInclusive<i64> {
 
 /// How a value of this kind can enter C.
 fn scaling(kind: Kind) -> Option<Hint> {
-    kind.is(Type::is_number).then(|| Hint::ScaleForC(10u64.pow(kind.ty().scale().into())))
+    kind.is(|ty| matches!(ty, Type::Decimal { scale: ..=18, .. }))
+        .then(|| Hint::ScaleForC(10u64.pow(kind.ty().scale().into())))
 }
 
 /// A row's fields. One that cannot be read is an error only if the function reads it.
@@ -46,19 +49,23 @@ impl Binder<'_> {
             return Err(self.repeated("a SQL function", &call.name).hint(Hint::Rename));
         }
         let signature = self.refused(callee.signature())?;
-        if call.over.is_some() || call.filter.is_some() {
-            let error = self.error(call.span, "a C function takes neither OVER nor FILTER");
+        let keeps_state = matches!(signature, Signature::Row { state: Some(_), .. });
+        if call.filter.is_some() || call.over.is_some() && !keeps_state {
+            let error = self.error(call.span, "a C function takes no FILTER, and OVER only if it keeps a state");
             return Err(error.hint(match signature {
                 Signature::Window { rows, .. } if call.filter.is_none() => Some(Hint::CallOverRows(rows)),
                 _ => None,
             }));
         }
 
-        let count = if let Signature::Scalar { arguments } = signature { arguments } else { 0 };
+        let count = if let Signature::Scalar { arguments } = &signature { arguments.len() } else { 0 };
         self.arity(call, count, count)?;
         let value = match signature {
-            Signature::Scalar { .. } => self.scalar_call(scope, callee, call),
+            Signature::Scalar { arguments } => self.scalar_call(scope, callee, &arguments, call),
             Signature::Window { fields, rows } => self.window_call(scope, callee, &fields, rows, call.span),
+            Signature::Row { fields, state: Some(state) } if call.over.is_some() => {
+                self.state_call(scope, callee, &fields, state.words(), call)
+            }
             Signature::Row { fields, state } => self.row_call(scope, callee, &fields, state, call.span),
         };
         // Code that unrolls to little can still take long to unroll.
@@ -66,10 +73,13 @@ impl Binder<'_> {
         value
     }
 
-    fn require_c_value(&self, value: &Typed) -> Result<()> {
+    fn c_value(&self, value: &Typed, input: &Input) -> Result<Typed> {
+        if input.is_double {
+            return self.to_double(value, value.span);
+        }
         let required =
             self.require(value, |ty| ty.is_integer() || ty == Type::Boolean, "an integer or a BOOLEAN, to enter C");
-        required.map_err(|error| error.hint(scaling(value.kind)))
+        required.map(|()| value.clone()).map_err(|error| error.hint(scaling(value.kind)))
     }
 
     /// An expression from C, with `column` giving each column that it reads.
@@ -88,9 +98,13 @@ impl Binder<'_> {
         self.inline(&program, &columns, Kind::Of(ty), span)
     }
 
-    fn scalar_call(&mut self, scope: &mut Scope, callee: &Callee, call: &Call) -> Result<Typed> {
+    fn scalar_call(&mut self, scope: &mut Scope, callee: &Callee, inputs: &[Input], call: &Call) -> Result<Typed> {
         let arguments = self.exprs(scope, &call.arguments)?;
-        arguments.iter().try_for_each(|argument| self.require_c_value(argument))?;
+        let arguments = arguments
+            .iter()
+            .zip(inputs)
+            .map(|(value, input)| self.c_value(value, input))
+            .collect::<Result<Vec<_>>>()?;
         let Inlined { value, ty } =
             self.refused(callee.scalar(&arguments.iter().map(range).collect::<Vec<_>>(), call.span))?;
         self.inline_c(&value, ty, call.span, |index| Ok(arguments[index].clone()))
@@ -100,22 +114,23 @@ impl Binder<'_> {
     fn c_fields(
         &self,
         scope: &mut Scope,
-        names: &[String],
+        names: &[Input],
         seen: Option<&Expr>,
         span: Span,
     ) -> (Fields, Vec<RangeInclusive<i64>>) {
         let zero = Typed::constant(Some(0), BIGINT, span);
-        let field = |text: &String| {
+        let field = |input @ Input { name: text, .. }: &Input| {
             let name = Name { text: text.clone(), span };
             let kind = self.field(&scope.fields, None, &name)?.kind;
-            if !kind.is(|ty| ty.is_integer() || ty == Type::Boolean) {
+            if !input.is_double && !kind.is(|ty| ty.is_integer() || ty == Type::Boolean) {
                 let error = self.error(
                     span,
                     format!("the column `{text}` must be an integer or a BOOLEAN, to enter C, not {kind}"),
                 );
                 return Err(error.hint(scaling(kind)));
             }
-            let value = self.binary(Binary::Coalesce, &self.name(scope, None, &name, span)?, &zero, BIGINT, span);
+            let value = self.c_value(&self.name(scope, None, &name, span)?, input)?;
+            let value = self.binary(Binary::Coalesce, &value, &zero, BIGINT, span);
             let seen = seen.map(|seen| Typed {
                 expr: seen.clone(),
                 facts: Facts { faulty: true, ..Facts::within(0..=1) },
@@ -132,7 +147,7 @@ impl Binder<'_> {
         &self,
         scope: &mut Scope,
         callee: &Callee,
-        names: &[String],
+        names: &[Input],
         rows: usize,
         span: Span,
     ) -> Result<Typed> {
@@ -162,7 +177,7 @@ impl Binder<'_> {
                     let Typed { expr: argument, facts, .. } = of_row(value)?;
                     let total =
                         Facts::of(Op::Binary(Binary::Multiply, facts, Facts::within(1..=*rows as i64)), self.bits());
-                    let sum = Aggregate { kind: AggregateKind::Sum, argument, filter: None, span };
+                    let sum = Aggregate { kind: AggregateKind::Sum, argument, others: Vec::new(), filter: None, span };
                     (OverFunction::Aggregate(sum, Frame::Rows(*rows)), total)
                 }
             };
@@ -170,11 +185,44 @@ impl Binder<'_> {
         })
     }
 
+    /// A function of a row and of so many `words` that its key keeps.
+    fn state_call(
+        &mut self,
+        scope: &mut Scope,
+        callee: &Callee,
+        names: &[Input],
+        words: usize,
+        call: &Call,
+    ) -> Result<Typed> {
+        let (span, partition) = (call.span, self.row_partition(scope, call)?);
+        let (fields, ranges) = self.c_fields(scope, names, None, span);
+        let (Inlined { value, ty }, updates) = self.refused(callee.row(&ranges, false, span))?;
+        let stored = |word| {
+            Typed::column(word, Facts { nullable: false, ..Facts::within(word_range(self.bits())) }, BIGINT, span)
+        };
+        let mut arguments = vec![Expr::constant(None, span); fields.len()];
+        let mut column = |index: usize| match index.checked_sub(fields.len()) {
+            Some(word) => Ok(stored(word)),
+            None => fields[index].clone().map(|field| {
+                arguments[index] = field.expr;
+                Typed::column(words + index, field.facts, BIGINT, span)
+            }),
+        };
+        let result = self.inline_c(&value, ty, span, &mut column)?;
+        let mut next: Vec<Expr> = (0..words).map(|word| stored(word).expr).collect();
+        for (word, value) in updates {
+            next[word] = self.inline_c(&value, Type::BigInt, span, &mut column)?.expr;
+        }
+        let function =
+            OverFunction::Recurrence(Arc::new(Recurrence { is_zeroed: true, next, result: result.expr }), arguments);
+        self.slot(scope, Slot::Over(partition, function), result.facts, result.kind, span)
+    }
+
     fn row_call(
         &self,
         scope: &mut Scope,
         callee: &Callee,
-        names: &[String],
+        names: &[Input],
         state: Option<State>,
         span: Span,
     ) -> Result<Typed> {
@@ -185,12 +233,12 @@ impl Binder<'_> {
                 scope.states.claim(state, variable)
             }
             (Some(_), None) => {
-                let error = self.error(span, format!("{} keeps a state, and can stand only in DEFINE", callee.name()));
+                let error = self.error(span, format!("{} keeps a state, and needs OVER outside DEFINE", callee.name()));
                 return Err(error.hint(Hint::ReadState));
             }
         };
         let (fields, ranges) = self.c_fields(scope, names, None, span);
-        let (Inlined { value, ty }, updates) = self.refused(callee.row(&ranges, span))?;
+        let (Inlined { value, ty }, updates) = self.refused(callee.row(&ranges, true, span))?;
         let is_required = scope.states.required.contains(&span);
         let mut column = |index: usize| match index.checked_sub(fields.len()) {
             None => fields[index].clone(),

@@ -1,10 +1,9 @@
 //! Calls: which function a name means, and the scalar ones.
 
-use super::aggregate;
 use super::integers::Integers;
 use super::scope::Scope;
-use super::typed::{BOOLEAN, Kind, Typed};
-use super::{Binder, Result};
+use super::typed::{Kind, Typed};
+use super::{Binder, Result, aggregate, array, double, statistics};
 use crate::hint::Hint;
 use crate::literal::{HOUR, MINUTE, SECOND, Unit};
 use crate::syntax::ast::{Arithmetic, Call, Name, Part};
@@ -38,6 +37,8 @@ const SCALARS: [(&str, usize, usize); 20] = [
 
 const IN_PATTERNS: [&str; 5] = ["PREV", "FIRST", "LAST", "CLASSIFIER", "MATCH_NUMBER"];
 const TIME_BUCKET: &str = "TIME_BUCKET";
+const POWER: [&str; 2] = ["POWER", "POW"];
+const EMA: &str = "EMA";
 const WITH_OVER: [&str; 2] = ["LAG", "ROW_NUMBER"];
 const SPECIAL_FORMS: [&str; 6] = ["CAST", "TRY_CAST", "EXTRACT", "DATE_TRUNC", "TIMESTAMPDIFF", "TIMESTAMPADD"];
 
@@ -45,6 +46,12 @@ const SPECIAL_FORMS: [&str; 6] = ["CAST", "TRY_CAST", "EXTRACT", "DATE_TRUNC", "
 pub fn built_in<'a>() -> impl Iterator<Item = &'a str> {
     let names = SCALARS.iter().map(|&(name, ..)| name).chain(aggregate::NAMES);
     names.chain(IN_PATTERNS).chain(WITH_OVER).chain(SPECIAL_FORMS)
+}
+
+/// Its further functions, whose names a query may also give to its own.
+fn unreserved<'a>() -> impl Iterator<Item = &'a str> {
+    let scalars = double::FUNCTIONS.map(|(name, _)| name).into_iter().chain(array::FUNCTIONS.map(|(name, _)| name));
+    scalars.chain(POWER).chain([TIME_BUCKET, EMA]).chain(aggregate::SELECTIONS).chain(statistics::NAMES)
 }
 
 impl Binder<'_> {
@@ -56,22 +63,24 @@ impl Binder<'_> {
         if let Some(callee) = self.c_function(&call.name, is_built_in) {
             return self.c_call(scope, &callee, call);
         }
-        if aggregate::NAMES.contains(&name) {
+        let is_unreserved = self.is_unreserved(&call.name);
+        let is_further_aggregate = aggregate::SELECTIONS.contains(&name) || statistics::NAMES.contains(&name);
+        if aggregate::NAMES.contains(&name) || is_unreserved && is_further_aggregate {
             return self.aggregate(scope, name, call);
         }
         if scope.pattern.is_none() && ["FIRST", "LAST"].contains(&name) {
             return self.aggregate(scope, &format!("{name}_VALUE"), call);
         }
-        let is_time_bucket = self.is_time_bucket(&call.name);
-        if !is_built_in && !is_time_bucket && !self.text.functions.iter().any(|f| call.name.is(&f.name)) {
+        if !is_built_in && !is_unreserved && !self.text.functions.iter().any(|f| call.name.is(&f.name)) {
             return Err(self.unknown_function(call));
         }
-        if call.filter.is_some() || call.over.is_some() && !WITH_OVER.contains(&name) {
+        if call.filter.is_some() || call.over.is_some() && !WITH_OVER.contains(&name) && !(is_unreserved && name == EMA)
+        {
             let word = if call.filter.is_some() { "FILTER" } else { "OVER" };
             return Err(self.error(call.span, format!("{} is no aggregate, and takes no {word}", call.name.text)));
         }
-        if is_time_bucket {
-            self.time_bucket(scope, call)
+        if is_unreserved {
+            self.unreserved_call(scope, name, call)
         } else if WITH_OVER.contains(&name) {
             self.row_function(scope, name, call)
         } else if IN_PATTERNS.contains(&name) {
@@ -85,10 +94,29 @@ impl Binder<'_> {
         }
     }
 
-    /// The name is not reserved, so a function of the query's own may have it.
-    pub(super) fn is_time_bucket(&self, name: &Name) -> bool {
+    fn unreserved_call(&mut self, scope: &mut Scope, name: &str, call: &Call) -> Result<Typed> {
+        let on_arrays = array::FUNCTIONS.iter().find(|(known, _)| *known == name);
+        let count = match name {
+            TIME_BUCKET => return self.time_bucket(scope, call),
+            EMA => return self.moving_average(scope, call),
+            _ => on_arrays.map_or(1 + usize::from(POWER.contains(&name)), |&(_, count)| count),
+        };
+        self.arity(call, count, count)?;
+        let arguments = self.exprs(scope, &call.arguments)?;
+        match on_arrays {
+            Some(_) => self.array_function(name, &arguments, call.span),
+            None => self.double_function(name, &arguments, call.span),
+        }
+    }
+
+    /// Whether the name is that of one of [`unreserved`], and of no function of the query's own.
+    pub(super) fn is_unreserved(&self, name: &Name) -> bool {
         let is_own = self.text.functions.iter().any(|function| name.is(&function.name));
-        name.is(TIME_BUCKET) && !is_own && self.c_function(name, false).is_none()
+        unreserved().any(|known| name.is(known)) && !is_own && self.c_function(name, false).is_none()
+    }
+
+    pub(super) fn is_time_bucket(&self, name: &Name) -> bool {
+        name.is(TIME_BUCKET) && self.is_unreserved(name)
     }
 
     /// A call of a function that is neither built in nor written in SQL or C.
@@ -104,7 +132,7 @@ impl Binder<'_> {
         }
         let own =
             self.text.functions.iter().map(|function| function.name.as_str()).chain(self.text.c_functions.names());
-        self.unknown("function", &call.name, own.chain(built_in()).chain([TIME_BUCKET]))
+        self.unknown("function", &call.name, own.chain(built_in()).chain(unreserved()))
     }
 
     pub(super) fn arity(&self, call: &Call, least: usize, most: usize) -> Result<()> {
@@ -126,7 +154,7 @@ impl Binder<'_> {
             "CEIL" | "CEILING" => self.round(&first, 0, Rounding::Ceiling, span),
             "FLOOR" => self.round(&first, 0, Rounding::Floor, span),
             "ROUND" | "TRUNC" | "TRUNCATE" => {
-                let most = i64::from(limits::DIGITS);
+                let most = i64::from(limits::WIDE_DIGITS);
                 let digits =
                     call.arguments.get(1).map_or(Ok(0), |n| self.integer(n, "the digits to keep", -most, most))?;
                 self.round(
@@ -136,28 +164,9 @@ impl Binder<'_> {
                     span,
                 )
             }
-            "COALESCE" | "IFNULL" | "NVL" => {
-                let (unrounded, kind) = (arguments.clone(), self.unify(&mut arguments)?);
-                let is_known = |_, value: &Typed, _: &Typed| {
-                    Ok(self.unary(Unary::Not, &self.unary(Unary::IsNull, value, BOOLEAN, span), BOOLEAN, span))
-                };
-                Ok(self.keep_digits_of_choice(
-                    self.reduce(Binary::Coalesce, &arguments, kind, span),
-                    &unrounded,
-                    is_known,
-                ))
-            }
-            "GREATEST" | "LEAST" => {
-                let (unrounded, kind) = (arguments.clone(), self.unify(&mut arguments)?);
-                self.require_ordered(kind, span)?;
-                let (op, wins) =
-                    if name == "LEAST" { (Binary::Min, Comparison::Less) } else { (Binary::Max, Comparison::Greater) };
-                let prefers = |_, value: &Typed, later: &Typed| {
-                    let is_null = self.unary(Unary::IsNull, value, BOOLEAN, span);
-                    Ok(self.binary(Binary::Or, &is_null, &self.compare(wins, value, later, span)?, BOOLEAN, span))
-                };
-                Ok(self.keep_digits_of_choice(self.reduce(op, &arguments, kind, span), &unrounded, prefers))
-            }
+            "COALESCE" | "IFNULL" | "NVL" => self.coalesce(arguments, span),
+            "GREATEST" => self.extreme(Binary::Max, arguments, span),
+            "LEAST" => self.extreme(Binary::Min, arguments, span),
             "HOUR" => self.extract(Part::Of(Unit::Fixed(HOUR)), &first, span),
             "MINUTE" => self.extract(Part::Of(Unit::Fixed(MINUTE)), &first, span),
             "SECOND" => self.extract(Part::Of(Unit::Fixed(SECOND)), &first, span),
@@ -169,13 +178,15 @@ impl Binder<'_> {
             }
             "SIGN" => {
                 self.require(&first, Type::is_number, "a number")?;
-                if first.unrounded.is_some() {
+                if first.kind.is(Type::is_wide) {
+                    self.wide_sign(&first, span)
+                } else if first.unrounded.is_some() {
                     self.quotient_sign(&first, span)
                 } else {
                     Integers(self, span).sign(&first)
                 }
             }
-            _ => Ok(self.keep_digits_of_unary(self.unary(Unary::Try, &first, first.kind, span), Unary::Try, &first)),
+            _ => self.attempt(&first, span),
         }
     }
 
@@ -187,6 +198,7 @@ impl Binder<'_> {
         let values = self.exprs(scope, &call.arguments)?;
         let cast = |(value, &ty): (&Typed, &Type)| self.cast(value, ty, value.span);
         let arguments = values.iter().zip(&function.arguments).map(cast).collect::<Result<Vec<_>>>()?;
-        self.inline(&function.body, &arguments, Kind::Of(function.returns), call.span)
+        let words: Vec<Typed> = arguments.iter().flat_map(Typed::words).collect();
+        self.inline(&function.body, &words, Kind::Of(function.returns), call.span)
     }
 }

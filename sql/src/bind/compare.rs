@@ -1,9 +1,10 @@
 //! Comparisons, across scales too.
 
 use super::quotient::has_quotient;
-use super::typed::{BIGINT, BOOLEAN, Kind, Typed};
+use super::typed::{BIGINT, BOOLEAN, DOUBLE, Kind, Typed};
+use super::wide::has_wide;
 use super::{Binder, Result};
-use crate::{Binary, Comparison, Op, Rounding, Span, Type, Unary, word_range};
+use crate::{Binary, Comparison, Op, Rounding, Span, Type, word_range};
 
 impl Binder<'_> {
     pub(super) fn compare(&self, comparison: Comparison, left: &Typed, right: &Typed, span: Span) -> Result<Typed> {
@@ -13,7 +14,13 @@ impl Binder<'_> {
             self.require_ordered(kind, span)?;
         }
         let [left, right] = &sides;
-        if has_quotient(&sides) {
+        if kind.length().is_some() {
+            Err(self.error(span, format!("{} compares arrays; compare their elements", self.quote(span))))
+        } else if kind == DOUBLE {
+            Ok(self.compare_words(comparison, &self.to_double(left, span)?, &self.to_double(right, span)?, span))
+        } else if has_wide(&sides) {
+            self.compare_wide(comparison, left, right, span)
+        } else if has_quotient(&sides) {
             self.compare_quotients(comparison, left, right, span)
         } else if left.kind == Kind::Null || right.kind == Kind::Null || left.kind.unit() == right.kind.unit() {
             Ok(self.compare_words(comparison, left, right, span))
@@ -25,12 +32,12 @@ impl Binder<'_> {
     }
 
     pub(super) fn require_ordered(&self, kind: Kind, span: Span) -> Result<()> {
-        if kind.is(Type::is_text) {
-            return Err(
-                self.error(span, format!("{} needs an order, and text has none in the engine", self.quote(span)))
-            );
-        }
-        Ok(())
+        let lacking = match kind {
+            Kind::Array(..) => "an array",
+            _ if kind.is(Type::is_text) => "text",
+            _ => return Ok(()),
+        };
+        Err(self.error(span, format!("{} needs an order, and {lacking} has none in the engine", self.quote(span))))
     }
 
     /// Keeps a constant on the right.
@@ -79,7 +86,7 @@ impl Binder<'_> {
     pub(super) fn differs(&self, left: &Typed, right: &Typed, span: Span) -> Result<Typed> {
         let unequal = self.compare(Comparison::NotEqual, left, right, span)?;
         let one_is_null = if left.facts.nullable && right.facts.nullable {
-            let [left, right] = [left, right].map(|side| self.unary(Unary::IsNull, side, BOOLEAN, span));
+            let [left, right] = [left, right].map(|side| self.is_null(side, span));
             self.compare_words(Comparison::NotEqual, &left, &right, span)
         } else {
             Typed::constant(Some(1), BOOLEAN, span)

@@ -1,6 +1,6 @@
 //! Changes of type and scale.
 
-use super::typed::{BIGINT, BOOLEAN, Kind, Typed};
+use super::typed::{BIGINT, BOOLEAN, DOUBLE, Kind, Typed};
 use super::{Binder, Result};
 use crate::hint::Hint;
 use crate::{Binary, Comparison, Diagnostic, Op, Rounding, Span, Type, literal, word_range};
@@ -13,8 +13,15 @@ fn wider(a: Kind, b: Kind) -> Option<Kind> {
         (Kind::Null, kind) | (kind, Kind::Null) => Some(kind),
         _ if a == b => Some(a),
         (Kind::Interval(_), Kind::Interval(_)) => Some(finer),
+        (Kind::Array(a, length), Kind::Array(b, other)) if length == other => {
+            wider(Kind::Of(a), Kind::Of(b)).map(|element| Kind::Array(element.ty(), length))
+        }
         _ if both(Type::is_time) || both(Type::is_time_of_day) => Some(finer),
         _ if both(Type::is_integer) => Some(BIGINT),
+        _ if both(Type::is_number) && [a, b].contains(&DOUBLE) => Some(DOUBLE),
+        _ if both(Type::is_number) && (a.is(Type::is_wide) || b.is(Type::is_wide)) => {
+            Some(Kind::wide(finer.ty().scale()))
+        }
         _ if both(Type::is_number) => Some(Kind::decimal(finer.ty().scale())),
         _ if both(Type::is_text) => Some(Kind::Of(Type::Text { length: None })),
         _ => None,
@@ -90,6 +97,20 @@ impl Binder<'_> {
     pub(super) fn rescale(&self, value: &Typed, kind: Kind, rounding: Rounding, span: Span) -> Result<Typed> {
         if value.kind == Kind::Null {
             return Ok(value.clone().of_kind(kind));
+        }
+        if let Kind::Array(ty, _) = kind {
+            let elements = value.elements().into_iter().map(|own| self.rescale(&own, Kind::Of(ty), rounding, span));
+            return Ok(Typed::array(elements.collect::<Result<_>>()?, ty, value.span));
+        }
+        let number = if value.kind == BOOLEAN { &value.clone().of_kind(BIGINT) } else { value };
+        if kind == DOUBLE {
+            return self.to_double(number, span);
+        }
+        if value.kind == DOUBLE {
+            return self.double_as(value, kind, span);
+        }
+        if value.kind.is(Type::is_wide) || kind.is(Type::is_wide) {
+            return self.round_wide(number, kind.ty().scale().into(), rounding, kind, span);
         }
         if value.unrounded.is_some() {
             return Ok(self.round_quotient(value, kind.ty().scale().into(), rounding, span)?.of_kind(kind));
@@ -167,7 +188,13 @@ impl Binder<'_> {
 
     pub(super) fn cast(&mut self, value: &Typed, to: Type, span: Span) -> Result<Typed> {
         let kind = Kind::Of(to);
+        if to == Type::Double || to.is_wide() {
+            self.require_long_words(to, span)?;
+        }
         if let Some(text) = self.constant_text(value) {
+            if to.is_wide() && literal::number(text.trim()).is_some() {
+                return self.rescale(&self.number(text.trim(), value.span)?, kind, Rounding::HalfAway, span);
+            }
             let word = literal::value(&text, to, self.bits(), &mut self.plan.dictionary);
             let refuse = |wanted| self.error(value.span, format!("{} must be {wanted}", self.quote(value.span)));
             return Ok(Typed::constant(Some(word.map_err(refuse)?), kind, span));
@@ -184,7 +211,7 @@ impl Binder<'_> {
             }
             (from, Type::Boolean) if from == BOOLEAN => value.clone(),
             (from, Type::Boolean) if from.is(Type::is_number) => {
-                self.compare(Comparison::NotEqual, value, &Typed::constant(Some(0), from, span), span)?
+                self.compare(Comparison::NotEqual, value, &Typed::constant(Some(0), BIGINT, span), span)?
             }
             (from, _) if (from == BOOLEAN || from.is(Type::is_number)) && to.is_number() => {
                 self.rescale(value, kind, Rounding::HalfAway, span)?
@@ -203,6 +230,9 @@ impl Binder<'_> {
                 }));
             }
         };
+        if to.is_wide() {
+            return Ok(Typed { span, ..converted.of_kind(kind) });
+        }
         let range = if to.is_number() { to.range(self.bits()) } else { word_range(self.bits()) };
         Ok(self.op(Op::CheckRange { value: &converted, low: *range.start(), high: *range.end() }, kind, span))
     }

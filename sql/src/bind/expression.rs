@@ -6,7 +6,7 @@ use super::typed::{BOOLEAN, Kind, Typed};
 use super::{Binder, Result};
 use crate::hint::Hint;
 use crate::syntax::ast::{self, Arithmetic, Kind as Syntax};
-use crate::{Binary, Comparison, Op, Span, Type, Unary, limits};
+use crate::{Binary, Comparison, Span, Type, Unary, limits};
 
 impl Binder<'_> {
     pub(super) fn expr(&mut self, scope: &mut Scope, expr: &ast::Expr) -> Result<Typed> {
@@ -41,7 +41,7 @@ impl Binder<'_> {
         self.require_condition(&value).map(|()| value)
     }
 
-    fn require_condition(&self, value: &Typed) -> Result<()> {
+    pub(super) fn require_condition(&self, value: &Typed) -> Result<()> {
         self.require(value, |ty| ty == Type::Boolean, "a condition")
             .map_err(|error| error.hint(value.kind.is(Type::is_number).then_some(Hint::Compare)))
     }
@@ -73,7 +73,9 @@ impl Binder<'_> {
             (Syntax::Not(_), [value]) => {
                 self.require_condition(value).map(|()| self.unary(Unary::Not, value, BOOLEAN, span))
             }
-            (Syntax::IsNull(_), [value]) => Ok(self.unary(Unary::IsNull, value, BOOLEAN, span)),
+            (Syntax::IsNull(_), [value]) => Ok(self.is_null(value, span)),
+            (Syntax::Array(_), _) => self.array(operands, span),
+            (Syntax::Element(..), [array, index]) => self.element(array, index, span),
             (Syntax::Is(_, truth), [value]) => {
                 self.require_condition(value)?;
                 let holds = if *truth { value.clone() } else { self.unary(Unary::Not, value, BOOLEAN, span) };
@@ -90,7 +92,7 @@ impl Binder<'_> {
             }
             (Syntax::Cast { to, or_null, .. }, [value]) => {
                 let cast = self.cast(value, *to, span)?;
-                Ok(if *or_null { self.unary(Unary::Try, &cast, cast.kind, span) } else { cast })
+                if *or_null { self.attempt(&cast, span) } else { Ok(cast) }
             }
             (Syntax::Extract { part, .. }, [time]) => self.extract(*part, time, span),
             (Syntax::Truncate { unit, up, .. }, [time]) => self.truncate(*unit, time, *up, span),
@@ -109,7 +111,14 @@ impl Binder<'_> {
         if let Kind::Interval(_) | Kind::Months = value.kind {
             return Ok(self.unary(op, value, value.kind, span));
         }
+        if let Kind::Array(..) = value.kind {
+            let elements = value.elements().into_iter().map(|element| self.signed(op, &element, span));
+            return self.array(elements.collect::<Result<_>>()?, span);
+        }
         self.require(value, Type::is_number, "a number")?;
+        if value.kind.is(Type::is_wide) {
+            return self.wide_signed(op, value, span);
+        }
         Ok(self.keep_digits_of_unary(self.unary(op, value, computed(value.kind), span), op, value))
     }
 
@@ -161,24 +170,11 @@ impl Binder<'_> {
         self.choose(&conditions, results, span)
     }
 
-    /// The result of the first condition that holds, or failing that the one result more, or NULL.
-    pub(super) fn choose(&self, conditions: &[Typed], mut results: Vec<Typed>, span: Span) -> Result<Typed> {
-        conditions.iter().try_for_each(|condition| self.require_condition(condition))?;
-        results.resize(conditions.len() + 1, Typed::null(span));
-        let unrounded = results.clone();
-        let kind = self.unify(&mut results)?;
-        let otherwise = results[conditions.len()].clone();
-        let branches = conditions.iter().zip(&results).rev();
-        let word =
-            branches.fold(otherwise, |otherwise, (when, then)| self.op(Op::If(when, then, &otherwise), kind, span));
-        Ok(self.keep_digits_of_choice(word, &unrounded, |index, _, _| Ok(conditions[index].clone())))
-    }
-
     /// An expression that must be known when the query is compiled.
     pub(super) fn constant_expr(&mut self, expr: &ast::Expr) -> Result<Typed> {
         let mut scope = Scope::new(Vec::new(), "a constant");
         let value = self.expr(&mut scope, expr)?;
-        if value.expr.as_constant().is_none() {
+        if value.words().iter().any(|word| word.expr.as_constant().is_none()) {
             return Err(self.error(
                 expr.span,
                 format!(
@@ -218,8 +214,10 @@ fn operands(syntax: &Syntax) -> Vec<&ast::Expr> {
         | Syntax::Extract { from: value, .. } => vec![value],
         Syntax::Compare(_, a, b)
         | Syntax::Distinct(a, b)
+        | Syntax::Element(a, b)
         | Syntax::TimestampDiff { from: a, to: b, .. }
         | Syntax::TimestampAdd { count: a, to: b, .. } => vec![a, b],
+        Syntax::Array(elements) => elements.iter().collect(),
         Syntax::Between { value, low, high, .. } => vec![value, low, high],
         _ => Vec::new(),
     }

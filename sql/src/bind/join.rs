@@ -65,12 +65,13 @@ impl Binder<'_> {
             }
             (relation, from_window) => (self.unwindowed(relation, from_window)?, None),
         };
-        self.at_most(start + fields.len(), limits::COLUMNS, "columns in a row", table.span)?;
+        let end = start + self.width(node);
+        self.at_most(end, limits::COLUMNS, "columns in a row", table.span)?;
         for field in &mut fields {
             field.column += start;
             field.facts = Facts { nullable: field.facts.nullable || outer, faulty: false, ..field.facts };
         }
-        Ok((Side { node, columns: start..start + fields.len(), rows, span: table.span }, fields))
+        Ok((Side { node, columns: start..end, rows, span: table.span }, fields))
     }
 
     /// Adds the right side's fields to `fields`, and returns the conditions that USING stands for.

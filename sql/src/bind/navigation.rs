@@ -51,7 +51,7 @@ impl Binder<'_> {
             named.push(variable);
             return Ok(value);
         }
-        self.pick(scope, false, Navigation { variable, offset: 0, back: 0, value: value.expr.clone() }, &value, span)
+        value.map_words(|word| self.pick(scope, false, (variable, 0, 0), &word, span))
     }
 
     /// The variable that a qualifier means. The input's own name means all rows, as no qualifier does.
@@ -143,13 +143,7 @@ impl Binder<'_> {
             offset = self.offset(call, 0)?;
         }
         let (value, variable) = self.on_one_row(scope, span, |binder, scope| binder.expr(scope, &call.arguments[0]))?;
-        self.pick(
-            scope,
-            call.name.is("FIRST"),
-            Navigation { variable, offset, back, value: value.expr.clone() },
-            &value,
-            span,
-        )
+        value.map_words(|word| self.pick(scope, call.name.is("FIRST"), (variable, offset, back), &word, span))
     }
 
     fn offset(&mut self, call: &Call, default: usize) -> Result<usize> {
@@ -158,7 +152,15 @@ impl Binder<'_> {
     }
 
     /// The term for a row counted from the first or the last, which needs no memory if it is the current row.
-    fn pick(&self, scope: &mut Scope, first: bool, row: Navigation, value: &Typed, span: Span) -> Result<Typed> {
+    fn pick(
+        &self,
+        scope: &mut Scope,
+        first: bool,
+        (variable, offset, back): (Option<usize>, usize, usize),
+        value: &Typed,
+        span: Span,
+    ) -> Result<Typed> {
+        let row = Navigation { variable, offset, back, value: value.expr.clone() };
         let current = scope.pattern.as_ref().and_then(|pattern| pattern.current);
         let term = match row {
             _ if first => Term::First(row),

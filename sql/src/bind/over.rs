@@ -17,17 +17,22 @@ struct Specification<'q> {
 }
 
 impl Binder<'_> {
-    /// LAG or ROW_NUMBER, which take no notice of a frame.
-    pub(super) fn row_function(&mut self, scope: &mut Scope, name: &str, call: &Call) -> Result<Typed> {
-        let span = call.span;
+    /// That of a function which takes no notice of a frame.
+    pub(super) fn row_partition(&mut self, scope: &mut Scope, call: &Call) -> Result<Partition> {
+        let name = call.name.text.to_ascii_uppercase();
         let Some(window) = &call.over else {
             let hint =
                 if scope.pattern.is_none() { Some(Hint::AddOver) } else { (name == "LAG").then_some(Hint::UsePrev) };
-            return Err(self.error(span, format!("{name} needs OVER")).hint(hint));
+            return Err(self.error(call.span, format!("{name} needs OVER")).hint(hint));
         };
         let specification = self.specification(scope.windows, window)?;
-        let (partition, _) = self.partition(scope, &specification, span)?;
-        self.check_unused_frame(specification.frame)?;
+        let (partition, _) = self.partition(scope, &specification, call.span)?;
+        self.check_unused_frame(specification.frame).map(|()| partition)
+    }
+
+    /// LAG or ROW_NUMBER.
+    pub(super) fn row_function(&mut self, scope: &mut Scope, name: &str, call: &Call) -> Result<Typed> {
+        let (span, partition) = (call.span, self.row_partition(scope, call)?);
         if name == "ROW_NUMBER" {
             self.arity(call, 0, 0)?;
             let facts = Facts { nullable: false, ..Facts::within(1..=*word_range(self.bits()).end()) };
@@ -42,8 +47,12 @@ impl Binder<'_> {
         if rows == 0 {
             return Ok(values.swap_remove(0));
         }
-        let lag = OverFunction::Lag { value: values[0].expr.clone(), rows, default: values[1].expr.clone() };
-        self.slot(scope, Slot::Over(partition, lag), values[0].facts.or(values[1].facts), kind, span)
+        let lag = |(value, default): (Typed, Typed)| {
+            let lag = OverFunction::Lag { value: value.expr, rows, default: default.expr };
+            self.slot(scope, Slot::Over(partition.clone(), lag), value.facts.or(default.facts), value.kind, span)
+        };
+        let words = values[0].words().into_iter().zip(values[1].words()).map(lag).collect::<Result<Vec<_>>>()?;
+        Ok(Typed::of_words(&words, kind, span))
     }
 
     /// Refuses a WINDOW clause that names what is not there, even if nothing uses it.
@@ -105,7 +114,7 @@ impl Binder<'_> {
             let error = self.error(span, format!("OVER cannot stand in {}", scope.clause.name));
             return Err(error.hint(Hint::ComputeInSubquery));
         }
-        let keys = self.keys(scope, window.partition)?.into_iter().map(|key| key.expr).collect();
+        let keys = self.keys(scope, window.partition)?.iter().flat_map(Typed::words).map(|key| key.expr).collect();
         let clause = Clause { name: "ORDER BY", over: false, ..scope.clause };
         let order = scope.within(clause, |scope| self.exprs(scope, window.order))?.pop();
         if let Some(order) = &order {
@@ -119,13 +128,7 @@ impl Binder<'_> {
         Ok((Partition { keys, order: order.map(|order| order.expr) }, time))
     }
 
-    pub(super) fn frame(
-        &mut self,
-        scope: &mut Scope,
-        window: &ast::Window,
-        name: &str,
-        span: Span,
-    ) -> Result<(Partition, Frame)> {
+    pub(super) fn frame(&mut self, scope: &mut Scope, window: &ast::Window, span: Span) -> Result<(Partition, Frame)> {
         let specification = self.specification(scope.windows, window)?;
         let (partition, time) = self.partition(scope, &specification, span)?;
         let ast::Frame { range, start } =
@@ -141,13 +144,6 @@ impl Binder<'_> {
                 let error =
                     self.error(span, "with neither ORDER BY nor ROWS, a frame is the whole stream, which has no end");
                 return Err(error.hint(Hint::RunningFrame));
-            }
-            _ if !["COUNT", "SUM", "AVG"].contains(&name) => {
-                let default = if specification.frame.is_none() { ", which is SQL's default" } else { "" };
-                let message = format!("only COUNT, SUM and AVG take a RANGE frame{default}; {name} does not");
-                return Err(self
-                    .error(span, message)
-                    .hint(matches!(start, FrameStart::Unbounded).then_some(Hint::RunningFrame)));
             }
             (FrameStart::Unbounded, _) => Frame::RangeUnbounded,
             (FrameStart::Current, _) => Frame::Range(0),

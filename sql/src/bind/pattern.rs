@@ -1,5 +1,7 @@
 //! MATCH_RECOGNIZE.
 
+mod monoids;
+
 use super::c_state::compact_state;
 use super::navigation::PatternScope;
 use super::relation::{Field, Relation};
@@ -123,8 +125,12 @@ impl Binder<'_> {
             .into_iter()
             .filter_map(|(slot, ..)| if let Slot::Term(term) = slot { Some(term) } else { None });
         let mut operator = Match {
-            measures: columns[keys.len()..].iter().map(|(_, value)| over_terms(&value.expr)).collect(),
-            keys: keys.into_iter().map(|key| key.expr).collect(),
+            measures: columns[keys.len()..]
+                .iter()
+                .flat_map(|(_, value)| value.words())
+                .map(|word| over_terms(&word.expr))
+                .collect(),
+            keys: keys.iter().flat_map(Typed::words).map(|key| key.expr).collect(),
             ordered: clause.order.is_some() || within.is_some(),
             pattern,
             variables,
@@ -133,6 +139,7 @@ impl Binder<'_> {
             terms: terms.collect(),
             state_fields: 0,
         };
+        monoids::keep_in_state(&mut operator, bits);
         compact_state(&mut operator);
         self.match_result(operator, node, &columns, clause)
     }
@@ -169,11 +176,13 @@ impl Binder<'_> {
         columns: &[(String, Typed)],
         clause: &ast::Match,
     ) -> Result<Relation> {
-        let field =
-            |(index, (name, value)): (usize, &(String, Typed))| Field::new(name, index, value.facts, value.kind);
-        let mut keys: Vec<Field> = columns.iter().enumerate().map(field).collect();
-        let node =
-            self.node(Operator::Match(operator), vec![input], keys.iter().map(Field::made).collect(), clause.span)?;
+        let mut keys = Field::row(columns);
+        let node = self.node(
+            Operator::Match(operator),
+            vec![input],
+            keys.iter().flat_map(Field::made).collect(),
+            clause.span,
+        )?;
         let mut measures = keys.split_off(clause.partition.len());
         for key in &mut keys {
             if let Some(index) = measures.iter().position(|measure| names::same(&measure.name, &key.name)) {

@@ -50,12 +50,15 @@ impl Binder<'_> {
     fn order_by(&mut self, relation: &mut Relation, selections: &[Selection], order: &ast::Expr) -> Result<()> {
         let column = match &*order.kind {
             Syntax::Number(_) => {
-                Some(self.integer(order, "a column's number", 1, relation.fields.len() as i64)? as usize - 1)
+                let number = self.integer(order, "a column's number", 1, relation.fields.len() as i64)?;
+                Some(relation.fields[number as usize - 1].column)
             }
             Syntax::Column { table: None, name } if let Some(field) = self.find(&relation.fields, None, name)? => {
                 Some(field.column)
             }
-            Syntax::Column { table, name } => self.selected(selections, table.as_ref(), name)?,
+            Syntax::Column { table, name } => {
+                self.selected(selections, table.as_ref(), name)?.map(|index| relation.fields[index].column)
+            }
             _ => None,
         };
         relation.node = column.and_then(|column| self.graph.with_time(relation.node, column)).ok_or_else(|| {
@@ -68,7 +71,7 @@ impl Binder<'_> {
         Ok(())
     }
 
-    /// The column of the result that holds this column of FROM, in the first SELECT that has such a one.
+    /// The value of the result that is this column of FROM, in the first SELECT that has such a one.
     fn selected(&self, selections: &[Selection], table: Option<&Name>, name: &Name) -> Result<Option<usize>> {
         let has_it = |own: &&Selection| own.from.iter().any(|field| field.is_in(table) && name.is(&field.name));
         let Selection { from, columns } = selections.iter().find(has_it).unwrap_or(&selections[0]);
@@ -84,9 +87,10 @@ impl Binder<'_> {
             return Err(self.error(*span, message));
         }
         let mut rows = vec![Vec::new(); branches.len()];
-        for field in &mut fields {
+        let mut end = 0;
+        for (index, field) in fields.iter_mut().enumerate() {
             let mut values: Vec<Typed> =
-                branches.iter().map(|(branch, span)| branch.fields[field.column].value(*span)).collect();
+                branches.iter().map(|(branch, span)| branch.fields[index].value(*span)).collect();
             self.common_kind(&mut values).map_err(|_| {
                 let kinds: Vec<String> = values.iter().map(|value| value.kind.to_string()).collect();
                 let message =
@@ -94,6 +98,8 @@ impl Binder<'_> {
                 self.error(span, message)
             })?;
             field.kind = self.unify(&mut values)?;
+            field.column = end;
+            end += field.kind.words();
             field.facts = values.iter().fold(values[0].facts, |all, value| all.or(value.facts));
             rows.iter_mut().zip(values).for_each(|(row, value)| row.push((field.name.clone(), value)));
         }
@@ -101,7 +107,7 @@ impl Binder<'_> {
             branches.iter().zip(rows).map(|((branch, span), row)| Ok(self.project(branch.node, row, *span)?.node));
         let inputs = inputs.collect::<Result<_>>()?;
         Ok(Relation {
-            node: self.node(Operator::Union, inputs, fields.iter().map(Field::made).collect(), span)?,
+            node: self.node(Operator::Union, inputs, fields.iter().flat_map(Field::made).collect(), span)?,
             fields,
         })
     }

@@ -102,11 +102,6 @@ impl Typed {
     fn with(self, unrounded: Result<Unrounded>) -> Self {
         Typed { unrounded: Some(Rc::new(unrounded)), ..self }
     }
-
-    /// As a column has it.
-    pub fn rounded(self) -> Self {
-        Typed { unrounded: None, ..self }
-    }
 }
 
 pub fn has_quotient<'t>(values: impl IntoIterator<Item = &'t Typed>) -> bool {
@@ -134,6 +129,19 @@ impl Binder<'_> {
         span: Span,
     ) -> Result<Typed> {
         self.of_unrounded(Unrounded::of(a)?.apply(op, &Unrounded::of(b)?, Integers(self, span))?, kind, span)
+    }
+
+    /// Its whole part, and its 18 decimals.
+    pub(super) fn quotient_digits(&self, value: &Typed) -> Result<[Typed; 2]> {
+        Ok(Unrounded::of(value)?.fixed(Integers(self, value.span))?.parts())
+    }
+
+    /// If it is still a fraction of two words, with three roundings at most.
+    pub(super) fn fraction_as_double(&self, value: &Typed) -> Option<Typed> {
+        match Unrounded::of(value).ok()? {
+            Unrounded::Fraction(fraction) => Some(fraction.to_double(Integers(self, value.span))),
+            Unrounded::Fixed(_) => None,
+        }
     }
 
     /// In units of 10^-`scale`.

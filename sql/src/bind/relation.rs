@@ -1,12 +1,12 @@
 //! A relation: a node of the plan, with names for its columns.
 
-use super::typed::{Kind, Typed};
+use super::typed::{BIGINT, Kind, Typed};
 use super::{Binder, Result};
 use crate::facts::Facts;
 use crate::syntax::ast::Name;
 use crate::{Column, Expr, NodeId, Operator, Span, conjunct};
 
-/// A name for one column.
+/// A name for one value, whose words lie from `column` on.
 #[derive(Clone, Debug)]
 pub struct Field {
     pub table: Option<String>,
@@ -24,11 +24,26 @@ impl Field {
     }
 
     pub fn value(&self, span: Span) -> Typed {
-        Typed::column(self.column, self.facts, self.kind, span)
+        let word = |((_, facts), column)| Typed::column(column, facts, self.kind, span);
+        Typed::of_words(&Vec::from_iter(self.made().into_iter().zip(self.column..).map(word)), self.kind, span)
     }
 
-    pub fn made(&self) -> (Column, Facts) {
-        (Column { name: self.name.clone(), ty: self.kind.ty() }, self.facts)
+    /// Its `facts` say nothing of a low word's bounds.
+    pub fn made(&self) -> Vec<(Column, Facts)> {
+        let low = Facts { low: i64::MIN, high: i64::MAX, ..self.facts };
+        let facts = |column: &Column| if column.word % column.ty.words() == 0 { self.facts } else { low };
+        Column::run(&self.name, self.kind.ty(), self.kind.length())
+            .into_iter()
+            .map(|own| (own.clone(), facts(&own)))
+            .collect()
+    }
+
+    /// For these values, side by side.
+    pub fn row(values: &[(String, Typed)]) -> Vec<Field> {
+        let field = |end: &mut usize, (name, value): &(String, Typed)| {
+            Some(Field::new(name, std::mem::replace(end, *end + value.kind.words()), value.facts, value.kind))
+        };
+        values.iter().scan(0, field).collect()
     }
 
     /// Whether `table.name` can mean it, or with no table a bare name.
@@ -52,19 +67,22 @@ impl Binder<'_> {
     }
 
     pub(super) fn project(&mut self, input: NodeId, values: Vec<(String, Typed)>, span: Span) -> Result<Relation> {
-        let field =
-            |(column, (name, value)): (usize, &(String, Typed))| Field::new(name, column, value.facts, value.kind);
-        let fields: Vec<Field> = values.iter().enumerate().map(field).collect();
-        let operator = Operator::Project(values.into_iter().map(|(_, value)| value.expr).collect());
-        Ok(Relation { node: self.node(operator, vec![input], fields.iter().map(Field::made).collect(), span)?, fields })
+        let fields = Field::row(&values);
+        let operator =
+            Operator::Project(values.iter().flat_map(|(_, value)| value.words()).map(|word| word.expr).collect());
+        Ok(Relation {
+            node: self.node(operator, vec![input], fields.iter().flat_map(Field::made).collect(), span)?,
+            fields,
+        })
     }
 
-    /// A node's columns, by name, as values to project.
+    /// A node's words, by name, as values to project.
     pub(super) fn columns_of(&self, node: NodeId, span: Span) -> Vec<(String, Typed)> {
         let columns = self.graph.nodes[node].columns.iter().zip(&self.graph.properties[node]).enumerate();
         columns
             .map(|(index, (c, properties))| {
-                (c.name.clone(), Typed::column(index, properties.facts, Kind::Of(c.ty), span))
+                let kind = if c.ty.is_wide() { BIGINT } else { Kind::Of(c.ty) };
+                (c.name.clone(), Typed::column(index, properties.facts, kind, span))
             })
             .collect()
     }

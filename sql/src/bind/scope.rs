@@ -86,7 +86,7 @@ impl Scope<'_> {
     }
 
     pub fn round_if_key(&self, value: Typed) -> Typed {
-        let is_key = value.unrounded.is_some() && self.clause.aggregates && self.rounded_keys.contains(&value.expr);
+        let is_key = value.has_digits() && self.clause.aggregates && self.rounded_keys.contains(&value.expr);
         if is_key { value.rounded() } else { value }
     }
 

@@ -13,7 +13,7 @@ use crate::{Comparison, Expr, NodeId, Span, conjunct, limits, names, word_range}
 /// What a SELECT took from FROM.
 pub struct Selection {
     pub from: Vec<Field>,
-    /// For each column of the result, the column of FROM that it repeats, if it is one.
+    /// For each value of the result, the column of FROM that it repeats, if it is one.
     pub columns: Vec<Option<usize>>,
 }
 
@@ -75,7 +75,7 @@ impl Binder<'_> {
         self.filter_stage(&scope, &mut stage, &qualify, span)?;
         let columns = items.iter().map(|(_, value)| value.expr.as_column()).collect();
         for (_, value) in &mut items {
-            value.expr = self.resolve(&scope, &stage, &value.expr)?;
+            *value = value.map_words(|word| Ok(Typed { expr: self.resolve(&scope, &stage, &word.expr)?, ..word }))?;
         }
         Ok((self.project(stage.node, items, span)?, Selection { from: scope.fields, columns }))
     }
@@ -125,8 +125,8 @@ impl Binder<'_> {
             if let FromWindow::None = scope.from_window {
                 windows.extend(self.implied_window(scope, input, syntax, &key)?);
             }
-            scope.rounded_keys.extend(key.unrounded.as_ref().map(|_| key.expr.clone()));
-            keys.push(key.rounded());
+            scope.rounded_keys.extend(key.has_digits().then(|| key.expr.clone()));
+            keys.extend(key.words());
         }
         if let Some(window) = windows.into_iter().min_by_key(|window| window.size) {
             scope.from_window = FromWindow::Time(window);

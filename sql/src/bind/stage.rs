@@ -38,7 +38,7 @@ impl Stage {
 }
 
 fn made(slots: &[&(Slot, Field, Span)]) -> Vec<(Column, Facts)> {
-    slots.iter().map(|(_, field, _)| field.made()).collect()
+    slots.iter().flat_map(|(_, field, _)| field.made()).collect()
 }
 
 fn is_bound(column: usize) -> bool {
@@ -54,7 +54,9 @@ impl Binder<'_> {
         };
         let (keys, values) = stage.keys.as_ref().map(|(keys, values)| (&keys[..], &values[..])).unwrap_or_default();
         self.over_keys(expr, keys, values, column)?.map_err(|(column, span)| {
-            let Some(field) = scope.fields.iter().find(|field| field.column == column) else {
+            let Some(field) =
+                scope.fields.iter().find(|field| (field.column..field.column + field.kind.words()).contains(&column))
+            else {
                 let error =
                     self.error(span, format!("{} is not yet computed where its alias is used", self.quote(span)));
                 return error.hint(Hint::ComputeInSubquery);
@@ -125,7 +127,7 @@ impl Binder<'_> {
 
         // Before the window, its bounds can only be computed from each row's time.
         let mut own_keys = keys.clone();
-        let arguments = aggregates.iter_mut().flat_map(|a| a.filter.iter_mut().chain([&mut a.argument]));
+        let arguments = aggregates.iter_mut().flat_map(Aggregate::expressions);
         for expr in filter.iter_mut().chain(&mut own_keys).chain(arguments) {
             if expr.columns().into_iter().any(is_bound) {
                 self.fill_bounds_by_row(stage, window, expr.span())?;
@@ -138,9 +140,11 @@ impl Binder<'_> {
         }
 
         let input = self.timed(stage.node, window.time.expr.as_column(), window.time.span)?;
-        let mut columns: Vec<(Column, Facts)> = scope.slots[..2].iter().map(|(_, field, _)| field.made()).collect();
-        columns
-            .extend(distinct.iter().map(|key| Field::new(&self.text_as_name(key.span), 0, key.facts, key.kind).made()));
+        let mut columns: Vec<(Column, Facts)> =
+            scope.slots[..2].iter().flat_map(|(_, field, _)| field.made()).collect();
+        columns.extend(
+            distinct.iter().flat_map(|key| Field::new(&self.text_as_name(key.span), 0, key.facts, key.kind).made()),
+        );
         columns.extend(made(&slots));
         let operator =
             TimeWindow { size: window.size, slide: window.slide, offset: window.offset, keys: own_keys, aggregates };
@@ -221,14 +225,17 @@ impl Binder<'_> {
             slots.push(entry);
             functions.push(match function {
                 OverFunction::Aggregate(aggregate, frame) => {
-                    let (argument, filter) =
-                        (resolve(&aggregate.argument)?, aggregate.filter.as_ref().map(resolve).transpose()?);
-                    OverFunction::Aggregate(Aggregate { argument, filter, ..*aggregate }, *frame)
+                    let mut aggregate = aggregate.clone();
+                    aggregate.expressions().try_for_each(|expr| resolve(expr).map(|resolved| *expr = resolved))?;
+                    OverFunction::Aggregate(aggregate, *frame)
                 }
                 OverFunction::Lag { value, rows, default } => {
                     OverFunction::Lag { value: resolve(value)?, rows: *rows, default: resolve(default)? }
                 }
                 OverFunction::RowNumber => OverFunction::RowNumber,
+                OverFunction::Recurrence(recurrence, arguments) => {
+                    OverFunction::Recurrence(recurrence.clone(), arguments.iter().map(resolve).collect::<Result<_>>()?)
+                }
             });
         }
         let keys = partition.keys.iter().map(resolve).collect::<Result<_>>()?;

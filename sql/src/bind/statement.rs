@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::relation::Field;
 use super::scope::Scope;
-use super::typed::Kind;
+use super::typed::{Kind, Typed};
 use super::{Binder, Result, call};
 use crate::facts::Facts;
 use crate::hint::Hint;
@@ -52,17 +52,25 @@ impl Binder<'_> {
         }
         self.at_most(arguments.len(), limits::COLUMNS, "arguments", name.span)?;
         self.distinct("an argument", arguments.iter().map(|(name, _)| name))?;
-        let fields = arguments.iter().enumerate().map(|(index, (name, ty))| {
-            Field::new(&name.text, index, Facts { faulty: true, ..Facts::within(ty.range(self.bits())) }, Kind::Of(*ty))
-        });
-        let value = self.expr(&mut Scope::new(fields.collect(), "a function's body"), body)?;
-        let body = Rc::new(Program::new([&self.cast(&value, returns, body.span)?.expr]));
+        let argument = |(own, ty): &(Name, Type)| {
+            let facts = Facts { faulty: true, ..Facts::within(ty.range(self.bits())) };
+            (own.text.clone(), Typed::column(0, facts, Kind::Of(*ty), own.span))
+        };
+        let fields = Field::row(&Vec::from_iter(arguments.iter().map(argument)));
+        let value = self.expr(&mut Scope::new(fields, "a function's body"), body)?;
+        let words = self.cast(&value, returns, body.span)?.words();
+        let body = Rc::new(Program::new(words.iter().map(|word| &word.expr)));
         let arguments = arguments.iter().map(|&(_, ty)| ty).collect();
         self.text.functions.push(Function { name: name.text.clone(), arguments, returns, body });
         Ok(())
     }
 
     fn parameter(&mut self, name: &Name, ty: Type, default: &ast::Expr) -> Result<()> {
+        if ty.is_wide() {
+            return Err(self
+                .error(name.span, format!("a parameter is one word, and so cannot be {ty}"))
+                .hint(Hint::UseDecimal));
+        }
         let value = self.constant_expr(default)?;
         let Some(word) = self.cast(&value, ty, default.span)?.expr.as_constant() else {
             let message = format!("{} does not fit {ty} on a {}-bit engine", self.quote(default.span), self.bits());
@@ -98,7 +106,7 @@ impl Binder<'_> {
             return Err(self.repeated("an output", name).hint(Hint::NameOutputs));
         }
         let relation = self.view(output)?;
-        let columns = relation.fields.iter().map(|field| field.made().0).collect();
+        let columns = relation.fields.iter().flat_map(Field::made).map(|(column, _)| column).collect();
         self.plan.outputs.push(Output { name: name.text.clone(), node: relation.node, columns });
         self.text.outputs.push((name.text.clone(), relation));
         Ok(())

@@ -1,6 +1,7 @@
 //! CREATE STREAM.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::relation::{Field, Relation};
 use super::scope::Scope;
@@ -29,11 +30,12 @@ impl Binder<'_> {
             return self.check_against_running(declaration, index);
         }
         self.require_new_table(name)?;
-        let column = |(name, ty): &(Name, Option<Type>)| match ty {
-            Some(ty) => Ok(Column { name: name.text.clone(), ty: *ty }),
+        let run = |(name, ty): &(Name, Option<ast::ColumnType>)| match *ty {
+            Some((ty, length)) => Ok(Column::run(&name.text, ty, length)),
             None => Err(self.error(name.span, format!("the column {} needs a type", self.quote(name.span)))),
         };
-        let mut columns: Vec<Column> = declaration.columns.iter().map(column).collect::<Result<_>>()?;
+        let mut columns = declaration.columns.iter().map(run).collect::<Result<Vec<_>>>()?.concat();
+        self.at_most(columns.len(), limits::COLUMNS, "columns in a row", name.span)?;
         if columns.is_empty() {
             return Err(self.error(name.span, "a stream needs at least one column"));
         }
@@ -59,13 +61,14 @@ impl Binder<'_> {
     fn computed_view(&mut self, declaration: &ast::Stream, stored: &[Column]) -> Result<Vec<(Column, Expr)>> {
         let Some((_, first, _)) = declaration.computed.first() else { return Ok(Vec::new()) };
         let mut scope = Scope::new(self.stored_fields(stored), "a computed column");
-        let mut view: Vec<_> = stored.iter().cloned().zip((0..).map(|index| Expr::column(index, first.span))).collect();
+        let mut view: Vec<_> = scope.fields.iter().map(|own| (own.name.clone(), own.value(first.span))).collect();
         for (earlier, (place, name, value)) in declaration.computed.iter().enumerate() {
             let value = self.expr(&mut scope, value)?;
             self.require_storable(&value)?;
-            view.insert(place + earlier, (Column { name: name.text.clone(), ty: value.kind.ty() }, value.expr));
+            view.insert(place + earlier, (name.text.clone(), value));
         }
-        Ok(view)
+        let columns = Field::row(&view).into_iter().flat_map(|field| field.made()).map(|(column, _)| column);
+        Ok(columns.zip(view.iter().flat_map(|(_, value)| value.words()).map(|word| word.expr)).collect())
     }
 
     /// If WATERMARK names a computed column, makes it the last of `columns`, and gives its value.
@@ -97,25 +100,29 @@ impl Binder<'_> {
     }
 
     fn stored_fields(&self, columns: &[Column]) -> Vec<Field> {
-        let field = |(index, Column { name, ty }): (usize, &Column)| {
-            Field::new(name, index, Facts::within(ty.range(self.bits())), Kind::Of(*ty))
+        let field = |(column, words): (&Column, Range<usize>)| {
+            Field::new(&column.name, words.start, Facts::within(column.ty.range(self.bits())), Kind::of(column))
         };
-        columns.iter().enumerate().map(field).collect()
+        Column::runs(columns).map(field).collect()
     }
 
     /// With its time column, or that it has none, if that is `settled`.
     fn add_stream(&mut self, stream: Stream, settled: Option<Option<usize>>) -> Result<()> {
         let (fields, span) = (self.stored_fields(&stream.columns), stream.span);
         let scan = Operator::Scan(self.plan.streams.len());
-        let node = self.node(scan, Vec::new(), fields.iter().map(Field::made).collect(), span)?;
+        let node = self.node(scan, Vec::new(), fields.iter().flat_map(Field::made).collect(), span)?;
         if let Some(time) = settled {
             self.graph.fix_time(node, time);
         }
-        let value = |(Column { name, ty }, expr): &(Column, Expr)| {
-            let facts = Facts::of_expr(expr, |column| fields[column].facts, self.bits());
-            (name.clone(), Typed::new(expr.clone(), facts, Kind::Of(*ty), span))
+        let word = |(column, expr): &(Column, Expr)| {
+            let facts = Facts::of_expr(expr, |column| self.graph.properties[node][column].facts, self.bits());
+            Typed::new(expr.clone(), facts, Kind::Of(column.ty), span)
         };
-        let view: Vec<_> = stream.view.iter().map(value).collect();
+        let (columns, words): (Vec<_>, Vec<_>) = stream.view.iter().map(|own| (own.0.clone(), word(own))).unzip();
+        let value = |(column, run): (&Column, Range<usize>)| {
+            (column.name.clone(), Typed::of_words(&words[run], Kind::of(column), span))
+        };
+        let view: Vec<_> = Column::runs(&columns).map(value).collect();
         let relation = if view.is_empty() { Relation { node, fields } } else { self.project(node, view, span)? };
         self.text.tables.push((stream.name.clone(), relation.clone()));
         self.streams.push((stream.name.clone(), relation));
@@ -133,7 +140,8 @@ impl Binder<'_> {
         let Some((name, watermark)) = &declaration.watermark else { return Ok(None) };
         let time = self.column_named(columns, name)?;
         let ty = columns[time].ty;
-        if !ty.is_time() && !ty.is_integer() {
+        if !ty.is_time() && !ty.is_integer() || columns[time].length.is_some() {
+            let ty = columns[time].type_name();
             return Err(
                 self.error(name.span, format!("a time column must be a TIMESTAMP, a DATE or an integer, not {ty}"))
             );
@@ -170,7 +178,7 @@ impl Binder<'_> {
             let is_same = |(column, own): &(Column, Expr)| {
                 let is_time = own.as_column().is_some_and(|own| Some(own) == running.time);
                 name.is(&column.name)
-                    && (*own == value.expr || is_time && running.time_value.as_ref() == Some(&value.expr))
+                    && (*own == value.words()[0].expr || is_time && running.time_value.as_ref() == Some(&value.expr))
             };
             if !running.view.iter().any(is_same) {
                 return Err(
@@ -179,8 +187,9 @@ impl Binder<'_> {
             }
         }
         for (name, ty) in &declaration.columns {
-            let running = running.columns[self.column_named(&running.columns, name)?].ty;
-            if let Some(ty) = ty.filter(|&ty| ty != running) {
+            let running = running.columns[self.column_named(&running.columns, name)?].type_name();
+            let declared = ty.map(|(ty, length)| Column { length, ..Column::new("", ty) }.type_name());
+            if let Some(ty) = declared.filter(|ty| *ty != running) {
                 let message = format!("{} must be {running}, as in the running query, not {ty}", self.quote(name.span));
                 return Err(self.error(name.span, message));
             }
@@ -199,12 +208,14 @@ impl Binder<'_> {
     /// Refuses a used column of which hardly any value would fit the word.
     pub(super) fn check_word_fits_streams(&self) -> Result<()> {
         for stream in self.plan.streams.iter().filter(|stream| stream.read && self.bits() < 64) {
-            for Column { name, ty } in stream.used.iter().map(|&column| &stream.columns[column]) {
+            for Column { name, ty, .. } in stream.used.iter().map(|&column| &stream.columns[column]) {
                 if !matches!(
                     ty,
                     Type::Timestamp { precision: 1.. }
                         | Type::Time { precision: 5.. }
                         | Type::Decimal { scale: 10.., .. }
+                        | Type::Decimal { precision: 19.., .. }
+                        | Type::Double
                 ) {
                     continue;
                 }

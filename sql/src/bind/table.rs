@@ -173,12 +173,12 @@ impl Binder<'_> {
     fn bracket(&mut self, input: &mut Relation, bracket: &ast::Bracket) -> Result<FromWindow> {
         let span = bracket.span;
         let mut scope = Scope::new(input.fields.clone(), "a window's brackets");
-        let keys = self.keys(&mut scope, &bracket.partition)?;
+        let keys: Vec<Typed> = self.keys(&mut scope, &bracket.partition)?.iter().flat_map(Typed::words).collect();
         let extent = match &bracket.extent {
             ast::Extent::Time { size, advance } => {
                 let (node, column) = self.timed_by_default(input.node, span)?;
                 input.node = node;
-                let time = input.fields[column].value(span);
+                let time = self.columns_of(node, span).swap_remove(column).1;
                 let mut length = |length: &ast::Expr| {
                     let ticks = self.bracket_duration(length, time.kind.ty())?;
                     self.positive(ticks, length.span)

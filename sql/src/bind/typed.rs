@@ -1,12 +1,14 @@
 //! Expressions with their types, and the one place where operations are built.
 
 use std::fmt;
+use std::rc::Rc;
 
 use super::quotient::Digits;
+use super::wide::Exact;
 use super::{Binder, Result};
 use crate::facts::Facts;
 use crate::hint::Hint;
-use crate::{Binary, Expr, Op, Program, Span, Type, Unary, Word, limits, word_range};
+use crate::{Binary, Column, Expr, Op, Program, Span, Type, Unary, Word, limits, word_range};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -17,21 +19,45 @@ pub enum Kind {
     Interval(Type),
     /// A length of time in months.
     Months,
+    /// So many elements.
+    Array(Type, usize),
 }
 
 pub const BOOLEAN: Kind = Kind::Of(Type::Boolean);
 pub const BIGINT: Kind = Kind::Of(Type::BigInt);
+pub const DOUBLE: Kind = Kind::Of(Type::Double);
 
 impl Kind {
     pub fn decimal(scale: u8) -> Self {
         Kind::Of(Type::Decimal { precision: limits::DIGITS, scale })
     }
 
-    /// The type of a column that holds it.
+    pub fn wide(scale: u8) -> Self {
+        Kind::Of(Type::Decimal { precision: limits::WIDE_DIGITS, scale })
+    }
+
+    pub fn of(column: &Column) -> Self {
+        column.length.map_or(Kind::Of(column.ty), |length| Kind::Array(column.ty, length))
+    }
+
+    pub fn length(self) -> Option<usize> {
+        if let Kind::Array(_, length) = self { Some(length) } else { None }
+    }
+
+    pub fn words(self) -> usize {
+        self.ty().words() * self.length().unwrap_or(1)
+    }
+
+    /// Whether it is an array or a wide DECIMAL, whose values have `parts`.
+    pub fn is_compound(self) -> bool {
+        self.length().is_some() || self.is(Type::is_wide)
+    }
+
+    /// The type of a column that holds it, or its elements.
     pub fn ty(self) -> Type {
         match self {
             Kind::Null | Kind::Months => Type::Int,
-            Kind::Of(ty) | Kind::Interval(ty) => ty,
+            Kind::Of(ty) | Kind::Interval(ty) | Kind::Array(ty, _) => ty,
         }
     }
 
@@ -42,7 +68,7 @@ impl Kind {
     /// What a 1 in the word stands for, in a measure that all numbers share, and all times.
     pub fn unit(self) -> i128 {
         let ty = self.ty();
-        if ty.has_ticks() { ty.tick().into() } else { 10i128.pow((limits::DIGITS - ty.scale()).into()) }
+        if ty.has_ticks() { ty.tick().into() } else { 10i128.pow((limits::WIDE_DIGITS - ty.scale()).into()) }
     }
 }
 
@@ -51,6 +77,7 @@ impl fmt::Display for Kind {
         match self {
             Kind::Null => f.write_str("NULL"),
             Kind::Of(ty) => ty.fmt(f),
+            Kind::Array(ty, length) => write!(f, "{ty}[{length}]"),
             Kind::Interval(_) => f.write_str("INTERVAL"),
             Kind::Months => f.write_str("INTERVAL MONTH"),
         }
@@ -59,6 +86,7 @@ impl fmt::Display for Kind {
 
 #[derive(Clone, Debug)]
 pub struct Typed {
+    /// Of a wide DECIMAL, its high word. An array has none, and its `facts` hold for each element.
     pub expr: Expr,
     pub facts: Facts,
     pub kind: Kind,
@@ -66,11 +94,15 @@ pub struct Typed {
     pub span: Span,
     /// If a quotient goes into it: the value before it was rounded to its scale.
     pub unrounded: Digits,
+    /// The same, of a wide DECIMAL.
+    pub exact: Option<Rc<Exact>>,
+    /// The low word of a wide DECIMAL, or the elements of an array. The constant NULL may have none.
+    pub parts: Vec<Typed>,
 }
 
 impl Typed {
     pub fn new(expr: Expr, facts: Facts, kind: Kind, span: Span) -> Self {
-        Typed { expr, facts, kind, span, unrounded: None }
+        Typed { expr, facts, kind, span, unrounded: None, exact: None, parts: Vec::new() }
     }
 
     pub fn constant(word: Word, kind: Kind, span: Span) -> Self {
@@ -85,9 +117,60 @@ impl Typed {
         Typed::constant(None, Kind::Null, span)
     }
 
-    /// The word, if it is a constant and not NULL.
+    /// The word, if it is a constant count of units, and not NULL.
     pub fn word(&self) -> Option<i64> {
-        self.expr.as_constant().flatten()
+        self.expr.as_constant().flatten().filter(|_| self.kind != DOUBLE && !self.kind.is_compound())
+    }
+
+    /// From elements of this type.
+    pub fn array(elements: Vec<Typed>, ty: Type, span: Span) -> Self {
+        let facts = elements.iter().map(|element| element.facts).reduce(Facts::or).expect("an array has an element");
+        Typed { facts, kind: Kind::Array(ty, elements.len()), parts: elements, ..Typed::null(span) }
+    }
+
+    /// Anything but an array is its own one element.
+    pub fn elements(&self) -> Vec<Typed> {
+        match self.kind {
+            Kind::Array(ty, length) if self.parts.is_empty() => {
+                vec![Typed::null(self.span).of_kind(Kind::Of(ty)); length]
+            }
+            Kind::Array(..) => self.parts.iter().map(|part| Typed { span: self.span, ..part.clone() }).collect(),
+            _ => vec![self.clone()],
+        }
+    }
+
+    /// As a row has them. Those of a wide DECIMAL are BIGINTs.
+    pub fn words(&self) -> Vec<Typed> {
+        let own = |kind| Typed::new(self.expr.clone(), self.facts, kind, self.span);
+        match self.kind {
+            Kind::Array(..) => self.elements().iter().flat_map(Typed::words).collect(),
+            kind if kind.is_compound() => vec![own(BIGINT), self.parts.first().cloned().unwrap_or(own(BIGINT))],
+            kind => vec![own(kind)],
+        }
+    }
+
+    pub fn of_words(words: &[Typed], kind: Kind, span: Span) -> Self {
+        if let Kind::Array(ty, _) = kind {
+            let element = |words| Typed::of_words(words, Kind::Of(ty), span);
+            return Typed::array(words.chunks(ty.words()).map(element).collect(), ty, span);
+        }
+        let parts = words[1..].iter().map(|word| word.clone().of_kind(BIGINT)).collect();
+        Typed { parts, ..Typed::new(words[0].expr.clone(), words[0].facts, kind, span) }
+    }
+
+    /// A value of the same kind, of what `f` makes of each word.
+    pub fn map_words(&self, f: impl FnMut(Typed) -> Result<Typed>) -> Result<Self> {
+        Ok(Typed::of_words(&self.words().into_iter().map(f).collect::<Result<Vec<_>>>()?, self.kind, self.span))
+    }
+
+    /// Whether a quotient has given it more digits than its scale.
+    pub fn has_digits(&self) -> bool {
+        self.unrounded.is_some() || self.exact.is_some()
+    }
+
+    /// As a column has it.
+    pub fn rounded(self) -> Self {
+        Typed::of_words(&self.words(), self.kind, self.span)
     }
 
     pub fn of_kind(self, kind: Kind) -> Self {
@@ -145,7 +228,7 @@ impl Binder<'_> {
         self.binary(op, &self.reduce(op, left, kind, span), &self.reduce(op, right, kind, span), kind, span)
     }
 
-    /// The first result of `program`, with `arguments` in place of its columns.
+    /// The results of `program` as the words of a value, with `arguments` in place of its columns.
     pub(super) fn inline(&self, program: &Program, arguments: &[Typed], kind: Kind, span: Span) -> Result<Typed> {
         let mut values: Vec<Typed> = Vec::with_capacity(program.steps.len());
         for &(op, span) in &program.steps {
@@ -155,7 +238,7 @@ impl Binder<'_> {
             });
         }
         self.check_size(span)?;
-        Ok(Typed { kind, span, ..values.swap_remove(program.results[0]) })
+        Ok(Typed::of_words(&Vec::from_iter(program.results.iter().map(|&step| values[step].clone())), kind, span))
     }
 
     /// Counts work towards the limit on operations.
@@ -167,6 +250,12 @@ impl Binder<'_> {
     pub(super) fn check_size(&self, span: Span) -> Result<()> {
         let what = "operations in a query, with every call of a function written out";
         self.at_most(self.operations.get(), limits::OPERATIONS, what, span)
+    }
+
+    /// Refuses a DOUBLE or a wide DECIMAL on a 32-bit engine.
+    pub(super) fn require_long_words(&self, what: impl fmt::Display, span: Span) -> Result<()> {
+        let message = || format!("{} needs {what}, which a 32-bit engine lacks", self.quote(span));
+        if self.bits() < 64 { Err(self.error(span, message()).hint(Hint::WiderEngine)) } else { Ok(()) }
     }
 
     pub(super) fn as_word(&self, exact: i128) -> Option<i64> {

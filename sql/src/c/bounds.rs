@@ -1,5 +1,6 @@
 //! The values that an operation can give, from those that its operands can have.
 
+use super::graph::Graph;
 use crate::{Binary, Comparison, Op, Unary, word_range};
 
 /// Inclusive.
@@ -59,6 +60,9 @@ pub fn of(op: Op<Bounds>, word_bits: u32) -> (Bounds, bool) {
     let checked = |exact: Bounds, allowed: Bounds| (exact.clamped(allowed), !exact.within(allowed));
     match op {
         Op::Constant(Some(value)) => (Bounds::new(value, value), false),
+        Op::Unary(Unary::FromDouble { .. }, _) => (word, true),
+        _ if op.is_float() => (Graph::double_bounds(), !matches!(op, Op::Binary(Binary::Scale, ..))),
+        Op::Unary(Unary::Negate, a) => checked(Bounds::new(-a.high, -a.low), word),
         Op::Unary(Unary::Abs, a) => checked(Bounds::new(0, a.largest_magnitude()), word),
         Op::Unary(Unary::Not, _) => (TRUTH, false),
         Op::If(_, a, b) => (Bounds::new(a.low.min(b.low), a.high.max(b.high)), false),

@@ -13,6 +13,7 @@ use super::memory::{Place, Value};
 use super::types::{Integer, Struct, Type};
 use super::window::{self, WindowInput};
 use super::{Result, refuse};
+use crate::hint::Hint;
 use crate::{Binary, Expr, Op, Span, Unary};
 
 /// A function that SQL may call.
@@ -25,29 +26,34 @@ pub struct Callee {
 /// The values that a column can have, where it is not NULL.
 type Range = RangeInclusive<i64>;
 
-/// A row is given by the names of its fields.
+/// A number that SQL gives to C: an argument, or a field of a row.
+pub struct Input {
+    pub name: String,
+    pub is_double: bool,
+}
+
 pub enum Signature {
     Scalar {
-        arguments: usize,
+        arguments: Vec<Input>,
     },
     Window {
-        fields: Vec<String>,
+        fields: Vec<Input>,
         rows: usize,
     },
-    /// A function of the current row; with a state, a pattern function.
+    /// A function of the current row; with a state, a pattern function or a state function.
     Row {
-        fields: Vec<String>,
+        fields: Vec<Input>,
         state: Option<State>,
     },
 }
 
-/// The struct that a partial match holds. It takes a word for each integer in it.
+/// The struct that a partial match or a key holds. It takes a word for each number in it.
 #[derive(Clone, PartialEq, Eq)]
 pub struct State(Rc<Struct>);
 
 pub struct Inlined {
     pub value: Expr,
-    /// BOOLEAN or BIGINT.
+    /// BOOLEAN, BIGINT or DOUBLE.
     pub ty: crate::Type,
 }
 
@@ -56,28 +62,41 @@ impl State {
         Type::Struct(self.0.clone()).layout().cells
     }
 
-    /// An integer field as SQL sees it, over columns that are the state's words.
+    /// A number among its fields as SQL sees it, over columns that are the state's words.
     pub fn field(&self, name: &str, word_bits: u32, span: Span) -> Option<Inlined> {
-        let field = self.0.fields.iter().find(|field| field.name.eq_ignore_ascii_case(name))?;
-        let Type::Integer(ty) = field.ty else { return None };
+        let field = self.0.fields.iter().find(|field| field.name.eq_ignore_ascii_case(name) && field.ty.is_number())?;
         let mut graph = Graph::new(word_bits);
         graph.span = span;
-        let id = graph.column(field.offset, graph.words_of(ty));
-        let id = graph.true_value(Number { id, ty });
-        Some(Inlined { value: graph[id].expr.clone(), ty: sql_type(ty) })
+        let id = graph.stored(field.offset, &field.ty);
+        let (id, ty) = graph.output(id, &field.ty);
+        Some(Inlined { value: graph[id].expr.clone(), ty })
     }
-}
-
-fn sql_type(ty: Integer) -> crate::Type {
-    if ty == Integer::BOOL { crate::Type::Boolean } else { crate::Type::BigInt }
 }
 
 impl Graph {
     /// A column on its way into C. An unsigned type takes it modulo its size; for a signed one that is an overflow.
-    fn input(&mut self, index: usize, range: &Range, to: Integer) -> Id {
+    fn input(&mut self, index: usize, range: &Range, to: &Type) -> Id {
         let (&low, &high) = (range.start(), range.end());
         let id = if low == high { self.constant(low) } else { self.column(index, Bounds::new(low, high)) };
-        if to.signed { self.check(id, to.bounds()) } else { self.convert(Number { id, ty: Integer::LONG }, to) }
+        match *to {
+            Type::Integer(to) if to.signed => self.check(id, to.bounds()),
+            Type::Integer(to) => self.convert(Number { id, ty: Integer::LONG }, to),
+            _ => id,
+        }
+    }
+
+    /// A column that is a word of state.
+    fn stored(&mut self, index: usize, ty: &Type) -> Id {
+        self.column(index, if let Type::Integer(ty) = ty { self.words_of(*ty) } else { Graph::double_bounds() })
+    }
+
+    /// A number on its way to SQL.
+    fn output(&mut self, id: Id, ty: &Type) -> (Id, crate::Type) {
+        match *ty {
+            Type::Integer(Integer::BOOL) => (id, crate::Type::Boolean),
+            Type::Integer(ty) => (self.true_value(Number { id, ty }), crate::Type::BigInt),
+            _ => (id, crate::Type::Double),
+        }
     }
 }
 
@@ -117,15 +136,22 @@ impl Callee {
     }
 
     pub fn signature(&self) -> Result<Signature> {
+        let input = |name: &str, ty: &Type| Input { name: name.to_owned(), is_double: *ty == Type::Double };
         let fields = |row: &Type| match row {
-            Type::Struct(row) if row.fields.iter().all(|field| matches!(field.ty, Type::Integer(_))) => {
-                Some(row.fields.iter().map(|field| field.name.clone()).collect())
+            Type::Struct(row) if row.fields.iter().all(|field| field.ty.is_number()) => {
+                Some(row.fields.iter().map(|field| input(&field.name, &field.ty)).collect())
             }
             _ => None,
         };
-        let signature = match &self.begin(Span::default())?.parameters[..] {
-            all if all.iter().all(|ty| matches!(ty, Type::Integer(_))) => {
-                Some(Signature::Scalar { arguments: all.len() })
+        let Call { parameters, interpreter, .. } = self.begin(Span::default())?;
+        let mut cells = parameters.iter().chain([&self.function.result]).flat_map(Type::cells);
+        if interpreter.graph.word_bits < 64 && cells.any(|ty| ty == Type::Double) {
+            let message = "this function takes or gives a double, which a 32-bit engine lacks";
+            return refuse(self.function.name.span, message, Hint::WiderEngine);
+        }
+        let signature = match &parameters[..] {
+            all if all.iter().all(Type::is_number) => {
+                Some(Signature::Scalar { arguments: all.iter().map(|ty| input("", ty)).collect() })
             }
             [Type::Array(row, rows)] => fields(row).map(|fields| Signature::Window { fields, rows: *rows }),
             [row] => fields(row).map(|fields| Signature::Row { fields, state: None }),
@@ -134,8 +160,8 @@ impl Callee {
             }
             _ => None,
         };
-        let message = "a function that SQL calls must take integers, (Row), (const Row win[N]) or (Row, State &), \
-            where a Row is a struct of integers";
+        let message = "a function that SQL calls must take numbers, (Row), (const Row win[N]) or (Row, State &), \
+            where a Row is a struct of numbers";
         signature.map_or_else(|| refuse(self.function.name.span, message, None), Ok)
     }
 
@@ -152,20 +178,20 @@ impl Callee {
         Ok(Inlined { value: build(Op::If(any_null, Expr::constant(None, span), graph[result].expr.clone())), ty })
     }
 
-    /// A function of a row whose fields have these ranges, and the words of its state that change when it is true.
-    /// Columns are the fields, which must not be NULL, and then the state's words.
-    pub fn row(&self, fields: &[Range], span: Span) -> Result<(Inlined, Vec<(usize, Expr)>)> {
+    /// A function of a row whose fields have these ranges, and the words of its state that change. In a pattern
+    /// those count only where it is true. Columns are the fields, which must not be NULL, and then the state's words.
+    pub fn row(&self, fields: &[Range], is_in_pattern: bool, span: Span) -> Result<(Inlined, Vec<(usize, Expr)>)> {
         let mut call = self.begin(span)?;
         let mut cells = call.inputs(fields);
         let graph = &mut call.interpreter.graph;
         let words = call.parameters[1..].iter().flat_map(Type::cells).zip(fields.len()..);
-        let before: Vec<Id> = words.map(|(ty, index)| graph.column(index, graph.words_of(ty))).collect();
+        let before: Vec<Id> = words.map(|(ty, index)| graph.stored(index, &ty)).collect();
         cells.extend(&before);
         let (result, ty, places) = call.run(cells, span)?;
         let shared = places.iter().zip(&self.function.parameters).skip(1).filter(|(_, parameter)| parameter.reference);
         let after: Vec<Id> = shared.flat_map(|(place, _)| call.interpreter.load(place).cells).collect();
         let graph = &mut call.interpreter.graph;
-        let holds = graph.truth(result);
+        let holds = if is_in_pattern { graph.truth(result) } else { graph.constant(1) };
         let changed = graph.assuming(holds, &after).into_iter().enumerate().filter(|(word, id)| before[*word] != *id);
         let updates = changed.map(|(word, id)| (word, graph[id].expr.clone())).collect();
         Ok((Inlined { value: graph[result].expr.clone(), ty }, updates))
@@ -196,17 +222,17 @@ impl Call<'_> {
             .iter()
             .zip(types)
             .enumerate()
-            .map(|(index, (range, to))| self.interpreter.graph.input(index, range, to))
+            .map(|(index, (range, to))| self.interpreter.graph.input(index, range, &to))
             .collect()
     }
 
     /// Runs the function on the cells of all its parameters. Gives the result, its type, and where they lie.
     fn run(&mut self, cells: Vec<Id>, span: Span) -> Result<(Id, crate::Type, Vec<Place>)> {
-        let Type::Integer(ty) = self.function.result else {
+        if !self.function.result.is_number() {
             let message =
-                format!("a function that SQL calls must return an integer, not {}", self.function.result.kind());
+                format!("a function that SQL calls must return a number, not {}", self.function.result.kind());
             return refuse(self.function.name.span, message, None);
-        };
+        }
         let mut cells = cells.into_iter();
         let mut places = Vec::new();
         for (parameter, ty) in self.function.parameters.iter().zip(&self.parameters) {
@@ -217,7 +243,8 @@ impl Call<'_> {
         let id = self.interpreter.run(self.function, places.clone())?.cells[0];
         self.work.set(self.interpreter.graph.work);
         self.interpreter.graph.span = span;
-        Ok((self.interpreter.graph.true_value(Number { id, ty }), sql_type(ty), places))
+        let (id, ty) = self.interpreter.graph.output(id, &self.function.result);
+        Ok((id, ty, places))
     }
 }
 

@@ -1,7 +1,6 @@
 //! Runs expressions for their values.
 
 use super::ast::{Arithmetic, Expression, ExpressionKind, Infix, Prefix};
-use super::double::Double;
 use super::graph::Id;
 use super::integer::Number;
 use super::interpreter::Interpreter;
@@ -19,14 +18,15 @@ fn boolean(id: Id) -> Value {
     Number { id, ty: Integer::BOOL }.into()
 }
 
-fn double(value: Double) -> Value {
-    Value { ty: Type::Double(value), cells: Vec::new() }
+pub fn double(id: Id) -> Value {
+    Value { ty: Type::Double, cells: vec![id] }
 }
 
-/// The result of an operation on doubles, if it is sure to be g++'s.
-fn proved<T>(result: Option<T>, span: Span) -> Result<T> {
-    let message = "g++ computes this in double, and integers cannot be proved to give the same for every value";
-    result.map_or_else(|| refuse(span, message, Hint::UseIntegers), Ok)
+/// The result of an operation on doubles, if the engine has it.
+pub fn proved<T>(result: Option<T>, span: Span) -> Result<T> {
+    let message =
+        "g++ computes this in double, which a 32-bit engine lacks, and integers cannot be proved to give the same";
+    result.map_or_else(|| refuse(span, message, Hint::WiderEngine), Ok)
 }
 
 impl Value {
@@ -42,7 +42,7 @@ impl Interpreter {
             &ExpressionKind::Integer(value, ty) => {
                 interpreter.graph.literal(value, ty).map(Value::from).ok_or_else(|| interpreter.too_wide(span))
             }
-            &ExpressionKind::Double(value) => Ok(double(Double::Constant(value))),
+            &ExpressionKind::Double(value) => Ok(double(interpreter.graph.double_constant(value))),
             ExpressionKind::Name(_) | ExpressionKind::Index(..) | ExpressionKind::Member(..) => {
                 interpreter.place(expression).and_then(|place| interpreter.read(&place, span))
             }
@@ -109,7 +109,8 @@ impl Interpreter {
             (from, to) if from == to => value.cells,
             (_, Type::Void) => Vec::new(),
             (&Type::Integer(ty), &Type::Integer(to)) => vec![self.graph.convert(Number { id: value.cells[0], ty }, to)],
-            (&Type::Double(value), &Type::Integer(to)) => vec![proved(self.graph.double_to_integer(value, to), span)?],
+            (Type::Double, &Type::Integer(to)) => vec![proved(self.graph.truncated_double(value.cells[0], to), span)?],
+            (&Type::Integer(ty), Type::Double) => vec![self.graph.integer_to_double(Number { id: value.cells[0], ty })],
             (from, to) if from.kind() == to.kind() => {
                 return refuse(span, format!("this is {} of another type", from.kind()), None);
             }
@@ -160,11 +161,10 @@ impl Interpreter {
         }
     }
 
-    fn doubles(&mut self, operands: [Value; 2], span: Span) -> Result<[Double; 2]> {
-        let [a, b] = operands.map(|value| match (value.number(), &value.ty) {
-            (Some(number), _) => Ok(self.graph.double_of(number)),
-            (_, &Type::Double(value)) => Ok(value),
-            (_, ty) => refuse(span, format!("an operand must be a number, not {}", ty.kind()), None),
+    fn doubles(&mut self, operands: [Value; 2], span: Span) -> Result<[Id; 2]> {
+        let [a, b] = operands.map(|value| match &value.ty {
+            ty if ty.is_number() => Ok(self.converted(value, &Type::Double, span)?.cells[0]),
+            ty => refuse(span, format!("an operand must be a number, not {}", ty.kind()), None),
         });
         Ok([a?, b?])
     }
@@ -178,7 +178,7 @@ impl Interpreter {
         if !matches!(operator, Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Multiply | Arithmetic::Divide) {
             return refuse(span, "this operator takes integers, not a double", None);
         }
-        proved(self.graph.double_arithmetic(operator, a, b), span).map(double)
+        Ok(double(self.graph.double_operation(operator, [a, b])))
     }
 
     pub fn compare(&mut self, comparison: Comparison, left: Value, right: Value, span: Span) -> Result<Id> {
@@ -187,7 +187,7 @@ impl Interpreter {
             return Ok(self.graph.compare(comparison, a, b));
         }
         let [a, b] = self.doubles([left, right], span)?;
-        proved(self.graph.compare_doubles(comparison, a, b), span)
+        proved(self.graph.double_comparison(comparison, [a, b]), span)
     }
 
     /// Runs the condition of a `?:`, and each arm where it is taken.
@@ -211,10 +211,9 @@ impl Interpreter {
     pub fn choose(&mut self, condition: Id, then: Value, otherwise: Value, span: Span) -> Result<Value> {
         let ty = match (&then.ty, &otherwise.ty) {
             (Type::Integer(a), Type::Integer(b)) if a != b => Type::Integer(a.common(*b)),
-            (Type::Double(_), _) | (_, Type::Double(_)) => {
-                self.graph.span = span;
-                let [then, otherwise] = self.doubles([then, otherwise], span)?;
-                return proved(self.graph.select_double(condition, then, otherwise), span).map(double);
+            (Type::Double, _) | (_, Type::Double) => {
+                let arms = self.doubles([then, otherwise], span)?;
+                return Ok(double(self.graph.double_choice(condition, arms)));
             }
             (ty, _) => ty.clone(),
         };

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::bounds::{self, Bounds};
+use super::fraction::Double;
 use crate::{Binary, Comparison, Expr, Op, Span, Unary};
 
 /// A node of a [`Graph`]. Operands have lower numbers than their users.
@@ -15,6 +16,8 @@ pub struct Graph {
     pub span: Span,
     /// Counts what has been done, to bound it.
     pub work: usize,
+    /// The doubles that are also known as fractions.
+    pub fractions: HashMap<Id, Double>,
     nodes: Vec<Node>,
     ids: HashMap<Op<Id>, Id>,
 }
@@ -37,7 +40,14 @@ impl std::ops::Index<Id> for Graph {
 
 impl Graph {
     pub fn new(word_bits: u32) -> Self {
-        Graph { word_bits, span: Span::default(), work: 0, nodes: Vec::new(), ids: HashMap::new() }
+        Graph {
+            word_bits,
+            span: Span::default(),
+            work: 0,
+            fractions: HashMap::new(),
+            nodes: Vec::new(),
+            ids: HashMap::new(),
+        }
     }
 
     pub fn column(&mut self, index: usize, bounds: Bounds) -> Id {

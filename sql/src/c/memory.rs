@@ -100,10 +100,10 @@ impl Interpreter {
         Value { ty: ty.clone(), cells: vec![self.graph.constant(0); ty.layout().cells] }
     }
 
-    /// Like [`load`](Self::load), but refuses an integer that certainly has no value.
+    /// Like [`load`](Self::load), but refuses a number that certainly has no value.
     pub fn read(&mut self, place: &Place, span: Span) -> Result<Value> {
         let value = self.load(place);
-        if matches!(value.ty, Type::Integer(_)) && self.unset.contains(&value.cells[0]) && !self.unevaluated {
+        if value.ty.is_number() && self.unset.contains(&value.cells[0]) && !self.unevaluated {
             return refuse(span, "this variable is read before it has a value", Hint::Initialise);
         }
         Ok(value)

@@ -83,7 +83,8 @@ fn symbol<'a>(text: &'static str) -> impl Fn(Tokens<'a>) -> Parsed<'a, Span> + C
     move |input| if input.next_text() == text { Ok((input.after(1), input.peek(0).span)) } else { input.expected(text) }
 }
 
-const KEYWORDS: [&str; 10] = ["if", "else", "for", "return", "break", "continue", "struct", "typedef", "true", "false"];
+const KEYWORDS: [&str; 11] =
+    ["double", "if", "else", "for", "return", "break", "continue", "struct", "typedef", "true", "false"];
 
 fn name(input: Tokens) -> Parsed<Name> {
     match input.peek(0) {
@@ -118,7 +119,7 @@ fn unsupported(text: &str) -> Option<(&'static str, Option<Hint>)> {
         "while" | "do" => ("while loops", Some(Hint::BoundedLoop)),
         "switch" | "case" | "default" => ("switch statements", Some(Hint::SwitchAsIf)),
         "goto" => ("goto statements", None),
-        "float" | "double" => ("floating-point types", Some(Hint::UseIntegers)),
+        "float" => ("floats", Some(Hint::UseDouble)),
         "new" | "delete" | "nullptr" | "NULL" => ("pointers", None),
         "->" => ("pointers", Some(Hint::UseReference)),
         "\"" => ("strings", None),

@@ -70,9 +70,7 @@ impl Interpreter {
             Ok((place, value))
         })?;
         match [then.lifetime, otherwise.lifetime] {
-            [Lifetime::Variable, Lifetime::Variable]
-                if then.ty == otherwise.ty && !matches!(then.ty, Type::Double(_)) =>
-            {
+            [Lifetime::Variable, Lifetime::Variable] if then.ty == otherwise.ty => {
                 Ok(self.either(condition, then, otherwise))
             }
             lifetimes => {

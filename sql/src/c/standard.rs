@@ -1,16 +1,39 @@
-//! The functions of the standard library: `abs`, `labs`, `llabs`, `std::min` and `std::max`.
+//! The functions of the standard library: `abs` and its like, `std::min`, `std::max`, and those of `<math.h>`.
 
 use super::ast::{Arithmetic, Expression};
+use super::expression::{double, proved};
 use super::graph::Id;
 use super::interpreter::Interpreter;
 use super::memory::{Lifetime, Place, Value};
 use super::types::{Integer, Type};
 use super::{Result, refuse};
 use crate::hint::Hint;
-use crate::{Comparison, Span};
+use crate::{Binary, Comparison, Op, Rounding, Span, Unary};
 
 /// The name that the lexer gives to `abs` where the headers declare it for `int` alone.
 pub const INT_ABS: &str = "::abs";
+
+/// A function of doubles, on its arguments' numbers.
+fn math(name: &str) -> Option<Op<usize>> {
+    let unary = match name {
+        "pow" => return Some(Op::Binary(Binary::Power, 0, 1)),
+        "fmod" => return Some(Op::Binary(Binary::FloatRemainder, 0, 1)),
+        "fmin" => return Some(Op::Binary(Binary::Min, 0, 1)),
+        "fmax" => return Some(Op::Binary(Binary::Max, 0, 1)),
+        "fabs" => Unary::Abs,
+        "sqrt" => Unary::Sqrt,
+        "exp" => Unary::Exp,
+        "log" => Unary::Ln,
+        "log2" => Unary::Log2,
+        "log10" => Unary::Log10,
+        "floor" => Unary::Whole(Rounding::Floor),
+        "ceil" => Unary::Whole(Rounding::Ceiling),
+        "trunc" => Unary::Whole(Rounding::TowardZero),
+        "round" => Unary::Whole(Rounding::HalfAway),
+        _ => return None,
+    };
+    Some(Op::Unary(unary, 0))
+}
 
 /// For `min` or `max`, the comparison under which it gives its first argument.
 pub fn extremum(name: &str) -> Option<Comparison> {
@@ -28,12 +51,26 @@ impl Interpreter {
                 let (is_first, [(_, a), (_, b)]) = self.extremum_arguments(comparison, [a, b], span)?;
                 return self.choose(is_first, a, b, span);
             }
+            _ if let Some(op) = math(name).filter(|op| op.operands().count() == arguments.len()) => {
+                let start = self.mark();
+                let argument = |argument| {
+                    let value =
+                        self.unsequenced(start, span, |interpreter| interpreter.initialised(argument, &Type::Double));
+                    Ok(value?.cells[0])
+                };
+                let ids = arguments.iter().map(argument).collect::<Result<Vec<Id>>>()?;
+                self.graph.span = span;
+                return proved(
+                    (self.graph.word_bits == 64).then(|| double(self.graph.apply(op.map(|&at| ids[at])))),
+                    span,
+                );
+            }
             ("abs" | INT_ABS, [argument]) => self.value(argument)?,
             ("labs", [argument]) => self.initialised(argument, &Type::Integer(Integer::LONG))?,
             ("llabs", [argument]) => self.initialised(argument, &Type::Integer(Integer::LONG_LONG))?,
             _ => {
                 let message = format!(
-                    "there is no function {name} of {} arguments; only abs, labs, llabs, min and max are built in",
+                    "there is no function {name} of {} arguments; only abs, min, max and some of <math.h> are built in",
                     arguments.len()
                 );
                 return refuse(span, message, None);
@@ -54,7 +91,7 @@ impl Interpreter {
     /// `min` and `max` give a reference to one of their arguments.
     pub fn extremum_place(&mut self, comparison: Comparison, arguments: [&Expression; 2], span: Span) -> Result<Place> {
         let (is_first, [(first, a), (second, b)]) = self.extremum_arguments(comparison, arguments, span)?;
-        if let Type::Double(_) = a.ty {
+        if a.ty == Type::Double && [&first, &second].iter().any(|place| place.lifetime != Lifetime::Variable) {
             let value = self.choose(is_first, a, b, span)?;
             return Ok(Place { lifetime: Lifetime::Expression, ..self.temporary(value, span)? });
         }
@@ -74,7 +111,7 @@ impl Interpreter {
         let first = self.place(first)?;
         let second = self.unsequenced(start, span, |interpreter| interpreter.place(second))?;
         let (a, b) = (self.read(&first, span)?, self.read(&second, span)?);
-        if a.ty != b.ty && !matches!((&a.ty, &b.ty), (Type::Double(_), Type::Double(_))) {
+        if a.ty != b.ty {
             return refuse(span, "min and max take two arguments of the same type", Hint::CastArguments);
         }
         Ok((self.compare(comparison, a.clone(), b.clone(), span)?, [(first, a), (second, b)]))

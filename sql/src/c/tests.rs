@@ -5,6 +5,7 @@ mod integers;
 mod operation_counts;
 mod references;
 mod refusals;
+mod state_functions;
 
 use super::{Library, Result};
 use crate::{Expr, FaultKind, Program, Span, Type};

@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use super::double::Double;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Integer {
     /// 1 for `bool`.
@@ -70,13 +68,12 @@ impl Integer {
     }
 }
 
-/// A value is a list of cells, one for each integer in it.
+/// A value is a list of cells, one for each number in it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
     Void,
     Integer(Integer),
-    /// What a literal such as `0.8` makes. No variable has this type, so it holds the value itself and has no cells.
-    Double(Double),
+    Double,
     Struct(Rc<Struct>),
     Array(Rc<Type>, usize),
 }
@@ -84,7 +81,7 @@ pub enum Type {
 #[derive(Debug)]
 pub struct Struct {
     pub fields: Vec<Field>,
-    cells: Vec<Integer>,
+    cells: Vec<Type>,
     layout: Layout,
 }
 
@@ -137,7 +134,7 @@ impl Type {
         match self {
             Type::Void => scalar(0, 1),
             Type::Integer(integer) => scalar(1, integer.bits.div_ceil(8) as usize),
-            Type::Double(_) => scalar(0, 8),
+            Type::Double => scalar(1, 8),
             Type::Struct(definition) => definition.layout,
             Type::Array(element, length) => {
                 let one = element.layout();
@@ -146,13 +143,17 @@ impl Type {
         }
     }
 
-    pub fn cells(&self) -> Vec<Integer> {
-        match self {
-            Type::Void | Type::Double(_) => Vec::new(),
-            Type::Integer(integer) => vec![*integer],
+    pub fn is_number(&self) -> bool {
+        matches!(self, Type::Integer(_) | Type::Double)
+    }
 
+    /// The type of each.
+    pub fn cells(&self) -> Vec<Type> {
+        match self {
+            Type::Void => Vec::new(),
+            Type::Integer(_) | Type::Double => vec![self.clone()],
             Type::Struct(definition) => definition.cells.clone(),
-            Type::Array(element, length) => element.cells().repeat(*length),
+            Type::Array(element, length) => vec![element.cells(); *length].concat(),
         }
     }
 
@@ -161,7 +162,7 @@ impl Type {
         match self {
             Type::Void => "void",
             Type::Integer(_) => "an integer",
-            Type::Double(_) => "a double",
+            Type::Double => "a double",
             Type::Struct(_) => "a struct",
             Type::Array(..) => "an array",
         }

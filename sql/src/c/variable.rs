@@ -124,9 +124,6 @@ impl Interpreter {
                 Hint::AutoReference,
             );
         }
-        if let Type::Double(_) = value.ty {
-            return refuse(span, "a variable cannot hold a double", None);
-        }
         self.allocate(value, constant, span)
     }
 

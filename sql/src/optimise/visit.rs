@@ -14,7 +14,7 @@ pub fn over_terms(pattern: &mut Match) -> impl Iterator<Item = &mut Expr> {
 /// Each expression, and the input whose columns it reads; `None` for the columns of all inputs.
 pub fn expressions(operator: &mut Operator) -> Vec<(Option<usize>, &mut Expr)> {
     fn of_aggregate(aggregate: &mut Aggregate) -> Vec<&mut Expr> {
-        aggregate.filter.iter_mut().chain([&mut aggregate.argument]).collect()
+        aggregate.expressions().collect()
     }
     fn of_keys(keys: &mut [Vec<Expr>]) -> impl Iterator<Item = (Option<usize>, &mut Expr)> {
         keys.iter_mut().enumerate().flat_map(|(side, keys)| keys.iter_mut().map(move |key| (Some(side), key)))
@@ -38,6 +38,7 @@ pub fn expressions(operator: &mut Operator) -> Vec<(Option<usize>, &mut Expr)> {
             let functions = over.functions.iter_mut().flat_map(|function| match function {
                 OverFunction::Aggregate(aggregate, _) => of_aggregate(aggregate),
                 OverFunction::Lag { value, default, .. } => vec![value, default],
+                OverFunction::Recurrence(_, arguments) => arguments.iter_mut().collect(),
                 OverFunction::RowNumber => Vec::new(),
             });
             functions.chain(&mut over.keys).collect()

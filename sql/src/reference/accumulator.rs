@@ -3,53 +3,97 @@
 use super::context::Context;
 use super::row::Row;
 use crate::word::fit;
-use crate::{Aggregate, AggregateKind, Fault, Program, Span, Value, Word};
+use crate::{Aggregate, AggregateKind, Expr, Fault, Program, Span, Value, Word};
 
-/// An aggregate of the values so far, exact however large; `None` before the first.
-pub type Total = Option<i128>;
+/// An aggregate of some rows.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Total {
+    #[default]
+    Empty,
+    /// However large.
+    Exact(i128),
+    /// Those of a monoid.
+    Words(Vec<Word>),
+}
 
 pub struct Accumulator {
     kind: AggregateKind,
-    argument: Program,
+    arguments: Program,
     filter: Option<Program>,
+    /// Over the older words and the newer, if it is a monoid.
+    combine: Option<Program>,
     span: Span,
 }
 
 impl Accumulator {
     pub fn new(aggregate: &Aggregate) -> Self {
-        let Aggregate { kind, argument, filter, span } = aggregate;
-        let filter = filter.as_ref().map(|filter| Program::new([filter]));
-        Accumulator { kind: *kind, argument: Program::new([argument]), filter, span: *span }
+        let Aggregate { kind, span, .. } = *aggregate;
+        let words: Vec<Expr> = (0..2 * kind.words()).map(|column| Expr::column(column, span)).collect();
+        let (older, newer) = words.split_at(kind.words());
+        let combine = (!kind.is_plain()).then(|| Program::new(&kind.combine(older, newer, span)));
+        let filter = aggregate.filter.as_ref().map(|filter| Program::new([filter]));
+        Accumulator { kind, arguments: Program::new(aggregate.arguments()), filter, combine, span }
     }
 
-    /// What a row gives the aggregate: NULL if it is not to be seen.
-    pub fn argument(&self, row: &Row, context: &Context) -> Value {
-        match &self.filter {
-            Some(filter) if !context.holds(filter, &row.values)? => Ok(None),
-            _ => context.value(&self.argument, &row.values),
+    /// Whether its value depends on how its rows are grouped as they are combined.
+    pub fn rounds(&self) -> bool {
+        matches!(self.kind, AggregateKind::FloatSum | AggregateKind::Moments { .. })
+    }
+
+    /// The aggregate of this row alone.
+    pub fn of_row(&self, row: &Row, context: &Context) -> Result<Total, Fault> {
+        if let Some(filter) = &self.filter
+            && !context.holds(filter, &row.values)?
+        {
+            return Ok(Total::Empty);
         }
-    }
-
-    pub fn add(&self, total: Total, argument: Word) -> Total {
-        let Some(new) = argument.map(i128::from) else { return total };
-        Some(match (self.kind, total) {
-            (AggregateKind::Count, _) => total.unwrap_or(0) + 1,
-            (AggregateKind::Last, _) | (_, None) => new,
-            (AggregateKind::Sum, Some(old)) => old + new,
-            (AggregateKind::Min, Some(old)) => old.min(new),
-            (AggregateKind::Max, Some(old)) => old.max(new),
-            (AggregateKind::First, Some(old)) => old,
+        let words: Vec<Word> = context.values(&self.arguments, &row.values).into_iter().collect::<Result<_, _>>()?;
+        Ok(match words[0] {
+            None => Total::Empty,
+            Some(_) if self.kind == AggregateKind::Count => Total::Exact(1),
+            Some(word) if self.combine.is_none() => Total::Exact(word.into()),
+            Some(_) => Total::Words(words),
         })
     }
 
-    pub fn result(&self, total: Total, context: &Context) -> Value {
-        let total = total.or((self.kind == AggregateKind::Count).then_some(0));
-        total.map_or(Ok(None), |total| fit(total, context.word_bits, self.span))
+    pub fn combine(&self, older: &Total, newer: &Total) -> Result<Total, Fault> {
+        Ok(match (older, newer, &self.combine) {
+            (&Total::Exact(old), &Total::Exact(new), _) => Total::Exact(match self.kind {
+                AggregateKind::Min => old.min(new),
+                AggregateKind::Max => old.max(new),
+                AggregateKind::First => old,
+                AggregateKind::Last => new,
+                _ => old + new,
+            }),
+            (Total::Words(old), Total::Words(new), Some(program)) => {
+                let row: Vec<Value> = old.iter().chain(new).copied().map(Ok).collect();
+                Total::Words(program.evaluate(&row, &[], 64).into_iter().collect::<Result<_, _>>()?)
+            }
+            (Total::Empty, total, _) | (total, ..) => total.clone(),
+        })
     }
 
-    /// The aggregate of some arguments, oldest first.
-    pub fn over(&self, arguments: impl Iterator<Item = Word>, context: &Context) -> Value {
-        self.result(arguments.fold(None, |total, argument| self.add(total, argument)), context)
+    /// Of some runs of rows, one after another.
+    pub fn in_order<'t>(&self, totals: impl IntoIterator<Item = &'t Total>) -> Result<Total, Fault> {
+        totals.into_iter().try_fold(Total::Empty, |older, newer| self.combine(&older, newer))
+    }
+
+    /// Of the latest `size` of these runs: an even number of them in two halves, and of an odd number the last one apart.
+    pub fn in_halves(&self, totals: &[Total], size: usize) -> Result<Total, Fault> {
+        if !self.rounds() || size == 1 || totals.is_empty() {
+            return self.in_order(&totals[totals.len().saturating_sub(size)..]);
+        }
+        let newer = if size.is_multiple_of(2) { size / 2 } else { 1 };
+        let older = self.in_halves(&totals[..totals.len().saturating_sub(newer)], size - newer)?;
+        self.combine(&older, &self.in_halves(totals, newer)?)
+    }
+
+    pub fn result(&self, total: &Total, context: &Context) -> Value {
+        match total {
+            Total::Empty => Ok((self.kind == AggregateKind::Count).then_some(0)),
+            Total::Exact(total) => fit(*total, context.word_bits, self.span),
+            Total::Words(words) => Ok(words[self.kind.word()]),
+        }
     }
 }
 
@@ -62,20 +106,21 @@ impl Accumulators {
     }
 
     pub fn empty(&self) -> Vec<Total> {
-        vec![None; self.0.len()]
+        vec![Total::Empty; self.0.len()]
     }
 
-    pub fn arguments(&self, row: &Row, context: &Context) -> Result<Vec<Word>, Fault> {
-        self.0.iter().map(|accumulator| accumulator.argument(row, context)).collect()
+    pub fn of_row(&self, row: &Row, context: &Context) -> Result<Vec<Total>, Fault> {
+        self.0.iter().map(|accumulator| accumulator.of_row(row, context)).collect()
     }
 
-    pub fn add(&self, totals: &mut [Total], arguments: &[Word]) {
-        for ((accumulator, total), argument) in self.0.iter().zip(totals).zip(arguments) {
-            *total = accumulator.add(*total, *argument);
+    pub fn add(&self, totals: &mut [Total], newer: &[Total]) -> Result<(), Fault> {
+        for ((accumulator, total), newer) in self.0.iter().zip(totals).zip(newer) {
+            *total = accumulator.combine(total, newer)?;
         }
+        Ok(())
     }
 
     pub fn results(&self, totals: Vec<Total>, context: &Context) -> impl Iterator<Item = Value> {
-        self.0.iter().zip(totals).map(|(accumulator, total)| accumulator.result(total, context))
+        self.0.iter().zip(totals).map(|(accumulator, total)| accumulator.result(&total, context))
     }
 }

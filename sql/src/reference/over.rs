@@ -5,6 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use super::accumulator::{Accumulator, Total};
 use super::context::Context;
 use super::executor::Executor;
+use super::range_frame::RangeFrame;
 use super::row::{Key, Row, Time, TimeColumn};
 use super::{Cause, State};
 use crate::word::fit;
@@ -26,15 +27,29 @@ pub struct OverExecutor {
 
 enum Function {
     Aggregate(Accumulator, Frame),
-    Lag { value: Program, rows: usize, default: Program },
+    Lag {
+        value: Program,
+        rows: usize,
+        default: Program,
+    },
     RowNumber,
+    /// Its rule gives the next words, and then the result.
+    Recurrence {
+        arguments: Program,
+        rule: Program,
+        initial: Word,
+    },
 }
 
 /// What one function remembers of one key.
 #[derive(Clone, Default)]
 struct History {
-    /// The arguments in a bounded frame, oldest first.
-    frame: VecDeque<(Time, Word)>,
+    rows: i128,
+    /// A lag's values, oldest first, or a recurrence's words.
+    words: VecDeque<Word>,
+    /// The rows of a ROWS frame, oldest first.
+    frame: VecDeque<Total>,
+    range: RangeFrame,
     /// Of an unbounded frame.
     total: Total,
 }
@@ -44,40 +59,51 @@ impl Function {
         matches!(self, Function::Aggregate(_, Frame::Range(_) | Frame::RangeUnbounded))
     }
 
-    fn remember(&self, history: &mut History, row: &Row, time: TimeColumn, context: &Context) -> Result<(), Fault> {
-        let History { frame, total } = history;
-        let now = time.of(row);
-        match self {
-            Function::RowNumber => *total = Some(total.unwrap_or(0) + 1),
+    /// Takes a row in, and gives its value unless that waits for its peers.
+    fn take(&self, history: &mut History, row: &Row, time: TimeColumn, context: &Context) -> Result<Value, Fault> {
+        let History { rows, words, frame, range, total } = history;
+        *rows += 1;
+        Ok(match self {
+            Function::RowNumber => fit(*rows, context.word_bits, Span::default()),
             Function::Aggregate(aggregate, Frame::Unbounded | Frame::RangeUnbounded) => {
-                *total = aggregate.add(*total, aggregate.argument(row, context)?);
+                *total = aggregate.combine(total, &aggregate.of_row(row, context)?)?;
+                aggregate.result(total, context)
             }
-            Function::Aggregate(aggregate, Frame::Rows(rows)) => {
-                frame.push_back((now, aggregate.argument(row, context)?));
-                frame.drain(..frame.len().saturating_sub(*rows));
+            Function::Aggregate(aggregate, Frame::Rows(size)) => {
+                frame.push_back(aggregate.of_row(row, context)?);
+                frame.drain(..frame.len().saturating_sub(*size));
+                aggregate.result(&aggregate.in_halves(frame.make_contiguous(), *size)?, context)
             }
             Function::Aggregate(aggregate, Frame::Range(ticks)) => {
-                frame.push_back((now, aggregate.argument(row, context)?));
-                frame.drain(..frame.partition_point(|(then, _)| now - then > time.ticks(*ticks)));
+                range.push(aggregate, (time.of(row), aggregate.of_row(row, context)?), time.ticks(*ticks))?;
+                Ok(None)
             }
-            Function::Lag { value, rows, .. } => {
-                frame.push_back((now, context.value(value, &row.values)?));
-                frame.drain(..frame.len().saturating_sub(rows + 1));
+            Function::Lag { value, rows, default } => {
+                words.push_back(context.value(value, &row.values)?);
+                let earlier = (words.len() > *rows).then(|| words.pop_front().flatten());
+                earlier.map_or_else(|| context.value(default, &row.values), Ok)
             }
-        }
-        Ok(())
+            Function::Recurrence { arguments, rule, initial } => {
+                words.resize(rule.results.len() - 1, *initial);
+                let columns: Vec<Value> =
+                    words.drain(..).map(Ok).chain(context.values(arguments, &row.values)).collect();
+                let mut next = context.values(rule, &columns);
+                let result = next.pop().expect("a rule has a result");
+                *words = next.into_iter().collect::<Result<_, _>>()?;
+                result
+            }
+        })
     }
 
-    fn value(&self, History { frame, total }: &History, row: &Row, context: &Context) -> Value {
-        match self {
-            Function::RowNumber => fit(total.unwrap_or(0), context.word_bits, Span::default()),
-            Function::Aggregate(aggregate, Frame::Unbounded | Frame::RangeUnbounded) => {
-                aggregate.result(*total, context)
+    /// The value of a row whose peers have come.
+    fn with_peers(&self, history: &History, early: Value, context: &Context) -> Result<Value, Fault> {
+        Ok(match self {
+            Function::Aggregate(aggregate, Frame::RangeUnbounded) => aggregate.result(&history.total, context),
+            Function::Aggregate(aggregate, Frame::Range(_)) => {
+                aggregate.result(&history.range.total(aggregate)?, context)
             }
-            Function::Aggregate(aggregate, _) => aggregate.over(frame.iter().map(|(_, word)| *word), context),
-            Function::Lag { rows, .. } if frame.len() > *rows => Ok(frame[0].1),
-            Function::Lag { default, .. } => context.value(default, &row.values),
-        }
+            _ => early,
+        })
     }
 }
 
@@ -89,6 +115,11 @@ impl OverExecutor {
                 Function::Lag { value: Program::new([value]), rows: *rows, default: Program::new([default]) }
             }
             OverFunction::RowNumber => Function::RowNumber,
+            OverFunction::Recurrence(recurrence, arguments) => Function::Recurrence {
+                arguments: Program::new(arguments),
+                rule: Program::new(recurrence.next.iter().chain([&recurrence.result])),
+                initial: recurrence.is_zeroed.then_some(0),
+            },
         };
         let functions = over.functions.iter().map(function).collect();
         let reach = |function: &OverFunction| match function {
@@ -114,8 +145,7 @@ impl Executor for OverExecutor {
         let fresh = || vec![History::default(); self.functions.len()];
         let mut values = Vec::new();
         for (function, history) in self.functions.iter().zip(self.partitions.entry(key.clone()).or_insert_with(fresh)) {
-            function.remember(history, row, self.time, context)?;
-            values.push(if function.sees_peers() { Ok(None) } else { function.value(history, row, context) });
+            values.push(function.take(history, row, self.time, context)?);
         }
         if self.functions.iter().any(Function::sees_peers) {
             let now = self.time.of(row);
@@ -133,12 +163,8 @@ impl Executor for OverExecutor {
         if self.waiting.first().is_some_and(|(row, ..)| self.time.of(row) < progress) {
             for (row, key, values) in self.waiting.drain(..) {
                 let functions = self.functions.iter().zip(&self.partitions[&key]).zip(values);
-                let values =
-                    functions.map(
-                        |((function, history), early)| {
-                            if function.sees_peers() { function.value(history, &row, context) } else { early }
-                        },
-                    );
+                let values = functions.map(|((function, history), early)| function.with_peers(history, early, context));
+                let values: Vec<Value> = values.collect::<Result<_, _>>()?;
                 out.push((self.time.of(&row), row.extended(values)));
             }
         }

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::accumulator::{Accumulators, Total};
+use super::accumulator::{Accumulator, Accumulators, Total};
 use super::context::Context;
 use super::executor::Executor;
 use super::row::{Key, Row};
 use super::{Cause, State};
-use crate::{Program, RowExtent, RowWindow, Word};
+use crate::{Program, RowExtent, RowWindow};
 
 pub struct RowWindowExecutor {
     keys: Program,
@@ -16,16 +16,17 @@ pub struct RowWindowExecutor {
 }
 
 enum Windows {
-    /// For each key, its count of rows and the arguments of the latest.
-    Tuples {
-        size: usize,
-        advance: usize,
-        latest: HashMap<Key, (usize, VecDeque<Vec<Word>>)>,
-    },
-    Until {
-        condition: Program,
-        open: HashMap<Key, Vec<Total>>,
-    },
+    Tuples { size: usize, advance: usize, latest: HashMap<Key, Latest> },
+    Until { condition: Program, open: HashMap<Key, Vec<Total>> },
+}
+
+/// A key's rows, in panes of as many as divide both the size and the advance.
+#[derive(Default)]
+struct Latest {
+    count: usize,
+    /// For each aggregate: the open pane, and those of a window before it.
+    pane: Vec<Total>,
+    panes: Vec<VecDeque<Total>>,
 }
 
 impl RowWindowExecutor {
@@ -47,22 +48,28 @@ impl RowWindowExecutor {
 impl Executor for RowWindowExecutor {
     fn take(&mut self, _: usize, row: &Row, context: &Context, out: &mut Vec<Row>) -> Result<(), Cause> {
         let key = context.key(&self.keys, row)?;
-        let arguments = self.aggregates.arguments(row, context)?;
+        let arguments = self.aggregates.of_row(row, context)?;
         let closed = match &mut self.windows {
             Windows::Tuples { size, advance, latest } => {
-                let (count, rows) = latest.entry(key).or_default();
+                let Latest { count, pane, panes } = latest.entry(key).or_default();
+                let (length, aggregates) = (num_integer::gcd(*size, *advance), &self.aggregates.0);
+                pane.resize(aggregates.len(), Total::Empty);
+                panes.resize(aggregates.len(), VecDeque::new());
+                self.aggregates.add(pane, &arguments)?;
                 *count += 1;
-                rows.push_back(arguments);
-                rows.drain(..rows.len().saturating_sub(*size));
-                (*count >= *size && (*count - *size).is_multiple_of(*advance)).then(|| {
-                    let mut totals = self.aggregates.empty();
-                    rows.iter().for_each(|arguments| self.aggregates.add(&mut totals, arguments));
-                    totals
-                })
+                for (own, total) in panes.iter_mut().zip(pane).filter(|_| count.is_multiple_of(length)) {
+                    own.push_back(std::mem::take(total));
+                    own.drain(..own.len().saturating_sub(*size / length));
+                }
+                let total = |(aggregate, own): (&Accumulator, &mut VecDeque<Total>)| {
+                    aggregate.in_halves(own.make_contiguous(), *size / length)
+                };
+                let closes = *count >= *size && (*count - *size).is_multiple_of(*advance);
+                closes.then(|| aggregates.iter().zip(panes).map(total).collect::<Result<_, _>>()).transpose()?
             }
             Windows::Until { condition, open } => {
                 let totals = open.entry(key).or_insert_with(|| self.aggregates.empty());
-                self.aggregates.add(totals, &arguments);
+                self.aggregates.add(totals, &arguments)?;
                 context.holds(condition, &row.values)?.then(|| std::mem::replace(totals, self.aggregates.empty()))
             }
         };

@@ -112,7 +112,7 @@ impl<'a> Definitions<'a> {
     }
 
     pub fn blank(&self) -> MatchState {
-        let term = TermState { positions: VecDeque::new(), total: Ok(None) };
+        let term = TermState { positions: VecDeque::new(), total: Ok(Total::Empty) };
         MatchState { terms: vec![term; self.readers.len()], fields: vec![Some(0); self.recognize.state_fields] }
     }
 
@@ -179,10 +179,10 @@ impl<'a> Definitions<'a> {
                 positions.truncate(last.offset + 1);
             }
             (Term::Aggregate { variable, .. }, TermReader::Aggregate(aggregate), Some(row)) if counts(*variable) => {
-                *total = total.and_then(|total| Ok(aggregate.add(total, aggregate.argument(row, context)?)));
+                *total = total.clone().and_then(|total| aggregate.combine(&total, &aggregate.of_row(row, context)?));
             }
             (Term::StateAfter { variable, field }, ..) if *variable == matched.variable => {
-                *total = Ok(state.fields[*field].map(i128::from));
+                *total = Ok(Total::Words(vec![state.fields[*field]]));
             }
             _ => {}
         }
@@ -212,12 +212,14 @@ impl<'a> Definitions<'a> {
                 (Term::Current(_), _) => read(here, 0),
                 (Term::Previous { rows, .. }, _) => read(here, *rows),
                 (Term::First(end) | Term::Last(end), _) => read(positions.get(end.offset).copied(), end.back),
-                (_, TermReader::Aggregate(aggregate)) => total.and_then(|total| aggregate.result(total, context)),
+                (_, TermReader::Aggregate(aggregate)) => {
+                    total.clone().and_then(|total| aggregate.result(&total, context))
+                }
                 (Term::Classifier, _) => {
                     Ok(current.map(|matched| self.recognize.variables[matched.variable].classifier))
                 }
                 (Term::State(field), _) => Ok(state.fields[*field]),
-                _ => total.map(|word| word.map(|word| word as i64)),
+                _ => Ok(if let Ok(Total::Words(words)) = total { words[0] } else { None }),
             };
         }
         values

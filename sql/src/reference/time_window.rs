@@ -21,12 +21,19 @@ pub struct TimeWindowExecutor {
     keys: Program,
     aggregates: Accumulators,
     /// By start.
-    open: BTreeMap<Time, HashMap<Key, Vec<Total>>>,
+    open: BTreeMap<Time, HashMap<Key, Group>>,
     /// The keys of the open windows, in the order in which they came. One loses its place when it is in none.
     order: IndexSet<Key>,
     /// Each key that has a row in a pane of an open window, after the pane's start.
     panes: BTreeSet<(Time, Key)>,
     most_panes: usize,
+}
+
+/// A key's rows in one window. Each pane is added up by itself.
+struct Group {
+    earlier: Vec<Total>,
+    pane: Time,
+    latest: Vec<Total>,
 }
 
 impl TimeWindowExecutor {
@@ -61,16 +68,21 @@ impl Executor for TimeWindowExecutor {
     fn take(&mut self, _: usize, row: &Row, context: &Context, _: &mut Vec<Row>) -> Result<(), Cause> {
         let time = self.time.of(row);
         let key = context.key(&self.keys, row)?;
-        let arguments = self.aggregates.arguments(row, context)?;
-        let mut start = self.first_open_at(time);
+        let arguments = self.aggregates.of_row(row, context)?;
+        let (mut start, pane) = (self.first_open_at(time), self.pane_start(time));
         if start <= time {
-            self.panes.insert((self.pane_start(time), key.clone()));
+            self.panes.insert((pane, key.clone()));
             self.order.insert(key.clone());
             self.most_panes = self.most_panes.max(self.panes.len());
         }
         while start <= time {
-            let window = self.open.entry(start).or_default();
-            self.aggregates.add(window.entry(key.clone()).or_insert_with(|| self.aggregates.empty()), &arguments);
+            let empty = || Group { earlier: self.aggregates.empty(), pane, latest: self.aggregates.empty() };
+            let group = self.open.entry(start).or_default().entry(key.clone()).or_insert_with(empty);
+            if std::mem::replace(&mut group.pane, pane) != pane {
+                self.aggregates
+                    .add(&mut group.earlier, &std::mem::replace(&mut group.latest, self.aggregates.empty()))?;
+            }
+            self.aggregates.add(&mut group.latest, &arguments)?;
             start += self.slide;
         }
         Ok(())
@@ -81,7 +93,10 @@ impl Executor for TimeWindowExecutor {
             let (start, mut groups) = window.remove_entry();
             let bounds =
                 [start, start + self.size].map(|time| fit(time / self.time.tick, context.word_bits, self.span));
-            for (key, totals) in self.order.iter().filter_map(|key| groups.remove_entry(key)) {
+            for (key, Group { earlier: mut totals, latest, .. }) in
+                self.order.iter().filter_map(|key| groups.remove_entry(key))
+            {
+                self.aggregates.add(&mut totals, &latest)?;
                 let group = bounds.into_iter().chain(key.into_iter().map(Ok));
                 let row = Row::new(context.row, group.chain(self.aggregates.results(totals, context)));
                 out.push((start + self.size, row));

@@ -25,11 +25,13 @@ pub enum Statement {
     Output(View),
 }
 
+pub type ColumnType = (Type, Option<usize>);
+
 #[derive(Debug)]
 pub struct Stream {
     pub name: Name,
-    /// A stream that is already running needs no types.
-    pub columns: Vec<(Name, Option<Type>)>,
+    /// A stream that is already running needs no types. An array has its length.
+    pub columns: Vec<(Name, Option<ColumnType>)>,
     /// Each after so many of `columns`.
     pub computed: Vec<(usize, Name, Expr)>,
     /// The time column, and what follows AS.
@@ -229,6 +231,9 @@ pub enum Kind {
     },
     /// `*` or `table.*`.
     Star(Option<Name>),
+    Array(Vec<Expr>),
+    /// An array, and an index.
+    Element(Expr, Expr),
     Negate(Expr),
     Not(Expr),
     Arithmetic(Expr, Vec<(Arithmetic, Expr)>),

@@ -75,7 +75,7 @@ impl Parser<'_> {
             ("= == <> != < <= > >= BETWEEN IN NOT", Precedence::Comparison),
             ("+ -", Precedence::Sum),
             ("* / %", Precedence::Product),
-            ("::", Precedence::Operand),
+            (":: [", Precedence::Operand),
         ];
         if self.at("AT TIME ZONE") {
             return Ok(Some(Precedence::Operand));
@@ -93,6 +93,10 @@ impl Parser<'_> {
             Precedence::Product => self.arithmetic(left, &PRODUCTS, Precedence::Operand),
             Precedence::Operand if self.eat("AT TIME ZONE") => {
                 Ok(Kind::AtZone { time: left, zone: self.text("a zone's name in single quotes")? })
+            }
+            Precedence::Operand if self.eat("[") => {
+                let index = self.expression()?;
+                self.expect("]").map(|()| Kind::Element(left, index))
             }
             Precedence::Operand => {
                 self.take();
@@ -159,6 +163,9 @@ impl Parser<'_> {
             Kind::Not(self.at_least(Precedence::Is)?)
         } else if self.at_any("+ -") {
             self.signed()?
+        } else if self.eat("ARRAY [") {
+            let elements = self.list(Self::expression)?;
+            self.expect("]").map(|()| Kind::Array(elements))?
         } else if self.eat("CASE") {
             self.case()?
         } else if let Some(literal) = self.literal()? {

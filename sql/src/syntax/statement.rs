@@ -112,7 +112,7 @@ impl Parser<'_> {
             stream.computed.push((stream.columns.len(), name, self.expression()?));
             return self.clause("COMMENT", |p| p.text("a comment in single quotes")).map(drop);
         }
-        stream.columns.push((name, if self.at_any(", )") { None } else { Some(self.data_type()?) }));
+        stream.columns.push((name, if self.at_any(", )") { None } else { Some(self.column_type()?) }));
         self.refuse("PRIMARY KEY", "the engine does not check keys", Hint::DropPrimaryKey)?;
         self.refuse("NOT NULL", "every column may be NULL", Hint::DropNotNull)?;
         self.refuse("DEFAULT", "a column cannot have a default", Hint::DefaultByCoalesce)?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use weir_sql::reference::{Cause, Evaluator};
-use weir_sql::{Diagnostic, Parameter, Plan, Type, Word};
+use weir_sql::{Column, Diagnostic, Parameter, Plan, Type, Word};
 
 pub const STREAMS: &str = "
     CREATE STREAM s (t INT, k VARCHAR, a BIGINT, d DECIMAL(8,2), WATERMARK FOR t AS t);
@@ -19,15 +19,17 @@ pub fn plan(query: &str) -> Plan {
     compile(query).unwrap_or_else(|error| panic!("{error}"))
 }
 
-fn cell(plan: &Plan, word: Word, ty: Type) -> String {
-    let Some(word) = word else { return "NULL".to_owned() };
+fn cell(plan: &Plan, words: &[Word], ty: Type) -> String {
+    let Some(word) = words[0] else { return "NULL".to_owned() };
+    let number = words[1..].iter().flatten().fold(i128::from(word), |high, &low| high << 64 | i128::from(low as u64));
     let (scale, sign) = (usize::from(ty.scale()), if word < 0 { "-" } else { "" });
-    let (size, one) = (word.unsigned_abs(), 10u64.pow(ty.scale().into()));
+    let (size, one) = (number.unsigned_abs(), 10u128.pow(ty.scale().into()));
     match ty {
         Type::Text { .. } => plan.dictionary.decode(word).unwrap().into_owned(),
         Type::Boolean => (word == 1).to_string(),
+        Type::Double => format!("{:?}", weir_sql::double::value(word)),
         _ if scale > 0 => format!("{sign}{}.{:0scale$}", size / one, size % one),
-        _ => word.to_string(),
+        _ => number.to_string(),
     }
 }
 
@@ -35,7 +37,8 @@ fn cell(plan: &Plan, word: Word, ty: Type) -> String {
 pub fn run(plan: &Plan, rows: &str) -> String {
     let (mut results, mut dictionary) = (Vec::new(), plan.dictionary.clone());
     let mut sink = |output: usize, words: &[Word]| {
-        let cells = words.iter().zip(&plan.outputs[output].columns).map(|(&word, column)| cell(plan, word, column.ty));
+        let cells = Column::runs(&plan.outputs[output].columns)
+            .flat_map(|(column, run)| words[run].chunks(column.ty.words()).map(|words| cell(plan, words, column.ty)));
         results.push(cells.collect::<Vec<_>>().join(","));
     };
     let mut evaluator = Evaluator::new(plan, false);

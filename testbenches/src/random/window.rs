@@ -35,14 +35,22 @@ fn aggregates(rng: &mut Rng, kinds: &[&str], over: &str, word_bits: u32) -> Vec<
 }
 
 pub fn window(seed: u64, word_bits: u32) -> Trial {
-    let rng = &mut Rng::with_seed(seed);
+    with_aggregates(&mut Rng::with_seed(seed), word_bits, |rng, kinds, over| aggregates(rng, kinds, over, word_bits))
+}
+
+/// `aggregates` gets the kinds that the lanes alone can run in the window, and what must follow each call.
+pub fn with_aggregates(
+    rng: &mut Rng,
+    word_bits: u32,
+    aggregates: impl Fn(&mut Rng, &[&str], &str) -> Vec<String>,
+) -> Trial {
     let keys = rng.pick(&["", "k", "k", "k", "g", "k, g"]);
     let keyed =
         |before: &str, after: &str| if keys.is_empty() { String::new() } else { format!("{before}{keys}{after}") };
     let (listed, partition) = (keyed("", ", "), keyed("PARTITION BY ", " "));
     let condition = format!(" WHERE {}", rng.pick(&["v > 2", "g <> 'a'", "v = 7"]));
     let condition = rng.sometimes(3, condition);
-    let plain = named("a", aggregates(rng, ALL, "", word_bits));
+    let plain = named("a", aggregates(rng, ALL, ""));
     let (slide, rows) = (rng.pick(&[1, 4, 5, 16]), rng.pick(&[1, 2, 3, 4, 7, 12]));
     let size = if rng.bool() { slide * rng.i64(1..6) } else { rng.i64(1..=4 * slide) };
     let mut c = None;
@@ -83,7 +91,7 @@ pub fn window(seed: u64, word_bits: u32) -> Trial {
                 4 => (String::new(), OVER_RANGE),
                 _ => (format!(" RANGE BETWEEN {} PRECEDING AND CURRENT ROW", size - 1), OVER_RANGE),
             };
-            let mut functions = aggregates(rng, kinds, " OVER w", word_bits);
+            let mut functions = aggregates(rng, kinds, " OVER w");
             if rng.bool() {
                 let function = rng.pick(&["LAG(v)", "LAG(d, 3)", "LAG(g, 2)", "LAG(v, 2, -1)", "ROW_NUMBER()"]);
                 functions[0] = format!("{function} OVER ({partition}ORDER BY t)");

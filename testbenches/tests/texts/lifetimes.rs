@@ -4,7 +4,7 @@ use fastrand::Rng;
 use weir::run::{Retention, Run};
 use weir::transport::{Stalls, Transport};
 use weir::{Engine, Query, Workload};
-use weir_files::cell_text;
+use weir_files::cells;
 use weir_sql::Word;
 use weir_testbenches::harness::{seeds, simulated};
 use weir_testbenches::random;
@@ -114,14 +114,13 @@ enum Freeing {
     AtOnce,
 }
 
-/// The results up to any error, and the dictionary's peak. A text that has been freed too soon reads as `?`.
+/// The results up to any error, and the dictionary's peak. A text that has been freed too soon reads as its number.
 fn run(workload: &Workload, rows: &[Row], freeing: Freeing, engine: Option<&mut dyn Transport>) -> (Results, usize) {
     let texts = weir_files::Texts::new(workload.texts.dictionary().clone(), workload.plans[0].word_bits);
     let workload = &Workload { texts, ..workload.clone() };
     let (texts, outputs, mut results) = (&workload.texts, Vec::from_iter(workload.outputs()), vec![]);
     let sink = &mut |output: usize, row: &[Word]| {
-        let cell = |(column, word): (_, &Word)| word.map(|word| cell_text(column, word, texts).unwrap_or("?".into()));
-        results.push((output, outputs[output].columns.iter().zip(row).map(cell).collect()));
+        results.push((output, cells(&outputs[output].columns, row, texts)));
     };
     let mut run = match engine {
         Some(transport) => Run::load(workload, workload.map(&Engine::STANDARD).unwrap(), transport).unwrap(),

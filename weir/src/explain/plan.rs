@@ -66,7 +66,7 @@ pub fn input_layouts(plan: &Plan, mapping: &Mapping) -> Vec<String> {
         let Some(layout) = layout else { continue };
         let word = |(index, &LinkWord { column, factor }): (usize, &LinkWord)| {
             let scaled = if factor == 1 { String::new() } else { format!(" × {factor}") };
-            format!("w{index} {}{scaled}", stream.columns[stream.used[column]].name)
+            format!("w{index} {}{scaled}", stream.columns[stream.used[column]].label())
         };
         let beats = layout.beats().count();
         for (words, number) in layout.beats().zip(1..) {
@@ -90,7 +90,7 @@ pub fn wide_output_layouts(plan: &Plan, mapping: &Mapping) -> Vec<String> {
         for beat in 0..beats {
             let word = |index: usize| {
                 let column = words.iter().position(|&word| word == beat * link_words + index)?;
-                Some(format!("w{index} {}", output.columns[column].name))
+                Some(format!("w{index} {}", output.columns[column].label()))
             };
             let words: Vec<String> = (0..link_words).filter_map(word).collect();
             let line = format!("{} (tdest {tdest}, beat {} of {beats}): {}", output.name, beat + 1, words.join(", "));

@@ -113,8 +113,10 @@ fn values(workload: &Workload, link: Link) -> Vec<String> {
 }
 
 /// The line for the column in one word of a beat.
-fn column(link: Link, word: u32, Column { name, ty }: &Column) -> String {
+fn column(link: Link, word: u32, column: &Column) -> String {
+    let (name, ty) = (&column.label(), &column.ty);
     let unit = match ty {
+        Type::Double => ", as its binary64 magnitude, negated as an integer if it is negative".to_owned(),
         Type::Decimal { scale, .. } if *scale > 0 => format!(", in units of 1e-{scale}"),
         Type::Date => ", in days since 1970".to_owned(),
         Type::Timestamp { precision: 0 } => ", in seconds since 1970".to_owned(),

@@ -90,7 +90,7 @@ impl Tracer<'_> {
                 let function = |function: &OverFunction| match function {
                     OverFunction::Aggregate(aggregate, _) => self.aggregate(aggregate, &input),
                     OverFunction::Lag { value, .. } => self.one(value, &input),
-                    OverFunction::RowNumber => Origins::new(),
+                    OverFunction::RowNumber | OverFunction::Recurrence(..) => Origins::new(),
                 };
                 over.functions.iter().map(function).collect()
             }

@@ -1,7 +1,7 @@
 //! Seeded rows that suit a query: values near its constants, and times at the pace of its windows.
 
 use fastrand::Rng;
-use weir_sql::{Stream, Type, Word};
+use weir_sql::{Stream, Type, Word, double};
 
 use super::hints::Hints;
 use crate::Workload;
@@ -47,6 +47,12 @@ impl Sample {
             let index = *generator.random.choice(&read)?;
             let stream = &streams[index];
             let mut row: Vec<Word> = (0..stream.used.len()).map(|column| generator.cell(index, column)).collect();
+            // A wide DECIMAL's high word follows from its low one.
+            for (at, pair) in stream.used.windows(2).enumerate().filter(|(_, pair)| pair[0] + 1 == pair[1]) {
+                if stream.columns[pair[0]].ty.is_wide() && stream.columns[pair[0]].word.is_multiple_of(2) {
+                    row[at] = row[at + 1].map(|low| low >> 63);
+                }
+            }
             if let Some(column) = stream.time_in_row() {
                 let pace = paces[clocks[index]].get_or_insert_with(|| generator.pace(index, column, count));
                 row[column] = Some(generator.time(stream, column, pace)?);
@@ -101,6 +107,11 @@ impl RowGenerator<'_> {
                 } else {
                     *range.end()
                 }
+            }
+            (Type::Double, _) => {
+                let small = small - if is_signed { variety as i64 / 3 } else { 0 };
+                let near = constant.map(double::value).filter(|value| value.is_normal()).unwrap_or(1.0);
+                double::word(if self.random.bool() { near } else { near * small as f64 / 3.0 }).unwrap_or(0)
             }
             (_, Some(constant)) => {
                 let reach = (constant / 2).abs().max(2);

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use anyhow::anyhow;
-use weir_files::{Texts, cell_text};
+use weir_files::{Texts, cells};
 use weir_sql::{Column, Output, Word};
 
 use crate::Workload;
@@ -83,11 +83,13 @@ impl<'a> Scoreboard<'a> {
 impl Pending<'_> {
     /// Shows each side's next result, under a `headline` that is given its name.
     fn report(&self, headline: impl Fn(String) -> String, texts: &Texts) -> Stop {
-        let cell = |(column, word): (&Column, &Word)| {
-            let text = |word| cell_text(column, word, texts).unwrap_or_else(|| format!("{word:#x}"));
-            format!("{} = {}", column.name, word.map_or("NULL".to_owned(), text).escape_debug())
+        let cell = |((column, _), text): ((&Column, _), Option<String>)| {
+            format!("{} = {}", column.name, text.as_deref().unwrap_or("NULL").escape_debug())
         };
-        let cells = |row: &Vec<Word>| self.output.columns.iter().zip(row).map(cell).collect::<Vec<_>>().join(", ");
+        let columns = &self.output.columns;
+        let cells = |row: &Vec<Word>| {
+            Vec::from_iter(Column::runs(columns).zip(cells(columns, row, texts)).map(cell)).join(", ")
+        };
         let rows = [self.got.front(), self.expected.front().map(|(row, _)| row)];
         let [got, expected] = rows.map(|row| row.map_or("no such row".to_owned(), cells));
         let headline = headline(format!("result {} of output {}", self.paired + 1, self.output.name));

@@ -62,7 +62,8 @@ impl ObjectReader {
     }
 
     pub fn keys_never_seen(&self) -> impl Iterator<Item = &str> {
-        self.fields.iter().filter(|field| !field.was_seen).map(|field| field.name.as_str())
+        let unseen = self.fields.chunk_by(|a, b| a.name == b.name).filter(|words| !words[0].was_seen);
+        unseen.map(|words| words[0].name.as_str())
     }
 }
 
@@ -162,11 +163,12 @@ impl<'de> Visitor<'de> for Members<'_> {
 fn word(value: &str, decoder: &mut Decoder) -> Result<Word, String> {
     match value.as_bytes() {
         b"null" => Ok(None),
-        [b'"', plain @ .., b'"'] if !plain.contains(&b'\\') => decoder.string(plain),
+        [b'"', plain @ .., b'"'] if !plain.contains(&b'\\') => decoder.string_or_array(plain),
         [b'"', ..] => match serde_json::from_str::<String>(value) {
-            Ok(text) => decoder.string(text.as_bytes()),
+            Ok(text) => decoder.string_or_array(text.as_bytes()),
             Err(_) => Err(format!("must be Unicode text, not {}", quoted(value.as_bytes()))),
         },
+        array if decoder.is_array() => decoder.element(array),
         nested @ [b'[' | b'{', ..] => Err(format!("must be a single {}, not {}", decoder.ty(), quoted(nested))),
         literal => decoder.literal(literal),
     }

@@ -1,7 +1,5 @@
 //! The values of a Parquet column as words.
 
-use std::fmt::{Display, Write};
-
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
@@ -33,7 +31,7 @@ impl Annotation {
             TimeUnit::MICROS => 6,
             TimeUnit::NANOS => 9,
         };
-        if column.max_rep_level() > 0 {
+        if column.max_rep_level() > 1 {
             return None;
         }
         Some(match (column.logical_type_ref(), column.converted_type()) {
@@ -72,6 +70,25 @@ impl Annotation {
     }
 }
 
+/// What a column's definition levels mean.
+#[derive(Clone, Copy)]
+pub(super) struct Levels {
+    /// That of a value which is not NULL.
+    defined: i16,
+    /// In a list, the least of an element. An empty list has the one below.
+    element: Option<i16>,
+}
+
+impl Levels {
+    pub fn of(column: &ColumnDescriptor) -> Self {
+        let defined = column.max_def_level();
+        Levels {
+            defined,
+            element: (column.max_rep_level() > 0).then(|| defined - i16::from(column.self_type().is_optional())),
+        }
+    }
+}
+
 /// One column of one row group.
 pub(super) trait Values: Send {
     fn load(&mut self, rows: usize) -> Result<(), ParquetError>;
@@ -81,9 +98,9 @@ pub(super) trait Values: Send {
 struct Typed<T: DataType, F> {
     reader: ColumnReaderImpl<T>,
     convert: F,
-    /// The level of a value that is not NULL.
-    defined: i16,
+    meaning: Levels,
     levels: Vec<i16>,
+    repetitions: Vec<i16>,
     values: Vec<T::T>,
     row: usize,
     value: usize,
@@ -92,55 +109,57 @@ struct Typed<T: DataType, F> {
 impl<T: DataType, F: FnMut(&T::T, &mut Decoder) -> Result<Word, String> + Send> Values for Typed<T, F> {
     fn load(&mut self, rows: usize) -> Result<(), ParquetError> {
         self.levels.clear();
+        self.repetitions.clear();
         self.values.clear();
         (self.row, self.value) = (0, 0);
-        let (read, ..) = self.reader.read_records(rows, Some(&mut self.levels), None, &mut self.values)?;
+        let (read, ..) =
+            self.reader.read_records(rows, Some(&mut self.levels), Some(&mut self.repetitions), &mut self.values)?;
         if read == rows { Ok(()) } else { Err(ParquetError::EOF("a column has too few rows".to_owned())) }
     }
 
     fn next(&mut self, decoder: &mut Decoder) -> Result<Word, String> {
-        self.row += 1;
-        if self.levels.get(self.row - 1).is_some_and(|&level| level != self.defined) {
+        let (start, defined) = (self.row, self.meaning.defined);
+        self.row += 1 + self.repetitions.iter().skip(start + 1).take_while(|&&level| level > 0).count();
+        // A column that cannot be NULL has no levels.
+        let levels = self.levels.get(start..self.row).unwrap_or(std::slice::from_ref(&defined));
+        let count = |levels: &[i16]| levels.iter().filter(|&&level| level == defined).count();
+        let first = self.value;
+        self.value += count(levels);
+        let index = match self.meaning.element {
+            Some(element) if levels[0] < element - 1 => return Ok(None),
+            Some(element) => decoder.index_among(Some(if levels[0] < element { 0 } else { levels.len() }))?,
+            None => decoder.index_among(None)?,
+        };
+        if levels[index] != defined {
             return Ok(None);
         }
-        self.value += 1;
-        (self.convert)(self.values.get(self.value - 1).ok_or("is damaged")?, decoder)
+        (self.convert)(self.values.get(first + count(&levels[..index])).ok_or("is damaged")?, decoder)
     }
 }
 
 fn typed<T: DataType>(
     reader: ColumnReaderImpl<T>,
-    defined: i16,
+    meaning: Levels,
     convert: impl FnMut(&T::T, &mut Decoder) -> Result<Word, String> + Send + 'static,
 ) -> Box<dyn Values> {
-    Box::new(Typed { reader, convert, defined, levels: vec![], values: vec![], row: 0, value: 0 })
+    Box::new(Typed { reader, convert, meaning, levels: vec![], repetitions: vec![], values: vec![], row: 0, value: 0 })
 }
 
-/// Reads a float as the shortest decimal that gives it back.
-fn float<T: Display>() -> impl FnMut(&T, &mut Decoder) -> Result<Word, String> {
-    let mut text = String::new();
-    move |value, decoder| {
-        text.clear();
-        write!(text, "{value}").map_err(|error| error.to_string())?;
-        decoder.literal(text.as_bytes())
-    }
-}
-
-pub(super) fn values(reader: ColumnReader, defined: i16, annotation: Annotation) -> Box<dyn Values> {
+pub(super) fn values(reader: ColumnReader, meaning: Levels, annotation: Annotation) -> Box<dyn Values> {
     use ColumnReader as R;
     match reader {
-        R::BoolColumnReader(r) => typed(r, defined, |&v, to| to.literal(if v { b"true" } else { b"false" })),
-        R::Int32ColumnReader(r) => typed(r, defined, move |&v, to| annotation.integer(v.into(), (v as u32).into(), to)),
-        R::Int64ColumnReader(r) => typed(r, defined, move |&v, to| annotation.integer(v, v as u64, to)),
-        R::Int96ColumnReader(r) => typed(r, defined, |v, to| {
+        R::BoolColumnReader(r) => typed(r, meaning, |&v, to| to.literal(if v { b"true" } else { b"false" })),
+        R::Int32ColumnReader(r) => typed(r, meaning, move |&v, to| annotation.integer(v.into(), (v as u32).into(), to)),
+        R::Int64ColumnReader(r) => typed(r, meaning, move |&v, to| annotation.integer(v, v as u64, to)),
+        R::Int96ColumnReader(r) => typed(r, meaning, |v, to| {
             // `to_nanos` wraps outside the years 1677 to 2262.
             let seconds = v.to_seconds();
             let nanos = v.to_nanos().wrapping_sub(seconds.wrapping_mul(1_000_000_000));
             to.instant(i128::from(seconds) * 1_000_000_000 + i128::from(nanos), 9)
         }),
-        R::FloatColumnReader(r) => typed(r, defined, float()),
-        R::DoubleColumnReader(r) => typed(r, defined, float()),
-        R::ByteArrayColumnReader(r) => typed(r, defined, move |v, to| annotation.bytes(v.data(), to)),
-        R::FixedLenByteArrayColumnReader(r) => typed(r, defined, move |v, to| annotation.bytes(v.data(), to)),
+        R::FloatColumnReader(r) => typed(r, meaning, |&v, to| to.float(v)),
+        R::DoubleColumnReader(r) => typed(r, meaning, |&v, to| to.float(v)),
+        R::ByteArrayColumnReader(r) => typed(r, meaning, move |v, to| annotation.bytes(v.data(), to)),
+        R::FixedLenByteArrayColumnReader(r) => typed(r, meaning, move |v, to| annotation.bytes(v.data(), to)),
     }
 }

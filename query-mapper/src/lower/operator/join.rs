@@ -4,6 +4,7 @@
 //! find too many, so the lanes after it test the join's conditions on each.
 
 mod bands;
+mod double_bands;
 mod late_columns;
 
 use std::ops::Range;
@@ -179,8 +180,7 @@ fn lower_keys(
 
 /// The scan for a join that has no key, and each side's operands for it.
 fn lower_bands(builder: &mut Builder, join: &sql::Join, inputs: &[Relation]) -> (JoinMethod, Vec<Vec<ValueId>>) {
-    let found =
-        bands::find(&join.conditions, inputs[0].columns.len(), builder.engine.join_bands, builder.plan.word_bits);
+    let found = bands::find(&join.conditions, inputs[0].columns.len(), builder.engine);
     let operands = inputs.iter().enumerate().map(|(side, input)| {
         let operands = lower_expressions(builder, input, found.bands.iter().map(|band| &band.operands[side]));
         operands.into_iter().map(|operand| builder.in_slot(input, operand)).collect()

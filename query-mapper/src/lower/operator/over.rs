@@ -6,13 +6,14 @@ use weir_bitstreams::Opcode;
 use weir_sql::{self as sql, Aggregate, AggregateKind, Frame, Over, OverFunction};
 
 use crate::ir::{Mask, Operand, Storage};
-use crate::lower::aggregate::{aggregate_argument, aggregate_opcode, sliding_aggregate};
+use crate::lower::aggregate::{aggregate_arguments, running_aggregate, sliding_aggregate};
 use crate::lower::builder::Builder;
 use crate::lower::delay::delay;
 use crate::lower::expression::lower_expression;
 use crate::lower::partition::{KeyEnd, Partitioned, partition};
 use crate::lower::relation::Relation;
 use crate::lower::state::{earlier_value, row_position, running_total, state_operation};
+use crate::lower::{monoid, routine};
 use crate::refusal::Result;
 
 /// An aggregate over a RANGE frame.
@@ -20,7 +21,7 @@ struct RangeAggregate<'a> {
     /// The column of the result that it fills.
     column: usize,
     aggregate: &'a Aggregate,
-    argument: Operand,
+    row: Vec<Operand>,
     /// In ticks of the time column; `None` if the frame is unbounded.
     length: Option<i64>,
 }
@@ -30,34 +31,32 @@ pub fn lower(builder: &mut Builder, node: &sql::Node, over: &Over, input: &Relat
     let life = key_life(builder, node, over, &output)?;
     let partitioned = partition(builder, &output, &over.keys, KeyEnd { life, ..KeyEnd::default() })?;
     let (on, open) = (&partitioned.relation, Mask::new());
-    let mut ranges = Vec::new();
+    let recurrences = over.functions.iter().filter_map(|function| match function {
+        OverFunction::Recurrence(recurrence, arguments) => Some((&**recurrence, &arguments[..])),
+        _ => None,
+    });
+    let (recurrences, mut ranges) = (Vec::from_iter(recurrences), Vec::new());
+    let mut recurring = routine::recurrences(builder, &partitioned, &recurrences).into_iter();
     for function in &over.functions {
         let column = match function {
             OverFunction::RowNumber => {
                 running_total(builder, &partitioned, Opcode::Count, [Operand::Constant(1), Operand::Null], &open)
             }
             OverFunction::Lag { value, rows, default } => lower_lag(builder, &partitioned, value, *rows, default)?,
-            OverFunction::Aggregate(aggregate, frame) => builder.at(aggregate.span, |builder| {
-                let argument = aggregate_argument(builder, on, aggregate);
-                let range = |length| RangeAggregate { column: output.columns.len(), aggregate, argument, length };
-                match *frame {
-                    Frame::Rows(rows) => {
-                        return sliding_aggregate(builder, &partitioned, aggregate.kind, argument, rows);
-                    }
-                    Frame::Unbounded => {
-                        return Ok(running_total(
-                            builder,
-                            &partitioned,
-                            aggregate_opcode(aggregate.kind),
-                            [argument, Operand::Null],
-                            &open,
-                        ));
-                    }
-                    Frame::Range(ticks) => ranges.push(range(Some(ticks))),
-                    Frame::RangeUnbounded => ranges.push(range(None)),
-                }
-                Ok(Operand::Null)
+            OverFunction::Recurrence(..) => recurring.next().expect("each has a result"),
+            OverFunction::Aggregate(aggregate, Frame::Rows(rows)) => builder.at(aggregate.span, |builder| {
+                let row = aggregate_arguments(builder, on, aggregate);
+                sliding_aggregate(builder, &partitioned, aggregate.kind, &row, *rows)
             })?,
+            OverFunction::Aggregate(aggregate, Frame::Unbounded) => {
+                running_aggregate(builder, [on, on], &on.rows, aggregate, partitioned.storage())[aggregate.kind.word()]
+            }
+            OverFunction::Aggregate(aggregate, frame) => {
+                let length = if let Frame::Range(ticks) = frame { Some(*ticks) } else { None };
+                let row = builder.at(aggregate.span, |builder| aggregate_arguments(builder, on, aggregate));
+                ranges.push(RangeAggregate { column: output.columns.len(), aggregate, row, length });
+                Operand::Null
+            }
         };
         output.columns.push(column);
     }
@@ -108,7 +107,11 @@ fn lower_range_frames(
     let mut by_length: BTreeMap<Option<i64>, Vec<_>> = BTreeMap::new();
     ranges.iter().for_each(|range| by_length.entry(range.length).or_default().push(range));
     for (length, ranges) in by_length {
-        let entering = Relation { columns: ranges.iter().map(|range| range.argument).collect(), ..rows.clone() };
+        // Only these can take a row out again.
+        let (ranges, others): (Vec<&RangeAggregate>, Vec<_>) = ranges
+            .into_iter()
+            .partition(|range| matches!(range.aggregate.kind, AggregateKind::Count | AggregateKind::Sum));
+        let entering = Relation { columns: ranges.iter().map(|range| range.row[0]).collect(), ..rows.clone() };
         let entering = builder.checked_columns(&entering);
         let mut writers = Relation { scope: rows.rows.clone(), ..entering.clone() };
         let mut leaving = None;
@@ -121,6 +124,22 @@ fn lower_range_frames(
             leaving = Some(copies);
         }
         let storage = Storage { reads: readers.rows.clone(), ..partitioned.storage() };
+        for RangeAggregate { column, aggregate, row, .. } in others {
+            let words = match &leaving {
+                Some(leaving) => builder.at(aggregate.span, |builder| {
+                    let storage = Storage { closes: leaving.rows.clone(), ..storage.clone() };
+                    monoid::range(builder, [&readers, &partitioned.relation], aggregate.kind, row, storage)
+                }),
+                None => running_aggregate(
+                    builder,
+                    [&readers, &partitioned.relation],
+                    &rows.rows,
+                    aggregate,
+                    storage.clone(),
+                ),
+            };
+            readers.columns[*column] = words[aggregate.kind.word()];
+        }
         for (index, &&RangeAggregate { column, aggregate, .. }) in ranges.iter().enumerate() {
             readers.columns[column] = builder.at(aggregate.span, |builder| {
                 let mut operands = [entering.columns[index], Operand::Null];

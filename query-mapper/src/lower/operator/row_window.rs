@@ -5,13 +5,13 @@
 use weir_bitstreams::Opcode;
 use weir_sql::{Aggregate, AggregateKind, RowExtent, RowWindow};
 
-use crate::ir::Operand;
-use crate::lower::aggregate::{aggregate_argument, aggregate_opcode, sliding_aggregate, sliding_total};
+use crate::ir::{Operand, Storage};
+use crate::lower::aggregate::{aggregate_arguments, running_aggregate, sliding_aggregate, sliding_total};
 use crate::lower::builder::Builder;
 use crate::lower::expression::lower_expression;
 use crate::lower::partition::{KeyEnd, Partitioned, partition};
 use crate::lower::relation::Relation;
-use crate::lower::state::{MAX_COUNTER, cyclic_counter, running_total};
+use crate::lower::state::{MAX_COUNTER, cyclic_counter};
 use crate::refusal::{Remedy, Result};
 
 pub fn lower(builder: &mut Builder, window: &RowWindow, input: &Relation) -> Result<Relation> {
@@ -27,8 +27,11 @@ pub fn lower(builder: &mut Builder, window: &RowWindow, input: &Relation) -> Res
             let closes = frees.then(|| (closing_rows(builder).rows, condition.clone()));
             let partitioned = partition(builder, input, &window.keys, KeyEnd { life: None, closes })?;
             let closing = closing_rows(builder);
-            let totals =
-                window.aggregates.iter().map(|each| pane_total(builder, &partitioned, each, &closing)).collect();
+            let totals = window
+                .aggregates
+                .iter()
+                .map(|each| pane_total(builder, &partitioned, each, &closing)[each.kind.word()])
+                .collect();
             (closing, totals)
         }
         RowExtent::Tuples { size, advance } => {
@@ -40,12 +43,15 @@ pub fn lower(builder: &mut Builder, window: &RowWindow, input: &Relation) -> Res
     Ok(closing)
 }
 
-/// The aggregate of the key's rows since the last of `closing`.
-fn pane_total(builder: &mut Builder, partitioned: &Partitioned, aggregate: &Aggregate, closing: &Relation) -> Operand {
-    builder.at(aggregate.span, |builder| {
-        let argument = aggregate_argument(builder, &partitioned.relation, aggregate);
-        running_total(builder, partitioned, aggregate_opcode(aggregate.kind), [argument, Operand::Null], &closing.rows)
-    })
+/// The words of the aggregate of the key's rows since the last of `closing`.
+fn pane_total(
+    builder: &mut Builder,
+    partitioned: &Partitioned,
+    aggregate: &Aggregate,
+    closing: &Relation,
+) -> Vec<Operand> {
+    let (on, storage) = (&partitioned.relation, Storage { closes: closing.rows.clone(), ..partitioned.storage() });
+    running_aggregate(builder, [on, on], &on.rows, aggregate, storage)
 }
 
 /// Returns the rows that close a window, and the aggregates. Rows are first added up in panes, of as many rows as
@@ -67,14 +73,14 @@ fn lower_tuples(
     for aggregate in aggregates {
         totals.push(builder.at(aggregate.span, |builder| {
             if pane == 1 {
-                let argument = aggregate_argument(builder, &partitioned.relation, aggregate);
-                return sliding_aggregate(builder, partitioned, aggregate.kind, argument, size);
+                let row = aggregate_arguments(builder, &partitioned.relation, aggregate);
+                return sliding_aggregate(builder, partitioned, aggregate.kind, &row, size);
             }
             let partial = pane_total(builder, partitioned, aggregate, &panes.relation);
             match aggregate.kind {
-                _ if size == pane => Ok(partial),
-                AggregateKind::Count => sliding_total(builder, &panes, Opcode::Sum, partial, size / pane),
-                kind => sliding_aggregate(builder, &panes, kind, partial, size / pane),
+                _ if size == pane => Ok(partial[aggregate.kind.word()]),
+                AggregateKind::Count => sliding_total(builder, &panes, Opcode::Sum, partial[0], size / pane),
+                kind => sliding_aggregate(builder, &panes, kind, &partial, size / pane),
             }
         })?);
     }

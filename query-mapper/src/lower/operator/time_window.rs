@@ -8,11 +8,10 @@ use weir_bitstreams::Opcode;
 use weir_sql::{self as sql, TimeWindow};
 
 use crate::ir::{KeyTable, Mask, NodeKind, Operand, SlotConstraint, Storage, Windows};
-use crate::lower::aggregate::{aggregate_argument, aggregate_opcode};
+use crate::lower::aggregate::running_aggregate;
 use crate::lower::builder::Builder;
 use crate::lower::partition::{key_words, new_key_table};
 use crate::lower::relation::{EventTime, Relation};
-use crate::lower::state::state_operation;
 use crate::refusal::Result;
 
 pub fn lower(builder: &mut Builder, node: &sql::Node, window: &TimeWindow, input: &Relation) -> Result<Relation> {
@@ -55,18 +54,8 @@ pub fn lower(builder: &mut Builder, node: &sql::Node, window: &TimeWindow, input
     closed.columns = vec![builder.compute(&closed, Opcode::Subtract, end, Operand::Constant(window.size)), end];
     closed.columns.extend(key_columns.into_iter().map(Operand::Value));
     for aggregate in &window.aggregates {
-        let column = builder.at(aggregate.span, |builder| {
-            let argument = aggregate_argument(builder, input, aggregate);
-            state_operation(
-                builder,
-                &closed,
-                &writers,
-                aggregate_opcode(aggregate.kind),
-                [argument, Operand::Null],
-                storage.clone(),
-            )
-        });
-        closed.columns.push(column);
+        let words = running_aggregate(builder, [&closed, input], &writers, aggregate, storage.clone());
+        closed.columns.push(words[aggregate.kind.word()]);
     }
     Ok(closed)
 }

@@ -1,14 +1,15 @@
 //! An operation as an instruction. A test takes two more, to give its tag.
 
 use weir_bitstreams::Opcode;
+use weir_bitstreams::settings::sequencer::StateAddress;
 
 use super::state;
 use crate::ir::{Argument, Instruction, NodeId, NodeKind};
 use crate::program::code::{Array, ONE, ZERO};
 use crate::program::translator::{Initial, Translator};
 
-/// The tokens that it runs on must be active.
-pub fn translate(translator: &mut Translator, node: NodeId) {
+/// The tokens that it runs on must be active. Its `owner` is itself, or the routine whose body it is in.
+pub fn translate(translator: &mut Translator, node: NodeId, owner: NodeId) {
     let graph = translator.placed.graph;
     let NodeKind::Operation(operation, value, tag) = &graph[node].kind else {
         unreachable!("{node:?} is no operation")
@@ -16,10 +17,10 @@ pub fn translate(translator: &mut Translator, node: NodeId) {
     let [a, b] = [operation.a, operation.b].map(|operand| translator.operand(operand));
     let target = translator.value(*value);
     if let Some(&common) = operation.table.iter().min() {
-        let array = translator.words(node, operation.table.len());
-        translator.initially(node, Initial::Words(array, operation.table.len(), Argument::Constant(common)));
+        let array = translator.words(owner, operation.table.len());
+        translator.initially(owner, Initial::Words(array, operation.table.len(), Argument::Constant(common)));
         for (index, &word) in operation.table.iter().enumerate().filter(|(_, word)| **word != common) {
-            translator.initially(node, Initial::Word(Array(array.0 + index), Argument::Constant(word)));
+            translator.initially(owner, Initial::Word(Array(array.0 + index), Argument::Constant(word)));
         }
         return translator.load_into(target, array, a);
     }
@@ -30,8 +31,20 @@ pub fn translate(translator: &mut Translator, node: NodeId) {
     };
     if let Some(storage) = &operation.storage {
         if operation.a.value().is_some_and(|value| graph[value].may_fault) {
-            let judged = on_when(translator, a, Argument::Null);
-            translator.raise(judged);
+            // The access needs this flag anyway.
+            match translator.flagged(&operation.when, 1 << StateAddress::WRITES) {
+                Argument::Constant(0) => {}
+                Argument::Constant(_) => translator.raise(a),
+                flag => {
+                    let operands = [a, Argument::Null, flag];
+                    translator.push(Instruction {
+                        opcode: Opcode::Select,
+                        operands,
+                        raises: true,
+                        ..Instruction::default()
+                    });
+                }
+            }
         }
         return state::translate(translator, node, operation, storage, [a, b], target);
     }

@@ -232,7 +232,7 @@ impl<'a> Pattern<'a> {
             translator.assume(&Mask::from([self.recall.steps]));
             for &node in self.body {
                 translator.node = Some(node);
-                operation::translate(translator, node);
+                operation::translate(translator, node, node);
             }
             translator.forget();
             translator.node = Some(self.node);

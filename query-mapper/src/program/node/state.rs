@@ -16,13 +16,7 @@ pub fn translate(
     [a, mut b]: [Argument; 2],
     target: Argument,
 ) {
-    let (array, mut address) = match storage.table {
-        Some(table) => {
-            (translator.array(node, table, 1 << storage.ring), context(translator, table, operation, storage))
-        }
-        None if storage.positioned => (translator.words(node, 1 << storage.ring), ZERO),
-        None => (empty_word(translator, node), ZERO),
-    };
+    let (array, mut address) = (array(translator, node, storage), context(translator, operation, storage));
     if storage.positioned {
         let (position, distance) = (b, constant(storage.distance));
         let mut shared = |opcode, a, b| translator.shared(opcode, [a, b, Argument::Null]);
@@ -40,17 +34,23 @@ pub fn translate(
         b = constant(storage.distance);
     }
 
+    let acting: Mask = operation.when.union(&storage.reads).copied().collect();
     let mut masks = vec![
         (StateAddress::WRITES, &operation.when),
-        (StateAddress::READS, &storage.reads),
+        // A write goes before a read, so where no token does neither, all may be told to read.
+        (
+            StateAddress::READS,
+            if storage.reads.is_empty() || !translator.covers_section(&acting) { &storage.reads } else { &acting },
+        ),
         (StateAddress::CLEARS, &storage.clears),
     ];
     masks.extend((!storage.folds).then_some((StateAddress::CLOSES, &storage.closes)));
     let (c, base) = access(translator, array, address, &masks);
     let Storage { stores_operand, positioned, folds: partial, .. } = *storage;
     let access_target = if partial { translator.register() } else { target };
+    let raises = operation.opcode == Opcode::FloatSum;
     let instruction =
-        Instruction { opcode: operation.opcode, stores_operand, positioned, partial, ..Instruction::default() };
+        Instruction { opcode: operation.opcode, stores_operand, positioned, partial, raises, ..Instruction::default() };
     translator.push(Instruction { operands: [a, b, c], target: access_target, base, ..instruction });
 
     // The panes of a window are added up in a word of their own.
@@ -68,13 +68,24 @@ pub fn translate(
             operands: [access_target, Argument::Null, c],
             target,
             base,
+            raises,
             ..Instruction::default()
         });
     }
 }
 
+/// One more word, or ring, for each context.
+pub fn array(translator: &mut Translator, node: NodeId, storage: &Storage) -> Array {
+    match storage.table {
+        Some(table) => translator.array(node, table, 1 << storage.ring),
+        None if storage.positioned => translator.words(node, 1 << storage.ring),
+        None => empty_word(translator, node),
+    }
+}
+
 /// A token that leaves the state alone may have no context, and what stands in its place must not reach an access's bits.
-fn context(translator: &mut Translator, table: NodeId, operation: &Operation, storage: &Storage) -> Argument {
+pub fn context(translator: &mut Translator, operation: &Operation, storage: &Storage) -> Argument {
+    let Some(table) = storage.table else { return ZERO };
     let masks = [&operation.when, &storage.reads, &storage.clears, &storage.closes];
     let context = translator.context(table);
     match translator.flag(&masks.into_iter().flatten().copied().collect()) {
@@ -90,16 +101,19 @@ fn empty_word(translator: &mut Translator, node: NodeId) -> Array {
 }
 
 /// The `c` and the `base` of an access that has each bit on the tokens of its mask.
-fn access(translator: &mut Translator, array: Array, address: Argument, masks: &[(u32, &Mask)]) -> (Argument, usize) {
+pub fn access(
+    translator: &mut Translator,
+    array: Array,
+    address: Argument,
+    masks: &[(u32, &Mask)],
+) -> (Argument, usize) {
     let (mut c, mut base) = (address, array.0);
     for &(bit, mask) in masks {
-        match translator.flag(mask) {
+        match translator.flagged(mask, 1 << bit) {
             ZERO => {}
-            ONE => base |= 1 << bit,
-            flag => {
-                let set = translator.shared(Opcode::ShiftLeft, [flag, constant(bit as usize), Argument::Null]);
-                c = if c == ZERO { set } else { translator.shared(Opcode::BitOr, [c, set, Argument::Null]) };
-            }
+            Argument::Constant(_) => base |= 1 << bit,
+            set if c == ZERO => c = set,
+            set => c = translator.shared(Opcode::BitOr, [c, set, Argument::Null]),
         }
     }
     if matches!(c, Argument::Slot(..)) {

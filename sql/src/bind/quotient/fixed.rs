@@ -67,6 +67,10 @@ impl Fixed {
         }
     }
 
+    pub fn parts(self) -> [Typed; 2] {
+        [self.whole, self.decimals]
+    }
+
     pub fn negated(&self, n: Integers) -> Result<Self> {
         let [whole, decimals] = [&self.whole, &self.decimals].map(|part| n.0.unary(Unary::Negate, part, BIGINT, n.1));
         Fixed::carried(&whole, &decimals, n)
@@ -166,6 +170,7 @@ impl Fixed {
             Rounding::Ceiling => [step - 1; 2],
             Rounding::TowardZero => [step - 1, 0],
             Rounding::HalfAway => [(step - 1) / 2, step / 2],
+            Rounding::Odd => unreachable!("no SQL rounds so"),
         }
         .map(|bias| Typed::constant(Some(bias), BIGINT, n.1));
         let biased = n.of(Binary::Add, &self.decimals, &n.select(&is_negative, &if_negative, &otherwise));

@@ -7,8 +7,8 @@ use num_integer::Integer;
 use super::fixed::{Fixed, ONE};
 use crate::bind::Result;
 use crate::bind::integers::Integers;
-use crate::bind::typed::{BIGINT, Typed};
-use crate::{Binary, Comparison, Op, Rounding, Unary};
+use crate::bind::typed::{BIGINT, DOUBLE, Typed};
+use crate::{Binary, Comparison, Op, Rounding, Unary, double};
 
 /// A quotient may be taken so much too large, and then divided by a constant.
 const MAX_EXCESS: i128 = 1000;
@@ -150,6 +150,15 @@ impl Fraction {
             if rounding == Rounding::HalfAway { (Rounding::TowardZero, 1 + down % 2) } else { (rounding, 1) };
         let larger = || binder.quotient(&self.numerator, up * twice, &self.denominator, first, span);
         (down <= MAX_EXCESS).then(|| binder.ratio(&larger()?, 1, down * twice, rounding, span))
+    }
+
+    pub fn to_double(&self, Integers(binder, span): Integers) -> Typed {
+        let scaled = |word: &Typed, factor: i128| {
+            let factor = Typed::constant(double::word(factor as f64), DOUBLE, span);
+            binder.binary(Binary::FloatMultiply, &binder.integer_as_double(word), &factor, DOUBLE, span)
+        };
+        let (numerator, denominator) = (scaled(&self.numerator, self.up), scaled(&self.denominator, self.down));
+        binder.binary(Binary::FloatDivide, &numerator, &denominator, DOUBLE, span)
     }
 
     pub fn fixed(&self, n: Integers) -> Result<Fixed> {

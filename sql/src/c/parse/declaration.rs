@@ -19,6 +19,7 @@ const INTEGER_WORDS: [&str; 6] = ["signed", "unsigned", "char", "short", "int", 
 fn named_type(input: Tokens) -> Option<Option<Type>> {
     match input.next_text() {
         "auto" => Some(None),
+        "double" => Some(Some(Type::Double)),
         "void" => Some(Some(Type::Void)),
         text => input.types.get(text).cloned().or(Integer::named(text).map(Type::Integer)).map(Some),
     }
@@ -50,6 +51,9 @@ fn specifier(input: Tokens) -> Parsed<Specifier> {
     let is_alternate = is_long_long || has("char") && !has("signed") && !has("unsigned");
     let integer = Type::Integer(Integer { bits, signed: !has("unsigned"), is_alternate });
     match named.or(is_integer.then_some(Some(integer))) {
+        _ if rest.next_text() == "double" || has("double") && INTEGER_WORDS.contains(&rest.next_text()) => {
+            rest.refuse("long double is not supported", Hint::UseDouble)
+        }
         None if words.last() == Some(&"struct") && [rest.next_text(), rest.peek(1).text].contains(&"{") => {
             rest.refuse("a struct must be defined on its own, outside functions", Hint::MoveStruct)
         }

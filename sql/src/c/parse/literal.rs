@@ -18,7 +18,7 @@ pub fn literal(input: Tokens) -> Parsed<ExpressionKind> {
         Some(kind) => Ok((input.after(1), kind)),
         None if token.kind == Kind::Character => input.refuse("this character is not supported", Hint::CharacterCode),
         None if token.text.contains('.') && token.text.ends_with(['f', 'F', 'l', 'L']) => {
-            input.refuse("float and long double are not supported", Hint::UseIntegers)
+            input.refuse("float and long double are not supported", Hint::UseDouble)
         }
         None => input.refuse("this literal is malformed or too large", None),
     }

@@ -1,9 +1,9 @@
-//! A literal such as `0.8` gives what binary64 gives, or is refused.
+//! `double` gives what binary64 gives, in integer arithmetic where that is provably the same.
 
 use fastrand::Rng;
 
 use super::{call, gcc, library, scalar};
-use crate::{FaultKind, Type};
+use crate::{FaultKind, Program, Type};
 
 #[test]
 fn what_can_be_proved_is_integer_arithmetic() {
@@ -28,7 +28,13 @@ fn constants_are_folded_in_binary64() {
 }
 
 #[test]
-fn what_binary64_rounds_otherwise_is_refused() {
+fn what_binary64_rounds_otherwise_takes_floating_point() {
+    assert_eq!(call("int f(int a) { return a * 0.29; }", &[100]), Ok(28));
+    let is_float = |text: &str| {
+        let call = scalar(&library(text, 64).unwrap(), "f", &[Type::BigInt; 2]).unwrap();
+        Program::new([&call]).steps.iter().any(|(op, _)| op.is_float())
+    };
+    assert!(!is_float("bool f(int a, int b) { return a < 0.8 * b; }"));
     for text in [
         "int f(int a, int b) { return a * 0.29; }",
         "bool f(int a, int b) { return a * 0.1 + 0.2 == 0.3; }",
@@ -38,8 +44,7 @@ fn what_binary64_rounds_otherwise_is_refused() {
         "bool f(long a, long b) { return a < 0.5 * b; }",
         "long f(long a, int b) { return b ? a : 0.5; }",
     ] {
-        let refusal = scalar(&library(text, 64).unwrap(), "f", &[Type::BigInt; 2]).expect_err(text);
-        assert!(refusal.message.contains("double"), "{text}: {}", refusal.message);
+        assert!(is_float(text), "{text}");
     }
 }
 
@@ -94,5 +99,5 @@ fn trial(rng: &mut Rng) -> (String, Vec<[i64; 2]>) {
 fn random_expressions_agree_with_gcc() {
     let mut rng = Rng::with_seed(1);
     let tally = gcc::compare("#include <algorithm>\n#include <cmath>", (0..2000).map(|_| trial(&mut rng)));
-    assert!(tally.agreed > 50_000 && tally.refused > 200 && tally.faults < tally.agreed / 50, "{tally:?}");
+    assert!(tally.agreed > 50_000 && tally.refused == 0 && tally.faults < tally.agreed / 50, "{tally:?}");
 }

@@ -36,7 +36,7 @@ fn updates_assume_that_the_condition_holds() {
             return false;
         }";
     let (_, updates) =
-        library(text, 64).unwrap().function("f").unwrap().row(&[Type::Int.range(64)], Span::default()).unwrap();
+        library(text, 64).unwrap().function("f").unwrap().row(&[Type::Int.range(64)], true, Span::default()).unwrap();
     let updates: Vec<_> = updates.iter().map(|(word, value)| (*word, *value.op() == Op::Column(0))).collect();
     assert_eq!(updates, [(1, true)]);
 }

@@ -10,9 +10,9 @@ fn compile(text: &str) -> Result<()> {
     let (library, span) = (library(text, 64)?, Span::default());
     let Some(f) = library.function("f") else { return Ok(()) };
     match f.signature()? {
-        Signature::Scalar { arguments } => f.scalar(&vec![Type::BigInt.range(64); arguments], span).map(drop),
+        Signature::Scalar { arguments } => f.scalar(&vec![Type::BigInt.range(64); arguments.len()], span).map(drop),
         Signature::Window { fields, .. } => f.window(&vec![Type::Int.range(64); fields.len()], span).map(drop),
-        Signature::Row { fields, .. } => f.row(&vec![Type::Int.range(64); fields.len()], span).map(drop),
+        Signature::Row { fields, .. } => f.row(&vec![Type::Int.range(64); fields.len()], true, span).map(drop),
     }
 }
 
@@ -21,8 +21,7 @@ fn unsupported_c() {
     for (text, place, cause) in [
         ("int f(int *p) { return 0; }", "*", "pointers"),
         ("int f(int a) { while (a) a--; return a; }", "while", "while loops"),
-        ("int f(int a) { double d = a; return d; }", "double", "floating-point"),
-        ("int f(int a) { return (float)a; }", "float", "floating-point"),
+        ("int f(int a) { return (float)a; }", "float", "floats"),
         ("int f(int a) { switch (a) {} }", "switch", "switch"),
         ("int f(int a) { return a ? f(a - 1) : 0; }", "f(a - 1)", "recursion"),
         ("int f(int a) { for (int i = 0; i < a; i++) {} return 0; }", "for", "constant bounds"),
@@ -32,7 +31,7 @@ fn unsupported_c() {
         ("int f(int a) { int t[2]; return t[2]; }", "t[2]", "from 0 to 1, not 2"),
         ("int f(const int a) { return a = 1; }", "a", "const"),
         ("int f(int a) { return a % 0.5; }", "a % 0.5", "integers"),
-        ("int f(int a) { return sqrt(a); }", "sqrt(a)", "no function sqrt"),
+        ("int f(int a) { return sin(a); }", "sin(a)", "no function sin"),
         ("int f(int a) { return b; }", "b", "not declared"),
         ("int f(int a) { return a }", "}", "expected `;`"),
         ("int f(Row a) { return 1; }", "Row", "expected a type"),

@@ -4,8 +4,11 @@
 //! The lanes may let too many pairs through, because all conditions are judged again afterwards. They must not hold
 //! back a pair whose conditions are true, nor one whose conditions overflow.
 
+use weir_bitstreams::Engine;
 use weir_bitstreams::settings::{BAND_BITS, BAND_HEADROOM};
 use weir_sql::{Binary, Comparison, Expr, Op, Program, Unary};
+
+use super::double_bands::{self, DoubleBounds};
 
 /// A band with one bound is given another by letting the lanes judge only operands up to this size.
 const MAX_OPEN_OPERAND: i64 = (1 << (BAND_BITS - BAND_HEADROOM - 1)) - 1;
@@ -83,10 +86,11 @@ impl Bounds {
     }
 }
 
-/// At most `most` bands, the narrowest first. The right side's columns start at `split`.
-pub fn find(conditions: &[Expr], split: usize, most: usize, word_bits: u32) -> Bands {
-    let program = Program::new(conditions);
-    let forms = linear_forms(&program, split, word_bits);
+/// As many bands as the engine takes, the narrowest first. The right side's columns start at `split`.
+pub fn find(conditions: &[Expr], split: usize, engine: &Engine) -> Bands {
+    let (program, word_bits) = (Program::new(conditions), engine.width());
+    let sides = sides(&program, split);
+    let forms = linear_forms(&program, &sides, word_bits);
     let mut all: Vec<Bounds> = Vec::new();
     for new in (0..conditions.len()).filter_map(|condition| bounds(&program, &forms, condition)) {
         match all.iter_mut().find(|old| old.terms == new.terms) {
@@ -98,48 +102,67 @@ pub fn find(conditions: &[Expr], split: usize, most: usize, word_bits: u32) -> B
         }
     }
     all.sort_by_key(|bounds| bounds.span().unwrap_or(i128::MAX));
+    // Each side of a band on DOUBLEs takes a shifter and a multiplier.
+    let mut doubles = double_bands::find(&program, &sides);
+    let closed = all.iter().filter(|bounds| bounds.span().is_some()).count();
+    doubles.truncate(engine.join_bands.saturating_sub(closed).min(engine.shifters.min(engine.multipliers) / 2));
+    all.truncate(if doubles.is_empty() { all.len() } else { closed });
     // A row that is too large for an open band escapes all bands, so such a band goes only with others on its operands.
     let kind = |bounds: &Bounds| bounds.span().is_none().then(|| bounds.terms.map(|term| term.step));
     let first = all.first().map(kind);
     all.retain(|bounds| Some(kind(bounds)) == first);
-    all.truncate(most);
+    all.truncate(engine.join_bands);
 
-    let is_outside = |index: &usize| all.iter().all(|bounds| !bounds.conditions.contains(index));
+    let inside = all.iter().map(|bounds| &bounds.conditions).chain(doubles.iter().map(|bounds| &bounds.conditions));
+    let is_outside = |index: &usize| inside.clone().all(|conditions| !conditions.contains(index));
     let others = Program::new((0..conditions.len()).filter(is_outside).map(|index| &conditions[index]));
+    let of_doubles = |bounds: &DoubleBounds| Band {
+        operands: bounds.terms.map(|(step, sign)| bounds.operand(&on_its_side(&program, step, split, word_bits), sign)),
+        range: bounds.range(),
+    };
     Bands {
         nulls_match: others.steps.iter().any(|&(op, _)| may_fault(op)),
-        bands: all.iter().map(|bounds| band(&program, bounds, split, word_bits)).collect(),
+        bands: all
+            .iter()
+            .map(|bounds| band(&program, bounds, split, word_bits))
+            .chain(doubles.iter().map(of_doubles))
+            .collect(),
     }
 }
 
 fn may_fault(op: Op<usize>) -> bool {
     use Binary::{Add, Multiply, Remainder, Subtract};
-    matches!(
-        op,
-        Op::Unary(Unary::Negate | Unary::Abs, _)
-            | Op::Binary(Add | Subtract | Multiply | Remainder, ..)
-            | Op::Divide { .. }
-            | Op::CheckRange { .. }
-    )
+    op.is_float()
+        || matches!(
+            op,
+            Op::Unary(Unary::Negate | Unary::Abs, _)
+                | Op::Binary(Add | Subtract | Multiply | Remainder, ..)
+                | Op::Divide { .. }
+                | Op::CheckRange { .. }
+        )
+}
+
+/// For each step, the one side that can compute it in advance.
+fn sides(program: &Program, split: usize) -> Vec<Option<usize>> {
+    let mut reads: Vec<[bool; 2]> = Vec::new();
+    for (op, _) in &program.steps {
+        reads.push(match *op {
+            Op::Column(column) => [column < split, column >= split],
+            // A parameter may change while a row waits, and the one floating-point unit is needed behind the join.
+            _ if matches!(op, Op::Parameter(_)) || op.is_float() => [true; 2],
+            _ => [0, 1].map(|side| op.operands().any(|&operand| reads[operand][side])),
+        });
+    }
+    reads.into_iter().map(|[left, right]| (left != right).then_some(right.into())).collect()
 }
 
 /// Each step as a linear form, where it has one.
-fn linear_forms(program: &Program, split: usize, word_bits: u32) -> Vec<Option<LinearForm>> {
+fn linear_forms(program: &Program, sides: &[Option<usize>], word_bits: u32) -> Vec<Option<LinearForm>> {
     let mut forms: Vec<Option<LinearForm>> = Vec::new();
-    let mut reads: Vec<[bool; 2]> = Vec::new();
     for (step, (op, _)) in program.steps.iter().enumerate() {
-        reads.push(match *op {
-            Op::Column(column) => [column < split, column >= split],
-            // A parameter may change while a row waits, so no side can compute with it in advance.
-            Op::Parameter(_) => [true; 2],
-            _ => [0, 1].map(|side| op.operands().any(|&operand| reads[operand][side])),
-        });
-        let whole = LinearForm {
-            terms: reads[step].map(|is_read| is_read.then_some(Term { step, factor: 1 })),
-            ..LinearForm::default()
-        };
+        let terms = [0, 1].map(|side| (sides[step] == Some(side)).then_some(Term { step, factor: 1 }));
         let form = combine(op.map(|&operand| forms[operand])).filter(|form| form.is_small(word_bits));
-        forms.push(form.or((reads[step][0] != reads[step][1]).then_some(whole)));
+        forms.push(form.or(sides[step].map(|_| LinearForm { terms, ..LinearForm::default() })));
     }
     forms
 }
@@ -184,12 +207,16 @@ fn bounds(program: &Program, forms: &[Option<LinearForm>], condition: usize) -> 
     Some(Bounds { terms, low, high, conditions: vec![condition] })
 }
 
+/// A step that reads one side, over that side's own columns.
+fn on_its_side(program: &Program, step: usize, split: usize, word_bits: u32) -> Expr {
+    let own = |column, span| Expr::column(if column < split { column } else { column - split }, span);
+    Program { steps: program.steps.clone(), results: vec![step] }.substitute(word_bits, own).swap_remove(0)
+}
+
 fn band(program: &Program, bounds: &Bounds, split: usize, word_bits: u32) -> Band {
     let is_open = bounds.span().is_none();
     let operands = bounds.terms.map(|Term { step, factor }| {
-        let own = |column, span| Expr::column(if column < split { column } else { column - split }, span);
-        let value =
-            Program { steps: program.steps.clone(), results: vec![step] }.substitute(word_bits, own).swap_remove(0);
+        let value = on_its_side(program, step, split, word_bits);
         let span = value.span();
         let value = match factor {
             1 => value,
@@ -218,13 +245,13 @@ mod tests {
 
     fn bands_of(on: &str) -> (Vec<[i64; 2]>, bool) {
         let text = format!(
-            "CREATE STREAM s (x BIGINT, y DECIMAL(6,2)); CREATE PARAMETER p INT DEFAULT 1;
+            "CREATE STREAM s (x BIGINT, y DECIMAL(6,2), d DOUBLE); CREATE PARAMETER p INT DEFAULT 1;
              SELECT a.x FROM s a [ROWS 4] JOIN s b [ROWS 4] ON {on};"
         );
         let plan = weir_sql::compile(Path::new("bands.sql"), &text, 64).unwrap();
         let node = plan.nodes.iter().find(|node| matches!(node.operator, Operator::Join(_))).unwrap();
         let Operator::Join(join) = &node.operator else { unreachable!() };
-        let found = find(&join.conditions, plan.nodes[node.inputs[0]].columns.len(), 2, 64);
+        let found = find(&join.conditions, plan.nodes[node.inputs[0]].columns.len(), &Engine::STANDARD);
         (found.bands.iter().map(|band| band.range).collect(), found.nulls_match)
     }
 
@@ -255,6 +282,13 @@ mod tests {
         let reach = 2 * MAX_OPEN_OPERAND;
         assert_eq!(bands_of("a.y BETWEEN b.y * 0.999 AND b.y * 1.001").0, [[-reach, 0], [0, reach]]);
         assert_eq!(bands_of("a.y BETWEEN b.y - 1 AND b.y + 0.005").0, [[-reach, 100], [-5, reach]]);
+    }
+
+    #[test]
+    fn a_band_on_doubles_is_in_small_units() {
+        assert_eq!(bands_of("a.d BETWEEN b.d - 2.5 AND b.d + 0.5"), (vec![[-21, 85]], false));
+        assert_eq!(bands_of("ABS(a.d - b.d) < 1e-3 AND ABS(a.x - b.x) <= 1").0, [[-1, 1], [-37, 37]]);
+        assert!(bands_of("a.d < b.d + 1").0.is_empty() && bands_of("ABS(a.d * 2 - b.d) < 1").0.is_empty());
     }
 
     #[test]

@@ -162,7 +162,7 @@ impl<'a> Registers<'a> {
     }
 
     fn aggregate(&mut self, variable: Option<usize>, aggregate: &Aggregate, taking: Option<usize>) -> Expr {
-        let Aggregate { kind, argument, filter, span } = aggregate.clone();
+        let Aggregate { kind, argument, filter, span, .. } = aggregate.clone();
         let filtered = |filter| self.build(Op::If(filter, argument.clone(), Expr::constant(None, span)), span);
         let argument = filter.map_or(argument.clone(), filtered);
         let update = match kind {
@@ -175,6 +175,7 @@ impl<'a> Registers<'a> {
             AggregateKind::Max => Update::Greatest,
             AggregateKind::First => Update::First,
             AggregateKind::Last => Update::Last,
+            kind => unreachable!("a pattern keeps {kind:?} in its state fields"),
         };
         self.track(update, variable, argument, taking, span)
     }
