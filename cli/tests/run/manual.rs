@@ -55,6 +55,16 @@ fn language() {
 }
 
 #[test]
+fn numbers() {
+    follow("numbers.md");
+}
+
+#[test]
+fn cookbook() {
+    follow("cookbook.md");
+}
+
+#[test]
 fn calendar() {
     follow("calendar.md");
 }

@@ -61,12 +61,18 @@ impl Binder<'_> {
             "COUNT" => over.count(argument),
             "SUM" => over.sum(argument),
             "AVG" => over.mean(argument),
-            "MIN" | "MAX" if argument.kind.is_compound() => over.greatest(argument, None, name == "MIN"),
-            "MIN" => over.slot(AggregateKind::Min, &arguments),
-            "MAX" => over.slot(AggregateKind::Max, &arguments),
-            "FIRST_VALUE" => over.end(AggregateKind::First, argument, call.respects_nulls),
-            "LAST_VALUE" => over.end(AggregateKind::Last, argument, call.respects_nulls),
-            _ if SELECTIONS.contains(&name) => over.greatest(&arguments[1], Some(argument), name.contains("MIN")),
+            "MIN" | "MAX" => self.keep_digits_of_row(&arguments, |values| over.extreme(&values[0], name == "MIN")),
+            "FIRST_VALUE" | "LAST_VALUE" => {
+                let kind = if name == "FIRST_VALUE" { AggregateKind::First } else { AggregateKind::Last };
+                self.keep_digits_of_row(&arguments, |values| over.end(kind, &values[0], call.respects_nulls))
+            }
+            _ if SELECTIONS.contains(&name) => {
+                let key = &arguments[1];
+                let key = if key.unrounded.is_some() { self.digits_as_wide(key)? } else { key.clone() };
+                self.keep_digits_of_row(&arguments[..1], |values| {
+                    over.greatest(&key, Some(&values[0]), name.contains("MIN"))
+                })
+            }
             _ => over.statistic(name, &arguments),
         }
     }
@@ -135,6 +141,13 @@ impl Aggregation<'_, '_, '_, '_> {
         let Facts { low, high, .. } = binder.rescale(argument, kind, Rounding::HalfAway, span)?.facts;
         (mean.facts.low, mean.facts.high, mean.span) = (low, high, span);
         Ok(binder.keep_digits(mean, &total, &count))
+    }
+
+    fn extreme(&mut self, argument: &Typed, is_least: bool) -> Result<Typed> {
+        if argument.kind.is_compound() {
+            return self.greatest(argument, None, is_least);
+        }
+        self.slot(if is_least { AggregateKind::Min } else { AggregateKind::Max }, std::slice::from_ref(argument))
     }
 
     /// First or Last. The elements of an array come from one row, so each respects its NULLs.

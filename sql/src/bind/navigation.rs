@@ -143,7 +143,9 @@ impl Binder<'_> {
             offset = self.offset(call, 0)?;
         }
         let (value, variable) = self.on_one_row(scope, span, |binder, scope| binder.expr(scope, &call.arguments[0]))?;
-        value.map_words(|word| self.pick(scope, call.name.is("FIRST"), (variable, offset, back), &word, span))
+        self.keep_digits_of_row(&[value], |values| {
+            values[0].map_words(|word| self.pick(scope, call.name.is("FIRST"), (variable, offset, back), &word, span))
+        })
     }
 
     fn offset(&mut self, call: &Call, default: usize) -> Result<usize> {

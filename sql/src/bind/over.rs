@@ -1,7 +1,7 @@
 //! OVER: window specifications, their frames, and the functions that are no aggregates.
 
 use super::scope::{Clause, Partition, Scope, Slot};
-use super::typed::{BIGINT, Typed};
+use super::typed::{BIGINT, DOUBLE, Typed};
 use super::{Binder, Result};
 use crate::facts::Facts;
 use crate::hint::Hint;
@@ -43,16 +43,23 @@ impl Binder<'_> {
         let clause = Clause { name: "a window function's argument", over: false, ..scope.clause };
         let mut values = scope.within(clause, |scope| self.exprs(scope, call.arguments.iter().step_by(2)))?;
         values.resize(2, Typed::null(span));
-        let kind = self.unify(&mut values)?;
+        let originals = values.clone();
+        self.unify(&mut values)?;
+        values
+            .iter_mut()
+            .zip(originals)
+            .for_each(|(value, original)| value.unrounded = original.unrounded.filter(|_| value.kind != DOUBLE));
         if rows == 0 {
             return Ok(values.swap_remove(0));
         }
-        let lag = |(value, default): (Typed, Typed)| {
-            let lag = OverFunction::Lag { value: value.expr, rows, default: default.expr };
-            self.slot(scope, Slot::Over(partition.clone(), lag), value.facts.or(default.facts), value.kind, span)
-        };
-        let words = values[0].words().into_iter().zip(values[1].words()).map(lag).collect::<Result<Vec<_>>>()?;
-        Ok(Typed::of_words(&words, kind, span))
+        self.keep_digits_of_row(&values, |values| {
+            let lag = |(value, default): (Typed, Typed)| {
+                let lag = OverFunction::Lag { value: value.expr, rows, default: default.expr };
+                self.slot(scope, Slot::Over(partition.clone(), lag), value.facts.or(default.facts), value.kind, span)
+            };
+            let words = values[0].words().into_iter().zip(values[1].words()).map(lag).collect::<Result<Vec<_>>>()?;
+            Ok(Typed::of_words(&words, values[0].kind, span))
+        })
     }
 
     /// Refuses a WINDOW clause that names what is not there, even if nothing uses it.

@@ -14,7 +14,7 @@ use super::integers::Integers;
 use super::typed::{BIGINT, BOOLEAN, Kind, Typed};
 use super::{Binder, Result};
 use crate::syntax::ast::Arithmetic;
-use crate::{Binary, Comparison, Rounding, Span, Unary};
+use crate::{Binary, Comparison, Op, Rounding, Span, Unary};
 
 /// A fraction of two words is exact and takes one division in all. It is used for as long as the words cannot overflow.
 #[derive(Clone, Debug)]
@@ -220,6 +220,28 @@ impl Binder<'_> {
         };
         let chosen = choose();
         word.with(chosen)
+    }
+
+    /// Its whole part and its decimals as the two words of a wide DECIMAL, which has the same order but another value.
+    pub(super) fn digits_as_wide(&self, value: &Typed) -> Result<Typed> {
+        let ([whole, decimals], span) = (self.quotient_digits(value)?, value.span);
+        let decimals = self.op(Op::If(&self.is_null(&whole, span), &Typed::null(span), &decimals), BIGINT, span);
+        Ok(Typed::of_words(&[whole, decimals], Kind::wide(0), span))
+    }
+
+    /// What `pick` gives, which is one of the `values` on some row, with all its digits.
+    pub(super) fn keep_digits_of_row(
+        &self,
+        values: &[Typed],
+        mut pick: impl FnMut(&[Typed]) -> Result<Typed>,
+    ) -> Result<Typed> {
+        let word = pick(values)?;
+        if !has_quotient(values) || word.kind.is_compound() {
+            return Ok(word);
+        }
+        let picked = values.iter().map(|value| self.digits_as_wide(value)).collect::<Result<Vec<_>>>();
+        let picked = picked.and_then(|values| pick(&values));
+        Ok(word.with(picked.map(|picked| Unrounded::Fixed(Fixed::of_parts(&picked.words())))))
     }
 
     /// The total of a quotient, from the totals that `sum` gives of its parts.

@@ -34,6 +34,13 @@ fn a_quotient_keeps_its_digits_until_it_becomes_a_column() {
         "s 1,A,1,0.01; s 2,A,1,0.01; s 3,A,1,0.02",
         &[
             ("SELECT CAST(AVG(d * d) - AVG(d) * AVG(d) AS DECIMAL(12, 10)) FROM s [SIZE 10 TIME]", "0.0000222222"),
+            (
+                "SELECT MAX(d / 3) * 3000, MIN(-d / 3) * 3000, FIRST(d / 3) * 3000 FROM s [SIZE 10 TIME]",
+                "20.000000,-20.000000,10.000000",
+            ),
+            ("SELECT ARG_MAX(t, d / 300000), ARG_MIN(d / 3, -t) * 3000 FROM s [SIZE 10 TIME]", "3,20.000000"),
+            ("SELECT LAG(d / 3, 1, 1) OVER () * 3000 FROM s", "3000.000000; 10.000000; 10.000000"),
+            ("SELECT * FROM s MATCH_RECOGNIZE (MEASURES t PATTERN (X) DEFINE X AS d / 3 = PREV(d / 3))", "2"),
             ("SELECT q * 3000 FROM (SELECT d / 3 AS q FROM s WHERE t = 1)", "9.999000"),
             ("SELECT d / 3 * 3000 FROM s [SIZE 10 TIME] GROUP BY d / 3", "9.999000; 20.001000"),
         ],

@@ -7,7 +7,7 @@ use super::choice::{Choose, named};
 use super::{Trial, rows, window};
 
 const COLUMNS: &str = "x DOUBLE, y DOUBLE, w DECIMAL(30,8), a INT[2], WATERMARK";
-const NUMBERS: [&str; 9] = ["x", "x", "y", "v", "d", "w", "x * v", "w * d", "a[2]"];
+const NUMBERS: [&str; 10] = ["d / 7", "x", "x", "y", "v", "d", "w", "x * v", "w * d", "a[2]"];
 
 const STATE_FUNCTIONS: &str = "#include <cmath>
 struct Row { double x; int v; };
@@ -36,7 +36,8 @@ fn aggregate(rng: &mut Rng) -> String {
 fn aggregates(rng: &mut Rng, over: &str) -> Vec<String> {
     let call = |rng: &mut Rng| {
         let filter = rng.sometimes(5, " FILTER (WHERE v > 4)");
-        format!("{}{filter}{over}", aggregate(rng).replace('#', ""))
+        let call = format!("{}{filter}{over}", aggregate(rng).replace('#', ""));
+        if call.contains("(d / 7") { call + " * 1000" } else { call }
     };
     (0..rng.usize(1..=2)).map(|_| call(rng)).collect()
 }

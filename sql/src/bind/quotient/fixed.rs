@@ -67,6 +67,10 @@ impl Fixed {
         }
     }
 
+    pub fn of_parts(parts: &[Typed]) -> Self {
+        Fixed { whole: parts[0].clone(), decimals: parts[1].clone().within(0, ONE - 1) }
+    }
+
     pub fn parts(self) -> [Typed; 2] {
         [self.whole, self.decimals]
     }
