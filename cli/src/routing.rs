@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use weir_sql::Stream;
 
 use anyhow::{Result, ensure};
 use weir::{Usage, Workload};
@@ -32,26 +33,37 @@ fn assign(
 
 /// `--input` goes before a stream's own `'path'`, which starts at its query's directory.
 pub fn sources(workload: &Workload, inputs: &[Route]) -> Result<Vec<Source>, Usage> {
+    sources_where(workload, inputs, |_| true)
+}
+
+/// The same, but only the `wanted` streams are read.
+pub fn sources_where(workload: &Workload, inputs: &[Route], wanted: fn(&Stream) -> bool) -> Result<Vec<Source>, Usage> {
     let mut locations = assign(inputs, workload.streams().len(), |name| workload.stream(name))?;
     for (index, (stream, location)) in workload.streams().iter().zip(&mut locations).enumerate() {
         if let Some(path) = stream.options.get("path") {
             let directory = &workload.declared_in[index];
             location.get_or_insert_with(|| Location::new(path).relative_to(directory));
         }
+        if stream.options.contains_key("connector") {
+            *location = location.take().map(Location::files_within);
+        }
     }
-    let source = |(stream, location): (&weir_sql::Stream, Option<Location>)| match location {
-        None if stream.read => Err(Usage(format!(
+    let source = |(stream, location): (&Stream, Option<Location>)| match location {
+        None if stream.read && wanted(stream) => Err(Usage(format!(
             "stream {0} has no input; give it one with --input {0}=PATH, or WITH ('path' = '...')",
             stream.name
         ))),
-        location => Ok(Source { stream: stream.clone(), location: location.filter(|_| stream.read) }),
+        location => Ok(Source { stream: stream.clone(), location: location.filter(|_| stream.read && wanted(stream)) }),
     };
     workload.streams().iter().zip(locations).map(source).collect()
 }
 
-/// Without `--output`, `result` or an only output goes to standard output, and any other is only counted.
+/// Without `--output` or a table's own path, `result` or an only output goes to standard output, and any other is only counted.
 pub fn destinations(workload: &Workload, outputs: &[Route]) -> Result<Vec<Destination>, Usage> {
     let mut locations = assign(outputs, workload.outputs().count(), |name| workload.output(name))?;
+    for (output, location) in workload.outputs().zip(&mut locations).filter(|(_, location)| location.is_none()) {
+        *location = output.table.map(|table| file_of_table(workload, table)).transpose()?.flatten();
+    }
     if let Some(main) = workload.output("result").ok().or((locations.len() == 1).then_some(0)) {
         locations[main].get_or_insert(Location::Standard);
     }
@@ -65,9 +77,29 @@ pub fn destinations(workload: &Workload, outputs: &[Route]) -> Result<Vec<Destin
             say(format_args!("warning: output {0} is not kept; keep it with --output {0}=PATH", output.name));
             Location::new("/dev/null")
         });
-        Destination { columns: output.columns.clone(), location }
+        Destination { columns: output.result_columns().to_vec(), location }
     };
     Ok(named().map(destination).collect())
+}
+
+/// Where a declared table's `'path'` has its rows written. As in Flink, a path with no ending is a directory. Each run adds a file to it.
+fn file_of_table(workload: &Workload, table: usize) -> Result<Option<Location>, Usage> {
+    let options = &workload.streams()[table].options;
+    let location = options.get("path").map(|path| Location::new(path).relative_to(&workload.declared_in[table]));
+    let Some(Location::Path(directory)) = location.clone().filter(|_| options.contains_key("connector")) else {
+        return Ok(location);
+    };
+    if directory.extension().is_some() && !directory.is_dir() || directory.exists() && !directory.is_dir() {
+        return Ok(location);
+    }
+    std::fs::create_dir_all(&directory)
+        .map_err(|error| Usage(format!("cannot make the directory {}: {error}", directory.display())))?;
+    let format = options.get("format").map_or("csv", String::as_str);
+    let ending = if format.eq_ignore_ascii_case("json") { "jsonl" } else { format };
+    Ok((0..)
+        .map(|part| directory.join(format!("part-{part}.{ending}")))
+        .find(|path| !path.exists())
+        .map(Location::Path))
 }
 
 /// Refuses to write over a file that the run reads, or to write one file twice.

@@ -10,6 +10,7 @@ mod format;
 mod location;
 mod options;
 mod panic;
+mod primary_keys;
 mod read;
 mod replay;
 mod row_parser;
@@ -19,6 +20,7 @@ mod write;
 
 pub use location::Location;
 pub use panic::hide_caught_panics;
+pub use primary_keys::PrimaryKeys;
 pub use replay::{Next, Place, Replay, Source};
 pub use row_parser::RowParser;
 pub use rows::Rows;

@@ -61,6 +61,14 @@ impl Location {
         }
     }
 
+    /// All files in a directory and below it, as Flink reads them: not those whose names start with a point or an underscore.
+    pub fn files_within(self) -> Self {
+        match self.path().filter(|path| path.is_dir()).and_then(Path::to_str) {
+            Some(directory) => Self::Path(Path::new(&glob::Pattern::escape(directory)).join("**").join("[!_]*")),
+            None => self,
+        }
+    }
+
     /// A glob's files in name order, or else this location alone.
     pub fn expand(&self) -> Result<Vec<Self>, Error> {
         let pattern =

@@ -1,5 +1,6 @@
 //! A stream's WITH options.
 
+use std::time::Duration;
 use weir_sql::{Stream, Zone};
 
 use crate::Error;
@@ -10,6 +11,10 @@ use crate::format::Format;
 pub(crate) struct Options {
     pub format: Option<Format>,
     pub headless: bool,
+    /// Flink's files have no header, but a first line that names every column is one even so.
+    pub may_have_header: bool,
+    /// How long a live source may be silent before the others go on without it.
+    pub idle_timeout: Option<Duration>,
     pub delimiter: Option<u8>,
     pub decimal_mark: Option<u8>,
     pub quote: Option<u8>,
@@ -26,6 +31,8 @@ impl Default for Options {
         Self {
             format: None,
             headless: false,
+            may_have_header: false,
+            idle_timeout: None,
             delimiter: None,
             decimal_mark: None,
             quote: Some(b'"'),
@@ -44,7 +51,8 @@ impl Options {
     }
 
     pub fn of(stream: &Stream) -> Result<Self, Error> {
-        let mut options = Self::default();
+        let may_have_header = stream.options.contains_key("connector") && !stream.options.contains_key("header");
+        let mut options = Self { headless: may_have_header, may_have_header, ..Self::default() };
         for (key, value) in &stream.options {
             let refuse = |expected: &str| {
                 Error::Input(format!("option '{key}' of stream {} must be {expected}, not '{value}'", stream.name))
@@ -75,6 +83,10 @@ impl Options {
                 ("time-zone", _) => {
                     options.zone = Some(Zone::named(value).ok_or_else(|| refuse("a zone's IANA name"))?)
                 }
+                ("idle-timeout", _) => {
+                    options.idle_timeout =
+                        Some(duration(value).ok_or_else(|| refuse("a time such as '2 s', in ms, s, min or h"))?)
+                }
                 // The binder has judged the names.
                 _ => {}
             }
@@ -84,4 +96,16 @@ impl Options {
         }
         Ok(options)
     }
+}
+
+fn duration(text: &str) -> Option<Duration> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic)?);
+    let seconds = match unit.trim().to_ascii_lowercase().as_str() {
+        "ms" | "millisecond" | "milliseconds" => 0.001,
+        "s" | "sec" | "second" | "seconds" => 1.0,
+        "m" | "min" | "minute" | "minutes" => 60.0,
+        "h" | "hour" | "hours" => 3600.0,
+        _ => return None,
+    };
+    Duration::try_from_secs_f64(number.trim().parse::<f64>().ok()? * seconds).ok().filter(|length| !length.is_zero())
 }

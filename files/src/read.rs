@@ -90,6 +90,8 @@ pub(crate) struct Schema {
     pub completion: Completion,
     /// The time column's place in a completed row, and the nanoseconds in its tick.
     pub clock: Option<(usize, i64)>,
+    /// That column is a DATE or a TIMESTAMP.
+    pub has_calendar_time: bool,
     pub options: Options,
     pub texts: Texts,
 }
@@ -98,7 +100,15 @@ impl Schema {
     pub fn new(stream: &Stream, texts: &Texts) -> Result<Self, Error> {
         let (options, completion) = (Options::of(stream)?, Completion::new(stream, texts.word_bits()));
         let clock = stream.time_in_row().map(|at| (at, stream.columns[stream.used[at]].ty.tick()));
-        Ok(Schema { stream: Arc::new(completion.stored.clone()), completion, clock, options, texts: texts.clone() })
+        let has_calendar_time = stream.time.is_some_and(|time| stream.columns[time].ty.is_time());
+        Ok(Schema {
+            stream: Arc::new(completion.stored.clone()),
+            completion,
+            clock,
+            has_calendar_time,
+            options,
+            texts: texts.clone(),
+        })
     }
 
     pub fn format(&self, file: &InputFile) -> Format {

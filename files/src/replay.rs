@@ -11,14 +11,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
+use weir_sql::Stream;
+
+use crate::read::{InputFile, Liveness, Schema};
+use crate::{Error, Location, PrimaryKeys, Rows, Texts};
 use feed::Feed;
 use log::SharedLog;
 use merge::Merge;
 use places::Places;
-use weir_sql::Stream;
-
-use crate::read::{InputFile, Liveness, Schema};
-use crate::{Error, Location, Rows, Texts};
 
 /// How many batches the reading thread may be ahead.
 const READ_AHEAD: usize = 4;
@@ -34,6 +34,11 @@ pub struct Source {
 pub enum Next {
     /// Each row has the index of its [`Source`], and the stream's used columns.
     Rows(Rows),
+    /// The time of a stream that has been silent for its `'idle-timeout'`, in its ticks. It moves on with the wall clock.
+    Tick {
+        stream: usize,
+        time: i64,
+    },
     Waiting,
     End,
 }
@@ -48,6 +53,13 @@ pub struct Place {
     unit: &'static str,
 }
 
+impl Place {
+    fn of(stream: usize, schema: &Schema, files: &[InputFile], origin: places::Origin) -> Self {
+        let file = &files[origin.file as usize];
+        Place { stream, file: file.name.clone(), line: origin.line, unit: schema.format(file).unit() }
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}, {} {}", self.file, self.unit, self.line)
@@ -55,7 +67,7 @@ impl fmt::Display for Place {
 }
 
 /// Reads the streams on another thread, and merges them by time. On equal times the earlier source goes first.
-/// Streams with no time column take turns.
+/// Lookup tables go first, and other streams with no time column take turns.
 pub struct Replay {
     batches: Receiver<Result<Next, Error>>,
     /// How the replay ended, once it has.
@@ -88,7 +100,14 @@ impl Replay {
         let streams: Vec<(Schema, Arc<[InputFile]>)> = sources.iter().map(find).collect::<Result<_, Error>>()?;
         let (progress, log) = (Arc::<AtomicU64>::default(), SharedLog::new(sources.len()));
         let feed = |(number, (schema, files)): (usize, &(Schema, Arc<[InputFile]>))| {
-            Feed::new(number, schema.clone(), Arc::clone(files), Arc::clone(&progress), log.clone())
+            Feed::new(
+                number,
+                schema.clone(),
+                PrimaryKeys::new(&sources[number].stream, texts),
+                Arc::clone(files),
+                Arc::clone(&progress),
+                log.clone(),
+            )
         };
         let feeds = streams.iter().enumerate().filter(|(_, (_, files))| !files.is_empty()).map(feed).collect();
         let ((sender, batches), their_log) = (sync_channel(READ_AHEAD), log.clone());
@@ -133,9 +152,7 @@ impl Replay {
     pub fn place(&self, row: u64) -> Option<Place> {
         let (stream, origin) = self.log.lock().places.find(row)?;
         let (schema, files) = &self.streams[stream];
-        let file = &files[origin.file as usize];
-        let unit = schema.format(file).unit();
-        Some(Place { stream, file: file.name.clone(), line: origin.line, unit })
+        Some(Place::of(stream, schema, files, origin))
     }
 
     /// What the user should know about all that was read. It is for the end of a run.

@@ -33,8 +33,10 @@ impl RowParser {
             let word = cell.map_or(Ok(None), |cell| decoder.string_or_array(cell.as_bytes()));
             word.map(|word| row.push(word)).map_err(|problem| format!("column {} {problem}", column.name))
         });
-        let outcome = outcome.and_then(|()| self.completion.apply(&mut row));
-        outcome.inspect_err(|_| self.texts.release_rows(columns, &row)).map_err(Error::Input)?;
+        let outcome = outcome.and_then(|()| self.completion.apply(&mut row, || self.texts.dictionary()));
+        outcome
+            .inspect_err(|_| self.texts.release_rows(&self.completion.stored.columns, &row))
+            .map_err(Error::Input)?;
         Ok(row)
     }
 }

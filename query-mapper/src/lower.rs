@@ -14,12 +14,15 @@ mod beats;
 mod bounds;
 mod builder;
 mod choices;
+mod copies;
 mod delay;
 mod disjoint;
+mod distinct;
 mod division;
 mod expression;
 mod inputs;
 mod intern;
+mod lasting;
 mod lowered;
 mod membership;
 mod monoid;
@@ -73,6 +76,8 @@ pub fn lower(
     let (mut relations, mut operators) = (Vec::<Relation>::new(), Vec::new());
     for (id, node) in plan.nodes.iter().enumerate() {
         builder.span = node.span;
+        builder.distinct_tables.clear();
+        builder.wants_memory = lasting::wants_memory(plan, &node.operator);
         let inputs: Vec<&Relation> = node.inputs.iter().map(|&input| &relations[input]).collect();
         let first = builder.graph.next_node();
         let own = |builder: &mut Builder| operator::lower(builder, id, &inputs);

@@ -53,7 +53,10 @@ impl Preparation<'_> {
     ///
     /// What holds more keys takes more units, so it is chosen only if the plan still needs no sequencer.
     pub fn best(&mut self) -> Result<Addition, Refusal> {
-        let (mut best, mut choices) = self.plainly()?;
+        let (mut best, mut choices) = match self.plainly() {
+            Ok(plain) => plain,
+            Err(refusal) => return self.gathering(Choices::default()).ok_or(refusal),
+        };
         let has_within = self.plans[self.plan]
             .nodes
             .iter()
@@ -66,7 +69,7 @@ impl Preparation<'_> {
             }
         }
         if self.adds_to_sequencer(&best.placement) {
-            return Ok(best);
+            return Ok(self.gathering(choices).unwrap_or(best));
         }
         let has_closing_rows = self.plans[self.plan].nodes.iter().any(|node| match &node.operator {
             Operator::RowWindow(window) => matches!(window.extent, RowExtent::Until(_)) && !window.keys.is_empty(),
@@ -105,6 +108,18 @@ impl Preparation<'_> {
             outcome = self.lower_and_place(choices);
         }
         Ok((outcome?, choices))
+    }
+
+    /// A top-N of many keys has little room in the sequencer. It has all of the memory if its rows can wait in a join array.
+    fn gathering(&mut self, choices: Choices) -> Option<Addition> {
+        let has_lists =
+            |operator: &Operator| matches!(operator, Operator::Top(top) if top.limit > 1 && !top.keys.is_empty());
+        self.plans[self.plan].nodes.iter().any(|node| has_lists(&node.operator)).then_some(())?;
+        let gathered = self.lower_and_place(Choices { gathers_rows: true, ..choices }).ok()?;
+        let is_join = |node: &&NodeId| matches!(self.graph[**node].kind, NodeKind::Join(_));
+        let has_arrays =
+            gathered.placement.locations.keys().filter(is_join).all(|&node| !gathered.placement.is_in_sequencer(node));
+        has_arrays.then_some(gathered)
     }
 
     fn swaps_long_ring(&self, placement: &Placement) -> bool {

@@ -4,7 +4,7 @@ use weir_bitstreams::memory::TAIL_BITS;
 use weir_bitstreams::{Cause, Signal, mask};
 use weir_sql::Span;
 
-use crate::ir::{MemoryMap, NodeId, NodeKind, Operand, PlacedGraph};
+use crate::ir::{MemoryMap, NodeId, NodeKind, Operand, Operation, PlacedGraph};
 use crate::lower::longest_ring;
 use crate::sizing::LargerEngine;
 
@@ -73,6 +73,11 @@ fn limit(placed: PlacedGraph, node: NodeId, cause: Cause) -> Option<Limit> {
             let parameter = if room < engine.merge_depth { "state_words" } else { "merge_depth" };
             let both = [("merge_depth", 2 * room), ("state_words", 2 * room)];
             Limit { room, parameter, larger_engine: LargerEngine::with_at_least(engine, &both) }
+        }
+        // With memory, a join of many ways has the same room on every engine.
+        (Cause::JoinWindow, NodeKind::Operation(Operation { b: Operand::Constant(room), .. }, ..)) => {
+            let limit = of(*room as usize, "join_window");
+            Limit { larger_engine: limit.larger_engine.filter(|_| engine.memory_ports == 0), ..limit }
         }
         (Cause::MergeDepth, NodeKind::Merge(_)) => of(MemoryMap(placed).row_room(node), "merge_depth"),
         (Cause::PartialMatches, NodeKind::Advance(_)) => of(engine.partial_matches, "partial_matches"),

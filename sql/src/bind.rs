@@ -9,7 +9,9 @@ mod calendar;
 mod call;
 mod choice;
 mod compare;
+mod connector;
 mod convert;
+mod distinct;
 mod double;
 mod expression;
 mod grouping;
@@ -22,18 +24,22 @@ mod pattern;
 mod period;
 mod query;
 mod quotient;
+mod rank;
 mod relation;
 mod scope;
 mod select;
+mod sort;
 mod stage;
 mod statement;
 mod statistics;
 mod stream;
 mod subscribe;
 mod table;
+mod text;
 mod time;
 mod typed;
 mod wide;
+mod window;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
@@ -124,7 +130,7 @@ impl<'a> Binder<'a> {
         }
         let names = self.finish_text().into_iter().map(|(name, _)| name).collect();
         wanted.iter().try_for_each(|wanted| self.keep(wanted))?;
-        optimise::plan(std::mem::take(&mut self.graph), &mut self.plan);
+        optimise::plan(std::mem::take(&mut self.graph), &mut self.plan)?;
         self.check_word_fits_streams()?;
         self.publish(names);
         Ok(self.plan)

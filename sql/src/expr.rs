@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Program, Span, Word};
+use crate::{Program, Span, TextFunction, Word};
 
 /// One operation, on operands of type `E`: an [`Expr`] in a graph, a step's index in a [`Program`].
 ///
@@ -26,6 +26,8 @@ pub enum Op<E> {
     },
     /// Condition, then, else. A NULL condition takes the else; the branch not taken is ignored, fault and all.
     If(E, E, E),
+    /// Only the host can compute it, so no operator of a finished plan has one. An operand that it does not take is 0.
+    Text(TextFunction, E, E, E),
     /// The value, or an out-of-range fault unless `low <= value <= high`.
     CheckRange {
         value: E,
@@ -163,6 +165,7 @@ impl<E> Op<E> {
                 Op::Divide { dividend: f(dividend), factor: *factor, divisor: f(divisor), rounding: *rounding }
             }
             Op::If(condition, then, otherwise) => Op::If(f(condition), f(then), f(otherwise)),
+            Op::Text(function, a, b, c) => Op::Text(*function, f(a), f(b), f(c)),
             Op::CheckRange { value, low, high } => Op::CheckRange { value: f(value), low: *low, high: *high },
         }
     }
@@ -182,7 +185,7 @@ impl<E> Op<E> {
             Op::Column(_) | Op::Constant(_) | Op::Parameter(_) => [None; 3],
             Op::Unary(_, a) | Op::CheckRange { value: a, .. } => [Some(a), None, None],
             Op::Binary(_, a, b) | Op::Divide { dividend: a, divisor: b, .. } => [Some(a), Some(b), None],
-            Op::If(a, b, c) => [Some(a), Some(b), Some(c)],
+            Op::If(a, b, c) | Op::Text(_, a, b, c) => [Some(a), Some(b), Some(c)],
         };
         operands.into_iter().flatten()
     }

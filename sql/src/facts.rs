@@ -79,6 +79,7 @@ impl Facts {
                 Facts { faulty: faulty || !is_safe, ..between(*range.start(), *range.end()) }
             }
             Op::Column(_) | Op::Parameter(_) => Facts::within(word),
+            Op::Text(..) => Facts { faulty, ..Facts::within(word) },
             Op::Unary(Unary::Negate, a) => spanning(&[-i128::from(a.low), -i128::from(a.high)]),
             Op::Unary(Unary::Abs, a) => spanning(&[0, a.magnitude()]),
             Op::Unary(Unary::Not, _) => between(0, 1),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::facts::Facts;
-use crate::{Binary, Column, Expr, JoinWindow, Node, NodeId, Op, Operator, Span, Type};
+use crate::{Binary, Column, Expr, JoinWindow, Node, NodeId, Op, Operator, Span, TimeExtent, Type};
 
 /// Whether a column can be its node's time column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +24,18 @@ pub(crate) struct Properties {
     is_shifted: bool,
     /// It comes from a window's bounds, so it never falls, even where it cannot be the time column.
     pub rises: bool,
+    pub edge: Option<Edge>,
+}
+
+/// A column that lies a fixed distance from the end of its row's window.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Edge {
+    pub window: NodeId,
+    /// The windows end at each `offset + n × slide`.
+    pub slide: i64,
+    pub offset: i64,
+    /// From the end to the column.
+    pub shift: i64,
 }
 
 /// Unlike a plan's, these nodes may come before their inputs or lead nowhere.
@@ -47,7 +59,8 @@ impl Operator {
     /// Whether it reads its inputs' time columns.
     pub(crate) fn needs_time(&self) -> bool {
         match self {
-            Operator::TimeWindow(_) | Operator::AsOf(_) => true,
+            Operator::TimeWindow(_) | Operator::Top(_) => !self.waits_for_the_end(),
+            Operator::AsOf(as_of) => as_of.offset.is_some(),
             Operator::Over(over) => over.ordered,
             Operator::Match(pattern) => pattern.ordered,
             Operator::Join(join) => matches!(join.window, JoinWindow::Interval { .. }),
@@ -66,6 +79,7 @@ impl Graph {
                 .extend((0..self.properties[input].len()).map(|column| self.carried(&operator, side, input, column)));
         }
         for (index, (column, facts)) in made.into_iter().enumerate() {
+            let edge = self.edge(&operator, &inputs, index, column.ty);
             let (order, side) = match &operator {
                 Operator::Scan(_) if column.ty.is_time() || column.ty.is_integer() => (TimeOrder::Possible, None),
                 Operator::Project(values) => self.projected(&values[index], column.ty, inputs[0]),
@@ -73,7 +87,7 @@ impl Graph {
                     inputs.iter().map(|&input| self.properties[input][index].order).min().unwrap_or(TimeOrder::None),
                     None,
                 ),
-                Operator::TimeWindow(_) if index < 2 => (TimeOrder::Known, None),
+                Operator::TimeWindow(_) if edge.is_some() => (TimeOrder::Known, None),
                 _ => (TimeOrder::None, None),
             };
             let (is_shifted, rises) = match &operator {
@@ -83,13 +97,42 @@ impl Graph {
                     (ticks != 0 || was_shifted, self.rises(inputs[0], &values[index]))
                 }
                 Operator::Union => (inputs.iter().any(|&input| self.properties[input][index].is_shifted), false),
-                Operator::TimeWindow(_) => (false, index < 2),
+                Operator::TimeWindow(_) => (false, edge.is_some()),
                 _ => (false, false),
             };
             columns.push(column);
-            properties.push(Properties { facts, order, side, is_shifted, rises });
+            properties.push(Properties { facts, order, side, is_shifted, rises, edge });
         }
         self.push(Node { operator, inputs, columns, time: None, span, lineage: Vec::new() }, properties)
+    }
+
+    /// That of the `index`-th column that a new node makes.
+    fn edge(&self, operator: &Operator, inputs: &[NodeId], index: usize, ty: Type) -> Option<Edge> {
+        let window = self.nodes.len();
+        match operator {
+            Operator::TimeWindow(own) => match (own.extent, index) {
+                (TimeExtent::Fixed { size, slide, offset }, 0 | 1) => {
+                    let offset = ((i128::from(offset) + i128::from(size)) % i128::from(slide)) as i64;
+                    Some(Edge { window, slide, offset, shift: if index == 0 { -size } else { 0 } })
+                }
+                (TimeExtent::Session { .. }, 1) => Some(Edge { window, slide: 1, offset: 0, shift: 0 }),
+                _ => None,
+            },
+            Operator::Project(values) => {
+                let TimeShift { base, factor, ticks } = TimeShift::of(&values[index]);
+                let column =
+                    base.as_column().filter(|&column| factor == 1 && self.nodes[inputs[0]].columns[column].ty == ty)?;
+                let edge = self.properties[inputs[0]][column].edge?;
+                Some(Edge { shift: edge.shift.checked_add(ticks)?, ..edge })
+            }
+            _ => None,
+        }
+    }
+
+    /// Where the value lies in its row's window, if it can be the node's time column.
+    pub fn edge_of(&self, node: NodeId, value: &Expr) -> Option<Edge> {
+        let properties = self.properties[node].get(value.as_column()?)?;
+        properties.edge.filter(|_| properties.order == TimeOrder::Known)
     }
 
     fn push(&mut self, node: Node, properties: Vec<Properties>) -> NodeId {
@@ -114,6 +157,8 @@ impl Graph {
                     after.side = is_time.then_some((self.nodes.len(), side));
                 }
             }
+            Operator::Lead(_) => {}
+            Operator::Top(top) => after.order = known_if(top.extent.reach() == Some(1)),
             Operator::AsOf(as_of) if side > 0 => after.facts.nullable |= as_of.outer,
             _ if side > 0 => {}
             _ => after.order = if operator.needs_time() { known_if(true) } else { before.order },
@@ -150,8 +195,12 @@ impl Graph {
         time_source(value).is_some_and(|(column, _)| self.properties[node][column].rises)
     }
 
+    pub fn order_of(&self, node: NodeId, value: &Expr) -> TimeOrder {
+        value.as_column().map_or(TimeOrder::None, |column| self.properties[node][column].order)
+    }
+
     pub fn may_be_time(&self, node: NodeId, value: &Expr) -> bool {
-        value.as_column().is_some_and(|column| self.properties[node][column].order != TimeOrder::None)
+        self.order_of(node, value) != TimeOrder::None
     }
 
     /// The time column of a node for which the query names none: the first that has not been moved, if there is one.

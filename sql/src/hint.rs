@@ -75,8 +75,6 @@ pub(crate) enum Hint {
     UnboundedText,
     #[strum(to_string = "declare the column with the type that it holds")]
     DeclareType,
-    #[strum(to_string = "list the whole texts that match, with IN ('a', 'b')")]
-    ListTexts,
     #[strum(to_string = "write a C function that uses the operator, and INCLUDE its file")]
     BitsInC,
     #[strum(to_string = "look the values up with CASE")]
@@ -102,27 +100,20 @@ pub(crate) enum Hint {
         way; the result of a pattern or of a join by rows has no time column"
     )]
     DeclareWatermark,
+    #[strum(to_string = "declare a column p AS PROCTIME() in the stream, and use p")]
+    DeclareProcessingTime,
 
     // Queries.
-    #[strum(
-        to_string = "to keep the first of equal rows, add QUALIFY ROW_NUMBER() OVER (PARTITION BY each column) = 1"
-    )]
+    #[strum(to_string = "to keep the first row of each key, add QUALIFY ROW_NUMBER() OVER (PARTITION BY the key) = 1")]
     DistinctByRowNumber,
-    #[strum(to_string = "for the first n rows, write SELECT * FROM (the query) QUALIFY ROW_NUMBER() OVER () <= n")]
-    LimitByRowNumber,
-    #[strum(to_string = "UNION ALL merges the streams, and keeps repeated rows")]
-    UnionAll,
+    #[strum(to_string = "name it, and keep the first few with QUALIFY name <= 10, or with a WHERE around the query")]
+    BoundRank,
     #[strum(to_string = "write a SELECT for each set, with UNION ALL")]
     SelectEachSet,
     #[strum(to_string = "compute it in a subquery, and use its column")]
     ComputeInSubquery,
 
     // Windows.
-    #[strum(
-        to_string = "for a result every 60 seconds, write FROM s [SIZE 60 TIME]; for a running result at each row, \
-        write OVER (PARTITION BY k ROWS UNBOUNDED PRECEDING) after the aggregate, in place of GROUP BY k"
-    )]
-    AddWindow,
     #[strum(
         to_string = "write FROM TABLE(TUMBLE(TABLE s, DESCRIPTOR(ts), size)) ... GROUP BY window_start, window_end"
     )]
@@ -141,12 +132,6 @@ pub(crate) enum Hint {
     AggregateFirst,
     #[strum(to_string = "to keep only some of the results, write the condition in HAVING")]
     UseHaving,
-    #[strum(to_string = "with TUMBLE, add the value to GROUP BY in a subquery, \
-        and aggregate that in a TUMBLE of the same size over its window_start")]
-    DistinctByGrouping,
-    #[strum(to_string = "each match of MATCH_RECOGNIZE (PARTITION BY k ORDER BY ts MEASURES ... PATTERN (A B*) \
-        DEFINE B AS ts <= PREV(ts) + gap) is a session; it comes out at its key's next row, or when the input ends")]
-    SessionByPattern,
     #[strum(to_string = "add OVER (PARTITION BY k ORDER BY ts), with your key and time column")]
     AddOver,
     #[strum(to_string = "add ORDER BY and the time column")]
@@ -164,11 +149,6 @@ pub(crate) enum Hint {
         to_string = "ONE ROW PER MATCH gives a single row, which MEASURES can fill with FIRST, LAST and aggregates"
     )]
     OneRowPerMatch,
-    #[strum(
-        to_string = "for ^, start with a variable that comes only there, and add PREV(ts) IS NULL to its condition, \
-        where ts is the time column"
-    )]
-    AnchorByPrev,
     #[strum(to_string = "write a plain group in its place: with one row a match, the result is the same")]
     DropExclusion,
     #[strum(to_string = "add MEASURES, such as COUNT(*) AS n")]
@@ -187,8 +167,6 @@ pub(crate) enum Hint {
     BoundJoin,
     #[strum(to_string = "in BETWEEN, the earlier bound comes first")]
     SwapBounds,
-    #[strum(to_string = "write a ASOF JOIN b ON a.k = b.k AND a.ts >= b.ts")]
-    UseAsOf,
     #[strum(to_string = "filter the right side in a subquery")]
     FilterRightSide,
     #[strum(to_string = "move it to WHERE")]

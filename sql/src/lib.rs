@@ -25,6 +25,7 @@ mod dictionary;
 pub mod double;
 mod expr;
 mod facts;
+mod finish;
 mod fold;
 mod graph;
 mod hint;
@@ -43,6 +44,7 @@ mod stream;
 mod subscription;
 pub mod symbolic;
 mod syntax;
+mod text;
 mod text_lifetime;
 
 mod optimise;
@@ -59,17 +61,19 @@ pub use conjunct::split as conjuncts;
 pub use diagnostic::Diagnostic;
 pub use dictionary::Dictionary;
 pub use expr::{Binary, Comparison, Expr, Op, Rounding, Unary};
+pub use finish::{Finish, Sort, SortKey};
 pub use literal::BadValue;
 pub use order::shared_clocks;
 pub use pattern::{Match, Navigation, Pattern, Skip, Term, Variable};
 pub use plan::{
-    Aggregate, AggregateKind, AsOf, Frame, Join, JoinWindow, Node, NodeId, Operator, Output, Over, OverFunction,
-    Parameter, Plan, Recurrence, RowExtent, RowWindow, TimeWindow,
+    Aggregate, AggregateKind, AsOf, Frame, Join, JoinWindow, Lead, Node, NodeId, Operator, Output, Over, OverFunction,
+    Parameter, Plan, Recurrence, RowExtent, RowWindow, TimeExtent, TimeWindow, Top,
 };
 pub use program::Program;
 pub use source::{Sources, Span};
 pub use stream::{Completion, Stream};
 pub use subscription::{Lineage, Publication, Subscription, Supply};
+pub use text::{HostProgram, TextFunction};
 pub use text_lifetime::{Closing, KeyExpiry, TextLifetime, Wait, text_lifetimes};
 pub use types::{Type, Word, word_range};
 pub use word::{Fault, FaultKind, Value};

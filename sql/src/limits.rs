@@ -13,6 +13,8 @@ pub(crate) const CHAIN: usize = 200;
 pub(crate) const AGGREGATES: usize = 256;
 /// Rows in a window, and rows that LAG, PREV, FIRST and LAST pass over.
 pub(crate) const ROWS: usize = 1 << 30;
+/// Rows that a top-N keeps of each key, and that LEAD passes over.
+pub(crate) const KEPT_ROWS: usize = 1000;
 /// Time windows that one row is in.
 pub(crate) const OVERLAP: i64 = 1_000_000;
 /// Variables in a pattern, with PERMUTE and counted quantifiers written out.

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use crate::{NodeId, Operator, Plan, Program};
 
 impl Plan {
-    /// The node's columns that anything downstream reads. A join also has those that only the join itself does.
+    /// The node's columns that anything downstream reads. A join or a top-N also has those that only it does.
     pub fn live_columns(&self, id: NodeId) -> BTreeSet<usize> {
         let all = 0..self.nodes[id].columns.len();
-        if !matches!(self.nodes[id].operator, Operator::Join(_)) {
+        if !matches!(self.nodes[id].operator, Operator::Join(_) | Operator::Top(_)) {
             return all.collect();
         }
         // The node, and the filters that pass its columns on.

@@ -2,23 +2,41 @@
 
 mod factors;
 mod merge;
+mod packing;
 mod prune;
 mod push_down;
+mod ranks;
+mod text_functions;
 mod visit;
+mod widen;
 
 pub(crate) use push_down::filters as push_filters_down;
+pub(crate) use ranks::filter_keys_first;
 pub(crate) use visit::expressions;
 
 use crate::graph::Graph;
-use crate::{Expr, Node, Operator, Plan, Stream};
+use crate::{Diagnostic, Expr, Node, Operator, Plan, Stream};
 
 /// Gives `plan`, whose outputs are nodes of `graph`, its nodes, and tells its streams what is read of them.
-pub(crate) fn plan(graph: Graph, plan: &mut Plan) {
+pub(crate) fn plan(graph: Graph, plan: &mut Plan) -> Result<(), Diagnostic> {
     plan.nodes = graph.nodes;
     merge::nodes(plan);
+    ranks::find_limits(plan)?;
+    if text_functions::move_to_edges(plan)? {
+        merge::nodes(plan);
+    }
     factors::merge(plan);
+    let unpruned = packing::may_pay(plan).then(|| plan.clone());
     prune::columns(plan);
     merge::nodes(plan);
+    if let Some(unpruned) = unpruned.filter(|_| packing::pays(plan)) {
+        *plan = unpruned;
+        packing::pack_passed_columns(plan);
+        merge::nodes(plan);
+        prune::columns(plan);
+        merge::nodes(plan);
+    }
+    Ok(())
 }
 
 /// Makes `plan` read `streams`, which start with its own and use at least the same columns.

@@ -13,6 +13,8 @@ pub struct Match {
     pub ordered: bool,
     pub pattern: Pattern,
     pub variables: Vec<Variable>,
+    /// The variables of each SUBSET. A term or a skip names one by its index here plus the number of `variables`.
+    pub subsets: Vec<Vec<usize>>,
     pub skip: Skip,
     /// A row joins a match only while its time minus the first row's is less than this many ticks.
     pub within: Option<i64>,
@@ -22,6 +24,19 @@ pub struct Match {
     pub state_fields: usize,
     /// Over the terms.
     pub measures: Vec<Expr>,
+}
+
+impl Match {
+    /// Whether a variable's rows are among those of a variable or a subset, or with `None` among all.
+    pub fn includes(&self, named: Option<usize>, variable: usize) -> bool {
+        includes(&self.subsets, self.variables.len(), named, variable)
+    }
+}
+
+pub(crate) fn includes(subsets: &[Vec<usize>], variables: usize, named: Option<usize>, variable: usize) -> bool {
+    named.is_none_or(|named| {
+        named.checked_sub(variables).map_or(named == variable, |subset| subsets[subset].contains(&variable))
+    })
 }
 
 /// PERMUTE is written out as an alternation. The tree is shallow enough to walk by recursion.

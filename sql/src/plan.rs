@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::subscription::{Lineage, Publication};
-use crate::{Column, Dictionary, Expr, Match, Sources, Span, Stream, Type, Word};
+use crate::{Column, Dictionary, Expr, Finish, Match, Sources, Span, Stream, Type, Word};
 
 /// An index into [`Plan::nodes`].
 pub type NodeId = usize;
@@ -45,6 +45,19 @@ pub struct Output {
     pub node: NodeId,
     /// The node's columns, under the names that the query gave them.
     pub columns: Vec<Column>,
+    /// What the host makes of those rows, if they are not yet the result.
+    #[serde(skip)]
+    pub finish: Option<Finish>,
+    /// The declared table that it is inserted into, as an index into [`Plan::streams`].
+    #[serde(skip)]
+    pub table: Option<usize>,
+}
+
+impl Output {
+    /// Those of the finished rows.
+    pub fn result_columns(&self) -> &[Column] {
+        self.finish.as_ref().map_or(&self.columns, |finish| &finish.columns)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +93,8 @@ pub enum Operator {
     TimeWindow(TimeWindow),
     RowWindow(RowWindow),
     Over(Over),
+    Lead(Lead),
+    Top(Top),
     Match(Match),
     Join(Join),
     AsOf(AsOf),
@@ -87,15 +102,56 @@ pub enum Operator {
     Positional,
 }
 
-/// Windows of `size` from each `offset + n × slide` of the input's time column, in ticks. The slide may exceed the size.
-/// Columns: `window_start`, `window_end`, the keys, the aggregates.
+/// Groups rows by time and by key. Columns: `window_start`, `window_end`, the keys, the aggregates.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TimeWindow {
-    pub size: i64,
-    pub slide: i64,
-    pub offset: i64,
+    pub extent: TimeExtent,
     pub keys: Vec<Expr>,
     pub aggregates: Vec<Aggregate>,
+}
+
+/// In ticks of the input's time column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TimeExtent {
+    /// Windows of `size` from each `offset + n × slide`. The slide may exceed the size.
+    Fixed { size: i64, slide: i64, offset: i64 },
+    /// Each key's runs of rows that are at most `gap` apart. One ends `gap` after its last row.
+    Session { gap: i64 },
+    /// All the input, which needs no time column. The bounds are NULL. With no keys there is a group even of no rows.
+    Whole,
+}
+
+impl TimeExtent {
+    /// The longest that a window stays open after a row.
+    pub fn reach(self) -> Option<i64> {
+        match self {
+            TimeExtent::Fixed { size, .. } | TimeExtent::Session { gap: size } => Some(size),
+            TimeExtent::Whole => None,
+        }
+    }
+}
+
+/// The best rows of each key, when its window closes. Keys go in the order of their first rows, and rows from the best on.
+/// Columns: the input's, then the rank.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Top {
+    /// No session, and each row lies in exactly one window.
+    pub extent: TimeExtent,
+    pub keys: Vec<Expr>,
+    /// The row with the greater words is better, and NULL is least. Of equal rows the earlier is.
+    pub order: Vec<Expr>,
+    /// The most rows of a key. It is 0 until the optimiser has found the bound on the rank.
+    pub limit: usize,
+}
+
+/// Gives each row once its key's later rows have come, or at the end of the input. Columns: the input's, then the values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lead {
+    pub keys: Vec<Expr>,
+    /// The later rows that a row waits for.
+    pub rows: usize,
+    /// Each on the key's row that comes so many later, from 1 to `rows`. NULL if there is none.
+    pub values: Vec<(Expr, usize)>,
 }
 
 /// Windows of each key's rows. Columns: the window's last row's, then the aggregates.
@@ -174,26 +230,36 @@ pub struct Aggregate {
     /// Its further [`words`](AggregateKind::words).
     pub others: Vec<Expr>,
     pub filter: Option<Expr>,
+    /// Unless it is empty, only a group's first row with these words is seen. The group must not slide.
+    pub distinct: Vec<Expr>,
     pub span: Span,
 }
 
 /// Ignores the span.
 impl PartialEq for Aggregate {
     fn eq(&self, other: &Self) -> bool {
-        self.kind == other.kind && self.arguments().eq(other.arguments()) && self.filter == other.filter
+        self.kind == other.kind
+            && self.arguments().eq(other.arguments())
+            && self.filter == other.filter
+            && self.distinct == other.distinct
     }
 }
 
 impl Eq for Aggregate {}
 
 impl Aggregate {
+    /// Of one word, over all rows.
+    pub fn of(kind: AggregateKind, argument: Expr) -> Self {
+        Aggregate { kind, span: argument.span(), argument, others: Vec::new(), filter: None, distinct: Vec::new() }
+    }
+
     pub fn arguments(&self) -> impl Iterator<Item = &Expr> + Clone {
         [&self.argument].into_iter().chain(&self.others)
     }
 
-    /// Its arguments, and its filter.
+    /// Its arguments, its filter, and what must be distinct.
     pub(crate) fn expressions(&mut self) -> impl Iterator<Item = &mut Expr> {
-        self.filter.iter_mut().chain([&mut self.argument]).chain(&mut self.others)
+        self.filter.iter_mut().chain([&mut self.argument]).chain(&mut self.others).chain(&mut self.distinct)
     }
 }
 
@@ -240,21 +306,64 @@ pub enum JoinWindow {
     /// How many of each input's latest rows an arriving row meets. A row that reaches several inputs arrives on them
     /// from left to right.
     Rows(Vec<usize>),
+    /// An arriving row meets all earlier ones. There is at least one key.
+    Unbounded,
 }
 
-/// Each left row beside the last right row with its keys and no later time; both inputs have equal ticks.
+/// Each left row beside the last right row with its keys that is early enough; both inputs have equal ticks.
 /// Columns: the left's, then the right's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AsOf {
     /// A left row with no partner comes out beside NULLs.
     pub outer: bool,
-    /// The right row's time must be earlier.
-    pub strict: bool,
+    /// The right row's time may be so many ticks past the left one's. With `None` time does not count, since the right rows
+    /// are a lookup table's, and come first.
+    pub offset: Option<i64>,
+    /// No left row asks for a key whose right row came more than so many ticks before.
+    pub life: Option<i64>,
     /// For the left and the right input, over its own columns.
     pub keys: [Vec<Expr>; 2],
 }
 
+impl Operator {
+    pub fn has_distinct(&self) -> bool {
+        let is_distinct = |aggregate: &Aggregate| !aggregate.distinct.is_empty();
+        match self {
+            Operator::TimeWindow(TimeWindow { aggregates, .. }) | Operator::RowWindow(RowWindow { aggregates, .. }) => {
+                aggregates.iter().any(is_distinct)
+            }
+            Operator::Over(over) => {
+                over.functions.iter().any(|own| matches!(own, OverFunction::Aggregate(own, _) if is_distinct(own)))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether all its rows come at the end of the input.
+    pub fn waits_for_the_end(&self) -> bool {
+        matches!(
+            self,
+            Operator::TimeWindow(TimeWindow { extent: TimeExtent::Whole, .. })
+                | Operator::Top(Top { extent: TimeExtent::Whole, .. })
+        )
+    }
+}
+
 impl Plan {
+    /// The place in the query that holds all of an output's rows back until the input ends, if one does.
+    pub fn held_until_the_end(&self, output: &Output) -> Option<Span> {
+        let mut held: Vec<Option<Span>> = Vec::with_capacity(self.nodes.len());
+        for node in &self.nodes {
+            let mut inputs = node.inputs.iter().map(|&input| held[input]);
+            held.push(match node.operator {
+                Operator::Union => inputs.reduce(Option::and).flatten(),
+                Operator::AsOf(_) => inputs.next().flatten(),
+                _ => inputs.flatten().next().or(node.operator.waits_for_the_end().then_some(node.span)),
+            });
+        }
+        held[output.node].or(output.finish.as_ref().and_then(|finish| Some(finish.sort.as_ref()?.span)))
+    }
+
     /// For each stream, the number of its clock: the lowest index among the streams that meet it, directly or not, in
     /// a join or a union.
     pub fn clocks(&self) -> Vec<usize> {

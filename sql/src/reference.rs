@@ -11,6 +11,7 @@ mod delay;
 mod executor;
 mod goals;
 mod join;
+mod lead;
 mod matcher;
 mod order;
 mod over;
@@ -20,10 +21,13 @@ mod range_frame;
 mod row;
 mod row_window;
 mod search;
+mod session;
 mod stages;
 mod stateless;
 mod terms;
 mod time_window;
+mod top;
+mod whole;
 
 use crate::{Fault, Operator, Plan, Span, Word, shared_clocks};
 use clock::Clock;
@@ -139,6 +143,13 @@ impl<'a> Evaluator<'a> {
         self.release(clock, self.clocks[clock].watermark(), sink)
     }
 
+    /// Moves a stream's time on, with no row. It is in ticks of the time column, and does nothing unless it is news.
+    pub fn tick(&mut self, stream: usize, time: i64, sink: &mut impl FnMut(usize, &[Word])) -> Result<(), Failure> {
+        let clock = self.clock_of_stream[stream];
+        self.clocks[clock].reach(self.plan.streams[stream].nanoseconds(time));
+        self.release(clock, self.clocks[clock].watermark(), sink)
+    }
+
     /// Ends the input, which closes all that is open.
     pub fn finish(&mut self, sink: &mut impl FnMut(usize, &[Word])) -> Result<(), Failure> {
         (0..self.clocks.len()).try_for_each(|clock| self.release(clock, END, sink))
@@ -205,7 +216,7 @@ impl<'a> Evaluator<'a> {
         } else if state == State::PartialMatches {
             Some(self.stages.iter().map(|stage| stage.executor.peak(state)).sum())
         } else {
-            self.stages.iter().filter(|stage| stage.span == span).map(|stage| stage.executor.peak(state)).max()
+            self.stages.iter().filter(|stage| stage.span == span).map(|stage| self.peak_of(stage, state)).max()
         };
         peak.unwrap_or(0)
     }
@@ -214,7 +225,13 @@ impl<'a> Evaluator<'a> {
     pub fn shared_peak(&self, publisher: usize, state: State, span: Span) -> usize {
         let shared = self.stages.iter().filter(|stage| self.plan.publisher(stage.node) == Some(publisher));
         let here = shared.filter(|stage| Span { file: span.file, ..stage.span } == span);
-        here.map(|stage| stage.executor.peak(state)).max().unwrap_or(0)
+        here.map(|stage| self.peak_of(stage, state)).max().unwrap_or(0)
+    }
+
+    /// With DISTINCT, any row may take a key.
+    fn peak_of(&self, stage: &Stage, state: State) -> usize {
+        let has_distinct = state == State::Keys && self.plan.nodes[stage.node].operator.has_distinct();
+        if has_distinct { stage.rows } else { stage.executor.peak(state) }
     }
 
     /// Lets a clock's rows go, up to and including the time `limit`, and then lets that time come.

@@ -1,22 +1,30 @@
 //! Input streams as a query declares them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::DerefMut;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Column, Expr, Program, Span, Word};
+use crate::{Column, Dictionary, Expr, HostProgram, Program, Span, Word};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stream {
     pub name: String,
-    /// Every declared column that is not computed, and then the time column if that is.
+    /// Every declared column that is not computed, and then those that the host computes.
     pub columns: Vec<Column>,
     /// If any column is computed: all that queries see, each with its value over `columns`.
     #[serde(skip)]
     pub view: Vec<(Column, Expr)>,
-    /// The value of a computed time column. The host computes it, since a row is judged by its time as it enters.
+    /// The values of the last of `columns`, over the others. The host computes a time column, since a row is judged by its time
+    /// as it enters, and functions of text.
     #[serde(skip)]
-    pub time_value: Option<Expr>,
+    pub computed: Vec<Expr>,
+    /// It was declared by CREATE TABLE.
+    #[serde(skip)]
+    pub is_table: bool,
+    /// The primary key's columns, if it is a lookup table. Its rows must then come before those of any stream.
+    #[serde(skip)]
+    pub key: Vec<usize>,
     /// The time column, as an index into `columns`. A stream that has one is always judged for lateness.
     pub time: Option<usize>,
     /// How late a row may come, in ticks of the time column.
@@ -37,43 +45,63 @@ pub struct Stream {
 pub struct Completion {
     /// The stream as its source has it.
     pub stored: Stream,
-    /// Gives the used columns, if the time is computed.
-    program: Option<Program>,
-    time: String,
-    word_bits: u32,
+    /// Gives the used columns, if any is computed.
+    program: Option<HostProgram>,
+    used: Vec<Column>,
 }
 
 impl Completion {
     pub fn new(stream: &Stream, word_bits: u32) -> Self {
-        let (mut stored, mut program, mut time) = (stream.clone(), None, String::new());
-        if let Some(value) = stored.time_value.take() {
-            time = stored.columns.pop().map(|column| column.name).unwrap_or_default();
-            stored.time = None;
-            stored.used.retain(|&column| column < stored.columns.len());
-            stored.used.extend(value.columns());
-            stored.used.sort_unstable();
-            stored.used.dedup();
-            let place = |column, span| Expr::column(stored.used.partition_point(|&used| used < column), span);
-            let value = value.substitute(word_bits, place);
-            let used =
-                |&column: &usize| if Some(column) == stream.time { value.clone() } else { place(column, stream.span) };
-            program = Some(Program::new(&Vec::from_iter(stream.used.iter().map(used))));
-        }
-        Completion { stored, program, time, word_bits }
+        let (mut stored, count) = (stream.clone(), stream.stored().len());
+        let value = |&column: &usize| match column.checked_sub(count) {
+            Some(index) => stream.computed[index].clone(),
+            None => Expr::column(column, stream.span),
+        };
+        let values = Program::new(&Vec::from_iter(stream.used.iter().map(value)));
+        stored.columns.truncate(count);
+        stored.computed.clear();
+        stored.time = stream.time.filter(|&time| time < count);
+        stored.used = Vec::from_iter(BTreeSet::from_iter(values.columns()));
+        let place = |column, span| Expr::column(stored.used.partition_point(|&used| used < column), span);
+        let program =
+            (stored.used != stream.used).then(|| HostProgram::new(&values.substitute(word_bits, place), word_bits));
+        Completion { stored, program, used: stream.used.iter().map(|&column| stream.columns[column].clone()).collect() }
     }
 
-    /// Turns the used columns of [`stored`](Self::stored) into the stream's. An error is a sentence without its place.
+    /// Turns the used columns of [`stored`](Self::stored) into the stream's, and moves the holds on their texts likewise. An
+    /// error is a sentence without its place, and leaves the row as it was.
     #[inline]
-    pub fn apply(&self, row: &mut Vec<Word>) -> Result<(), String> {
-        let Some(program) = &self.program else { return Ok(()) };
-        let values = program.evaluate(&Vec::from_iter(row.iter().copied().map(Ok)), &[], self.word_bits);
-        let refusal = |_| format!("column {} overflows, or is out of range or divided by zero", self.time);
-        *row = values.into_iter().collect::<Result<_, _>>().map_err(refusal)?;
-        Ok(())
+    pub fn apply<D: DerefMut<Target = Dictionary>>(
+        &mut self,
+        row: &mut Vec<Word>,
+        dictionary: impl FnOnce() -> D,
+    ) -> Result<(), String> {
+        let Some(program) = &mut self.program else { return Ok(()) };
+        let mut dictionary = dictionary();
+        let values = program.evaluate(row, &mut dictionary).into_iter().zip(&self.used);
+        let completed = values.map(|(value, column)| value.map_err(|_| &column.name)).collect::<Result<Vec<Word>, _>>();
+        let outcome = completed.map(|completed| {
+            let texts = completed.iter().zip(&self.used).filter(|(_, column)| column.ty.is_text());
+            texts.filter_map(|(word, _)| *word).for_each(|word| _ = dictionary.hold(word));
+            let stored = std::mem::replace(row, completed).into_iter().zip(&self.stored.used);
+            let texts = stored.filter(|(_, column)| self.stored.columns[**column].ty.is_text());
+            texts.filter_map(|(word, _)| word).for_each(|word| dictionary.release(word, 1));
+        });
+        program.release(&mut dictionary);
+        outcome.map_err(|name| format!("column {name} overflows, or is out of range or divided by zero"))
     }
 }
 
 impl Stream {
+    /// The columns that its source has.
+    pub fn stored(&self) -> &[Column] {
+        &self.columns[..self.columns.len() - self.computed.len()]
+    }
+
+    pub fn is_lookup_table(&self) -> bool {
+        !self.key.is_empty()
+    }
+
     /// For another query's text, in which all of it stands at `span`.
     pub(crate) fn declared_at(mut self, span: Span) -> Self {
         for (_, value) in &mut self.view {

@@ -103,7 +103,11 @@ impl Plan {
             let time = |plan: &Plan, node: NodeId, of: &Lineage| plan.nodes[node].time.map(|time| of.columns[time]);
             let is_same = (theirs.query, theirs.operator) == (ours.query, ours.operator)
                 && (own.operator != Operator::Union || time(publisher, node, theirs) == time(self, id, ours));
-            let offered = is_same.then(|| publisher.live_columns(node))?;
+            let keeps_enough = match (&own.operator, &publisher.nodes[node].operator) {
+                (Operator::Top(own), Operator::Top(shared)) => own.limit <= shared.limit,
+                _ => true,
+            };
+            let offered = (is_same && keeps_enough).then(|| publisher.live_columns(node))?;
             let supply = |(column, original): (usize, &usize)| {
                 let shared = theirs.columns.iter().position(|other| other == original).filter(|c| offered.contains(c));
                 match shared {

@@ -8,8 +8,8 @@ mod closing;
 pub use closing::Closing;
 
 use crate::{
-    Aggregate, AggregateKind, Binary, Expr, Frame, JoinWindow, Match, Node, NodeId, Op, Operator, OverFunction, Plan,
-    Program, RowExtent, Term, Unary, shared_clocks,
+    Aggregate, AggregateKind, AsOf, Binary, Expr, Frame, JoinWindow, Match, Node, NodeId, Op, Operator, OverFunction,
+    Plan, Program, RowExtent, Term, TimeExtent, TimeWindow, Top, Unary, shared_clocks,
 };
 
 /// Something that must pass, counted from when the wait begins.
@@ -177,6 +177,7 @@ impl<'a> Analysis<'a> {
         };
         let lag = match node.operator {
             Operator::TimeWindow(_) if node.time == Some(0) => self.wait(node).time,
+            Operator::Top(_) | Operator::AsOf(_) if node.time.is_some() => self.wait(node).time,
             Operator::Positional => FOR_EVER,
             // Another input may have been moved the other way.
             _ => lag + 2 * node.time_shift().abs(),
@@ -187,7 +188,12 @@ impl<'a> Analysis<'a> {
     /// How far the clock must be past a row's time before the node has done with it, as far as time decides that.
     fn wait(&self, node: &Node) -> Hold {
         let ticks = match &node.operator {
-            Operator::TimeWindow(window) => window.size.into(),
+            Operator::TimeWindow(TimeWindow { extent, .. }) | Operator::Top(Top { extent, .. }) => match extent.reach()
+            {
+                Some(ticks) => ticks.into(),
+                None => return Hold::KEPT,
+            },
+            Operator::Lead(_) => return Hold::KEPT,
             Operator::Over(over) if !node.operator.works_in_place() => {
                 let length = |function: &OverFunction| match function {
                     OverFunction::Aggregate(_, Frame::Range(length)) => i128::from(*length),
@@ -198,9 +204,10 @@ impl<'a> Analysis<'a> {
             Operator::Join(join) => match join.window {
                 JoinWindow::Interval { low, high } => i128::from(low).abs().max(i128::from(high).abs()),
                 JoinWindow::Rows(_) => return Hold::NONE,
+                JoinWindow::Unbounded => return Hold::KEPT,
             },
             Operator::Match(Match { within: Some(ticks), .. }) => i128::from(*ticks),
-            Operator::AsOf(_) => 0,
+            Operator::AsOf(AsOf { offset: Some(offset), .. }) => i128::from(*offset).abs(),
             Operator::Union if node.time.is_some() && self.lag(node) > 0 => 0,
             _ => return Hold::NONE,
         };
@@ -213,7 +220,9 @@ impl<'a> Analysis<'a> {
     fn count_merges(&self, node: &Node) -> usize {
         let own = match node.operator {
             Operator::Over(_) if !node.operator.works_in_place() => 2,
-            Operator::AsOf(_) | Operator::Match(Match { within: Some(_), .. }) => 1,
+            Operator::AsOf(AsOf { offset: Some(_), .. })
+            | Operator::Match(Match { within: Some(_), .. })
+            | Operator::TimeWindow(TimeWindow { extent: TimeExtent::Session { .. }, .. }) => 1,
             _ => 0,
         };
         own + if self.lag(node) > 0 && self.wait(node).time > 0 { node.inputs.len() } else { 0 }
@@ -249,9 +258,24 @@ impl<'a> Analysis<'a> {
             }
             Operator::Positional => carry(Hold::KEPT),
             Operator::TimeWindow(window) => {
-                let values = window.keys.iter().map(Some).chain(window.aggregates.iter().map(kept_argument));
-                let values = values.zip(&after[2..]).filter_map(|(value, &after)| Some((value?, wait.then(after))));
-                trace(values, &mut holds);
+                // Each row of a session renews its key, but not what the earlier rows have left.
+                let own = if matches!(window.extent, TimeExtent::Session { .. }) { Hold::KEPT } else { wait };
+                let keys = window.keys.iter().map(|key| (Some(key), wait));
+                let values = keys.chain(window.aggregates.iter().map(|aggregate| (kept_argument(aggregate), own)));
+                let values =
+                    values.zip(&after[2..]).filter_map(|((value, own), &after)| Some((value?, own.then(after))));
+                trace(
+                    values.chain(held(window.aggregates.iter().flat_map(|aggregate| &aggregate.distinct), own)),
+                    &mut holds,
+                );
+            }
+            Operator::Top(top) => {
+                carry(wait);
+                trace(held(&top.keys, wait), &mut holds);
+            }
+            Operator::Lead(lead) => {
+                carry(wait);
+                trace(held(lead.values.iter().map(|(value, _)| value).chain(&lead.keys), wait), &mut holds);
             }
             Operator::RowWindow(window) => {
                 carry(Hold::NONE);
@@ -261,7 +285,8 @@ impl<'a> Analysis<'a> {
                 };
                 let values = window.aggregates.iter().map(kept_argument).zip(&after[widths[0]..]);
                 let values = values.filter_map(|(value, &after)| Some((value?, own.then(after))));
-                trace(values.chain(held(&window.keys, for_key)), &mut holds);
+                let distinct = window.aggregates.iter().flat_map(|aggregate| &aggregate.distinct);
+                trace(values.chain(held(&window.keys, for_key)).chain(held(distinct, Hold::KEPT)), &mut holds);
             }
             Operator::Over(over) => {
                 carry(wait);
@@ -277,6 +302,7 @@ impl<'a> Analysis<'a> {
                                 _ => Hold::KEPT,
                             };
                             values.extend(kept_argument(aggregate).map(|value| (value, own.then(after))));
+                            values.extend(held(&aggregate.distinct, Hold::KEPT));
                         }
                         OverFunction::Lag { value, rows, default } => {
                             values.extend([(value, for_rows(*rows).then(after)), (default, after)]);
@@ -297,7 +323,7 @@ impl<'a> Analysis<'a> {
                 let mut start = 0;
                 for (side, &input) in node.inputs.iter().enumerate() {
                     let own = match &join.window {
-                        JoinWindow::Interval { .. } => wait,
+                        JoinWindow::Interval { .. } | JoinWindow::Unbounded => wait,
                         JoinWindow::Rows(sizes) => self.for_rows(input, &[], sizes[side]),
                     };
                     let columns = start..start + widths[side];

@@ -77,6 +77,8 @@ impl Op<Value> {
                     fit(rounding.divide(i128::from(a) * i128::from(factor), b.into()), word_bits, span)
                 }
             },
+            // Without a dictionary it has no value, which keeps it from being folded.
+            Op::Text(..) => fault(FaultKind::OutOfRange),
             Op::If(condition, then, otherwise) => match condition? {
                 None | Some(0) => otherwise,
                 Some(_) => then,

@@ -4,14 +4,17 @@
 //! adds and drops it has had.
 
 use std::iter::once;
+use std::time::Duration;
+use weir_bitstreams::Link;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use weir_bitstreams::word::checksum;
 use weir_bitstreams::{Engine, Image};
+use weir_files::{Next, Replay};
 use weir_query_mapper::Mapping;
 use weir_sql::Word;
 
-use crate::transport::Device;
+use crate::transport::{Beat, Device, Transport};
 use crate::{Change, Workload};
 
 /// The configuration of a workload at each of its adds and drops.
@@ -48,6 +51,40 @@ impl Deployment {
     pub fn load(&self, device: &mut Device) -> Result<usize> {
         let last = &self.stages[self.stages.len() - 1];
         last.send(device, &last.mapping.image().load(last.mapping.engine()))
+    }
+
+    /// Sends the rows of the lookup tables, just after a [`load`](Self::load). Returns their number.
+    pub fn fill_tables(&self, device: &mut Device, mut tables: Replay) -> Result<u64> {
+        let mapping = &self.stages[self.stages.len() - 1].mapping;
+        let (link, layouts, mut count) = (Link::new(mapping.engine()), mapping.input_layouts(), 0);
+        let mut signal = None;
+        let receiver = &mut |beat: &Beat| {
+            if beat.is_signal(link) && !beat.is_flushed(link) {
+                signal.get_or_insert_with(|| beat.clone());
+            }
+        };
+        loop {
+            let mut beats = Vec::new();
+            match tables.receive(Duration::from_secs(1))? {
+                Next::Rows(rows) => {
+                    for (layout, row) in rows.iter().filter_map(|(table, row)| Some((layouts[table].as_ref()?, row))) {
+                        (0..layout.beats().count())
+                            .try_for_each(|index| beats.push_mut(Beat::new(link)).encode(link, layout, index, row))?;
+                        count += 1;
+                    }
+                }
+                Next::End => break,
+                Next::Tick { .. } | Next::Waiting => {}
+            }
+            let mut beats = beats.into_iter();
+            device.send(&mut |beat| beats.next().map(|next| *beat = next).is_some(), receiver)?;
+        }
+        device.flush(receiver)?;
+        ensure!(
+            signal.is_none(),
+            "the engine has stopped, as it has no room for the lookup tables; `weir run` on them names the limit"
+        );
+        Ok(count)
     }
 
     /// Sets the parameters, and makes the adds and drops that the device has yet to have. Its state stays.

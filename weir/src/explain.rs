@@ -22,6 +22,7 @@ pub fn text(workload: &Workload, mapping: &Mapping) -> String {
     let words = mapping.image().load(mapping.engine()).len();
     let sections = [
         ("Plan", plan::operators(plan)),
+        ("On the host (a feed that no host touches cannot have these)", plan::host_work(plan)),
         ("Input beats", plan::input_layouts(plan, mapping)),
         ("Output beats", plan::wide_output_layouts(plan, mapping)),
         ("Mapping (w is a word of the row, t a tag)", steps(plan, &explanation)),

@@ -93,7 +93,7 @@ impl Sample<'_> {
         }
         let mut run = Run::load(workload, workload.map(engine)?, to)?;
         let discard = |output: &weir_sql::Output| Destination {
-            columns: output.columns.clone(),
+            columns: output.result_columns().to_vec(),
             location: Location::new("/dev/null"),
         };
         let mut results =

@@ -3,6 +3,7 @@
 mod backend;
 mod decoder;
 mod driver;
+mod finisher;
 mod reference;
 mod replay;
 mod retention;
@@ -15,6 +16,8 @@ pub(crate) use backend::{Backend, Reason, Stop};
 pub use backend::{InputRow, Sink};
 pub use decoder::Decoder;
 pub(crate) use driver::Driver;
+pub(crate) use finisher::Finished;
+pub use finisher::Finisher;
 pub(crate) use reference::Reference;
 pub use replay::Progress;
 pub(crate) use replay::{change_and_push, replay};
@@ -38,12 +41,14 @@ impl<'a> Run<'a> {
     /// Loads a mapping of the workload, in place of whatever the engine ran before.
     pub fn load(workload: &'a Workload, mapping: Mapping, transport: &'a mut dyn Transport) -> Result<Self> {
         let retention = Retention::new(workload, Some(mapping.engine()), Some(&mapping));
-        Ok(Run { workload, backend: Box::new(Driver::load(workload.clone(), mapping, transport)?), retention })
+        let backend = Driver::load(workload.clone(), mapping, transport)?;
+        Ok(Run { workload, backend: Box::new(Finished { backend, finisher: Finisher::new(workload) }), retention })
     }
 
     /// Runs the workload in plain software, with no cycles and no limit on its state.
     pub fn reference(workload: &'a Workload) -> Self {
-        Run { workload, backend: Box::new(Reference::new(workload)), retention: Retention::new(workload, None, None) }
+        let backend = Finished { backend: Reference::new(workload), finisher: Finisher::new(workload) };
+        Run { workload, backend: Box::new(backend), retention: Retention::new(workload, None, None) }
     }
 
     /// Sends all the rows of `input`, makes the workload's changes as they fall due, and ends the input. An error

@@ -5,12 +5,13 @@ mod arrow;
 
 use anyhow::{Result, bail, ensure};
 use weir_bitstreams::Engine;
+use weir_files::PrimaryKeys;
 use weir_files::{HeldTexts, RowParser, cells};
 use weir_query_mapper::Mapping;
 use weir_sql::{Dictionary, Output, Plan, Word};
 
 use crate::error::describe;
-use crate::run::{Backend, Driver, InputRow, Reason, Retention, Sink, Statistics, Stop};
+use crate::run::{Backend, Driver, Finisher, InputRow, Reason, Retention, Sink, Statistics, Stop};
 use crate::transport::{Memory, Simulated, Simulation, Stalls, Transport};
 use crate::workload::{find, widen};
 use crate::{Change, Query, Workload};
@@ -44,6 +45,11 @@ pub struct Session {
     /// For each output so far.
     text_columns: Vec<Vec<usize>>,
     retention: Retention,
+    finisher: Finisher,
+    /// For each stream: its keys, each with the number of its row.
+    keys: Vec<PrimaryKeys<u64>>,
+    /// A stream that is no lookup table has had a row.
+    has_begun: bool,
     /// Why no more rows are taken.
     ending: Option<String>,
 }
@@ -58,7 +64,8 @@ fn compile(query: &Query, engine: &Engine) -> Result<(Workload, Mapping)> {
 }
 
 fn text_columns(output: &Output) -> Vec<usize> {
-    (0..output.columns.len()).filter(|&column| output.columns[column].ty.is_text()).collect()
+    let columns = output.result_columns();
+    (0..columns.len()).filter(|&column| columns[column].ty.is_text()).collect()
 }
 
 impl Session {
@@ -86,6 +93,8 @@ impl Session {
         let held_texts = HeldTexts::new(&workload.texts);
         let text_columns = workload.outputs().map(text_columns).collect();
         let parsers = workload.streams().iter().map(|stream| RowParser::new(stream, &workload.texts)).collect();
+        let keys = workload.streams().iter().map(|stream| PrimaryKeys::new(stream, &workload.texts)).collect();
+        let finisher = Finisher::new(&workload);
         let driver = Driver::load(workload, mapping, transport)?;
         Ok(Session {
             driver,
@@ -96,6 +105,9 @@ impl Session {
             held_texts,
             text_columns,
             retention,
+            finisher,
+            keys,
+            has_begun: false,
             ending: None,
         })
     }
@@ -119,6 +131,7 @@ impl Session {
     /// Ends the input, which closes open windows and matches, and waits for their results.
     pub fn finish(&mut self) -> Result<()> {
         self.step(Driver::finish)?;
+        self.step_and_finish(|_, finisher, sink| Ok(finisher.end(sink)))?;
         self.ending = Some("the input has ended; reload a query to start again".to_owned());
         Ok(())
     }
@@ -129,7 +142,7 @@ impl Session {
         let outputs: Vec<_> = workload.outputs().collect();
         let row = |(output, words): (usize, Vec<Word>)| Row {
             output: outputs[output].name.clone(),
-            cells: cells(&outputs[output].columns, &words, &workload.texts),
+            cells: cells(outputs[output].result_columns(), &words, &workload.texts),
         };
         let rows = self.results.drain(..).map(row).collect();
         self.held_texts = HeldTexts::new(&workload.texts);
@@ -164,6 +177,7 @@ impl Session {
         *self.driver.workload.texts.dictionary() = dictionary;
         self.change(Change::Add(index)).inspect_err(|_| self.driver.workload.plans.truncate(index))?;
         self.is_running.extend(vec![true; columns.len()]);
+        self.finisher.extend(&self.driver.workload);
         self.text_columns.extend(columns);
         Ok(())
     }
@@ -194,13 +208,14 @@ impl Session {
 
     fn change(&mut self, change: Change) -> Result<()> {
         self.step(|driver, sink| driver.change(change, sink))?;
+        self.finisher.change(change);
         self.retention.change(&self.driver.workload, change, self.driver.mapping());
         Ok(())
     }
 
     fn send(&mut self, rows: &[InputRow]) -> Result<()> {
         let before = self.driver.rows();
-        let outcome = self.step(|driver, sink| driver.push(rows, sink));
+        let outcome = self.check_lookup_tables(rows).and_then(|()| self.step(|driver, sink| driver.push(rows, sink)));
         let (sent, refused) = rows.split_at((self.driver.rows() - before) as usize);
         let workload = &self.driver.workload;
         refused.iter().for_each(|&(stream, row)| workload.texts.release_rows(&workload.streams()[stream].columns, row));
@@ -209,15 +224,45 @@ impl Session {
         outcome
     }
 
+    /// The rows are of one stream.
+    fn check_lookup_tables(&mut self, rows: &[InputRow]) -> Result<()> {
+        let Some(&(index, _)) = rows.first() else { return Ok(()) };
+        let (stream, before) = (&self.driver.workload.streams()[index], self.driver.rows());
+        self.has_begun |= !stream.is_lookup_table();
+        ensure!(
+            !stream.is_lookup_table() || !self.has_begun,
+            "the rows of the lookup table {} must come before those of any stream",
+            stream.name
+        );
+        for (&(_, row), number) in rows.iter().zip(before + 1..) {
+            if let Some(earlier) = self.keys[index].insert(row, number) {
+                self.keys[index].forget(|&own| own > before);
+                bail!(
+                    "the key of table {} must be unique, but the session's rows {earlier} and {number} have the same",
+                    stream.name
+                );
+            }
+        }
+        Ok(())
+    }
+
     fn step(&mut self, step: impl FnOnce(&mut Driver<OwnedTransport>, &mut Sink) -> Result<(), Stop>) -> Result<()> {
+        self.step_and_finish(|driver, finisher, sink| finisher.during(sink, |sink| step(driver, sink)))
+    }
+
+    fn step_and_finish(
+        &mut self,
+        step: impl FnOnce(&mut Driver<OwnedTransport>, &mut Finisher, &mut Sink) -> Result<(), Stop>,
+    ) -> Result<()> {
         if let Some(ending) = &self.ending {
             bail!("{ending}");
         }
         let mut has_texts = true;
-        let outcome = step(&mut self.driver, &mut |output, row| {
+        let outcome = step(&mut self.driver, &mut self.finisher, &mut |output, row| {
             has_texts &= self.held_texts.hold(self.text_columns[output].iter().map(|&column| row[column]));
             self.results.extend(has_texts.then(|| (output, row.to_vec())));
         });
+        self.finisher.release();
         if !has_texts {
             bail!("{}", self.ending.insert("the engine gave a text that is not in the dictionary".to_owned()));
         }

@@ -181,6 +181,11 @@ impl Backend for Verifier<'_> {
         self.step_hardware(|hardware, sink| hardware.push(rows, sink))
     }
 
+    fn tick(&mut self, stream: usize, time: i64, _: &mut Sink) -> Result<(), Stop> {
+        self.step_reference(|reference, sink| reference.tick(stream, time, sink));
+        self.step_hardware(|hardware, sink| hardware.tick(stream, time, sink))
+    }
+
     fn change(&mut self, change: Change, _: &mut Sink) -> Result<(), Stop> {
         self.step_reference(|reference, sink| reference.change(change, sink));
         self.step_hardware(|hardware, sink| hardware.change(change, sink))

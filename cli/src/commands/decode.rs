@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
+use weir::run::Finisher;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueHint};
@@ -61,6 +62,8 @@ impl Decode {
         let mut results = Results::create(&destinations, &workload.texts, false)?;
 
         let (layout, mut decoder) = (HexLayout::output(Link::new(&engine)), Decoder::new(&mapping));
+        let mut finisher = Finisher::new(&workload);
+        let columns: Vec<_> = workload.outputs().map(|output| &output.columns).collect();
         let mut take_line = || -> Result<bool> {
             let mut line = String::new();
             let length = lines.by_ref().take(MAX_LINE_BYTES).read_line(&mut line)? as u64;
@@ -72,7 +75,9 @@ impl Decode {
             }
             let mut known = Ok(());
             decoder.take(&layout.parse(digits)?, &mut |output, row| {
-                known = with_texts(&texts, &destinations[output].columns, row).map(|row| results.push(output, &row));
+                let sink = &mut |output, row: &[Word]| results.push(output, row);
+                known = with_texts(&texts, columns[output], row)
+                    .and_then(|row| finisher.take(output, &row, &workload, sink));
             });
             known?;
             results.check()?;
@@ -82,6 +87,7 @@ impl Decode {
         while !take_line().with_context(|| format!("{name}, line {number}"))? {
             number += 1;
         }
+        finisher.end(&mut |output, row| results.push(output, row));
         let late_rows = decoder.late_rows();
         let rows = count_rows(results.counts().iter().sum());
         OutputFile::commit(results.finish()?)?;

@@ -82,7 +82,7 @@ impl Encode {
                         count += 1;
                     }
                 }
-                Next::Waiting => {}
+                Next::Tick { .. } | Next::Waiting => {}
                 Next::End => {
                     layout.write(&Beat::end(link), &mut text);
                     has_ended = true;

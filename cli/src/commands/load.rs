@@ -1,15 +1,19 @@
 //! `weir load`.
 
 use std::path::PathBuf;
+use weir::Usage;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint};
 use weir::deploy::Deployment;
 use weir::transport::Device;
+use weir_files::Replay;
+use weir_sql::Stream;
 
 use crate::compilation::Compilation;
-use crate::flags::{self, EngineFlag, LateFlag};
-use crate::terminal::say;
+use crate::flags::{self, EngineFlag, LateFlag, Route};
+use crate::routing;
+use crate::terminal::{count_rows, say};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,6 +39,9 @@ pub struct Load {
     engine: EngineFlag,
     #[command(flatten)]
     late: LateFlag,
+    /// A lookup table's rows, which go to the device after the query
+    #[arg(long, value_name = "NAME=PATH", value_parser = flags::route, conflicts_with = "live")]
+    input: Vec<Route>,
     /// Carry every declared column on the input link, for queries that are added later
     #[arg(long)]
     all_columns: bool,
@@ -94,10 +101,28 @@ impl Load {
         self.set.iter().try_for_each(|(name, value)| workload.set(name, value, u64::MAX))?;
         self.steps.drops.iter().try_for_each(|(output, place)| workload.drop_output(output, *place))?;
 
+        let mut tables = None;
+        if !self.live && workload.streams().iter().any(|stream| stream.read && stream.is_lookup_table()) {
+            let sources = routing::sources_where(workload, &self.input, Stream::is_lookup_table)?;
+            tables = Some(Replay::start(&sources, &workload.texts, false)?);
+        }
+        for Route { name, .. } in &self.input {
+            let is_table = workload.streams()[workload.stream(name)?].is_lookup_table();
+            ensure!(
+                is_table,
+                Usage(format!("{name} is no lookup table; to send a stream's rows, use weir run --device"))
+            );
+        }
         let deployment = Deployment::new(workload, &compilation.engine).map_err(|error| compilation.advise(error))?;
         let mut device = Device::open(&self.device, &compilation.engine)?;
         let words = if self.live { deployment.change(&mut device) } else { deployment.load(&mut device) }?;
         say(format_args!("wrote {words} configuration words to {}", self.device.display()));
+        if let Some(tables) = tables {
+            say(format_args!(
+                "wrote {} to its lookup tables",
+                count_rows(deployment.fill_tables(&mut device, tables)?)
+            ));
+        }
         Ok(())
     }
 }

@@ -4,6 +4,8 @@ use std::io::{IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
+use weir::Workload;
+use weir_sql::{Output, Plan, Stream};
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueHint};
@@ -172,6 +174,7 @@ impl Run {
         let stats_file = self.stats.as_ref().map(|path| OutputFile::create(&Location::new(path))).transpose()?;
         let mut results = Results::create(to, &workload.texts, is_live)?;
         if is_live {
+            warn(late_results(workload));
             results.stop_on(signals::defer());
         }
 
@@ -211,6 +214,36 @@ impl Run {
     fn clock(&self) -> Clock {
         if self.device.is_some() { Clock::Device } else { self.clock.map_or(Clock::Unknown, Clock::Megahertz) }
     }
+}
+
+/// What the user of a live input must know at once.
+fn late_results(workload: &Workload) -> impl Iterator<Item = String> {
+    let of_plan = |plan: &Plan, output: &Output| {
+        let cause =
+            plan.sources.text(plan.held_until_the_end(output)?).split_whitespace().collect::<Vec<_>>().join(" ");
+        Some(format!(
+            "output {} has no rows until the input ends, because of `{cause}`; for results as rows come, group by a window, or end a \
+plain GROUP BY with EMIT CHANGES",
+            output.name
+        ))
+    };
+    let counts_no_seconds = |stream: &&Stream| {
+        stream.read
+            && stream.options.contains_key("idle-timeout")
+            && stream.time.is_some_and(|time| !stream.columns[time].ty.is_time())
+    };
+    let stuck = workload.streams().iter().filter(counts_no_seconds);
+    let stuck = stuck.map(|stream| {
+        format!(
+            "the time of stream {} is an integer, which the wall clock cannot move on while it is idle",
+            stream.name
+        )
+    });
+    workload
+        .plans
+        .iter()
+        .flat_map(move |plan| plan.outputs.iter().filter_map(move |output| of_plan(plan, output)))
+        .chain(stuck)
 }
 
 fn report_kept(partial_files: Result<Vec<PathBuf>, weir_files::Error>) {

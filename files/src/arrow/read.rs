@@ -38,7 +38,9 @@ impl RowParser {
             }
         }
         let mut rows = rows.iter_mut().enumerate();
-        rows.try_for_each(|(index, row)| self.completion.apply(row).map_err(|problem| refuse(index, problem)))
+        rows.try_for_each(|(index, row)| {
+            self.completion.apply(row, || self.texts.dictionary()).map_err(|problem| refuse(index, problem))
+        })
     }
 }
 

@@ -201,6 +201,13 @@ impl Reader for Delimited {
                 return Ok(ReadStatus::Ready);
             }
             let count = cells.len();
+            if self.header.width == 0
+                && self.schema.options.may_have_header
+                && let Some(header) = Header::named_by(cells, &self.schema.stream)
+            {
+                self.header = header;
+                continue;
+            }
             if self.header.may_recur_in(cells) && self.take_header()? {
                 continue;
             }

@@ -37,6 +37,11 @@ impl Header {
         Self { used: stream.used.iter().map(|&column| stream.cell_of(column)).collect(), numbers, ..Self::default() }
     }
 
+    /// The header that these cells are, if they name every column.
+    pub fn named_by(cells: Cells<'_>, stream: &Stream) -> Option<Self> {
+        Self::new(cells, stream).ok()
+    }
+
     fn new(cells: Cells<'_>, stream: &Stream) -> Result<Self, Mismatch> {
         let names: Vec<_> = cells.texts().map(|name| String::from_utf8_lossy(name).into_owned()).collect();
         let used = locate(stream, &names)?;

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::time::{Duration, Instant};
 
-use weir_sql::Word;
+use weir_sql::{Word, word_range};
 
+use super::Place;
 use super::log::SharedLog;
 use super::places::Origin;
-use crate::Error;
 use crate::read::{InputFile, ReadStatus, Reader, Schema, SkippedLines};
+use crate::{Error, PrimaryKeys};
 
 pub(super) struct Feed {
     /// The stream's number.
@@ -25,6 +27,9 @@ pub(super) struct Feed {
     progress: Arc<AtomicU64>,
     state: State,
     has_row: bool,
+    keys: PrimaryKeys<Origin>,
+    /// Since when it has had no row to offer.
+    silent_since: Option<Instant>,
 }
 
 enum State {
@@ -43,6 +48,7 @@ impl Feed {
     pub fn new(
         number: usize,
         schema: Schema,
+        keys: PrimaryKeys<Origin>,
         files: Arc<[InputFile]>,
         progress: Arc<AtomicU64>,
         log: SharedLog,
@@ -60,6 +66,8 @@ impl Feed {
             progress,
             state,
             has_row: false,
+            keys,
+            silent_since: None,
         }
     }
 
@@ -72,6 +80,11 @@ impl Feed {
     pub fn time(&self) -> Option<i128> {
         let (at, tick) = self.schema.clock?;
         Some(i128::from(self.row[at]?) * i128::from(tick))
+    }
+
+    #[inline]
+    pub fn has_row(&self) -> bool {
+        self.has_row
     }
 
     /// Whether it has offered a row yet.
@@ -118,22 +131,17 @@ impl Feed {
                 State::Reading(file, reader) => {
                     match reader.next(resized(&mut self.row, self.schema.stream.used.len()))? {
                         ReadStatus::Ready => {
-                            self.schema.completion.apply(&mut self.row).map_err(|problem| {
-                                let file = &self.files[*file];
-                                Error::Input(format!(
-                                    "{}, {} {}: {problem}",
-                                    file.name,
-                                    self.schema.format(file).unit(),
-                                    reader.line()
-                                ))
-                            })?;
-                            (self.origin, self.has_row) = (Origin { file: *file as u32, line: reader.line() }, true)
+                            self.origin = Origin { file: *file as u32, line: reader.line() };
+                            self.complete_row()?;
+                            (self.has_row, self.silent_since) = (true, None);
                         }
                         ReadStatus::Idle => {
+                            self.silent_since.get_or_insert_with(Instant::now);
                             self.report();
                             return Ok(ReadStatus::Idle);
                         }
                         ReadStatus::End => {
+                            self.silent_since = None;
                             self.warnings.extend(reader.warnings());
                             self.skipped = self.skipped + reader.skipped();
                             self.state = State::Before(*file + 1);
@@ -152,6 +160,43 @@ impl Feed {
             }
         }
         Ok(ReadStatus::Ready)
+    }
+
+    #[inline]
+    fn complete_row(&mut self) -> Result<(), Error> {
+        let Schema { completion, texts, .. } = &mut self.schema;
+        let completed = completion.apply(&mut self.row, || texts.dictionary());
+        let repeats = completed.is_ok().then(|| self.keys.insert(&self.row, self.origin)).flatten();
+        let problem = match (completed, repeats) {
+            (Err(problem), _) => problem,
+            (_, Some(earlier)) => format!(
+                "the key of table {} must be unique, but it is also that of {}",
+                self.schema.stream.name,
+                self.place(earlier)
+            ),
+            _ => return Ok(()),
+        };
+        Err(Error::Input(format!("{}: {problem}", self.place(self.origin))))
+    }
+
+    fn place(&self, origin: Origin) -> Place {
+        Place::of(self.number, &self.schema, &self.files, origin)
+    }
+
+    pub fn is_lookup_table(&self) -> bool {
+        self.schema.stream.is_lookup_table()
+    }
+
+    /// For how long it has been silent beyond its `'idle-timeout'`.
+    pub fn overdue(&self) -> Option<Duration> {
+        self.silent_since?.elapsed().checked_sub(self.schema.options.idle_timeout?)
+    }
+
+    /// Its last row's time, moved on by the time that it is overdue, in ticks.
+    pub fn idle_time(&self, last: i128) -> Option<i64> {
+        let (_, tick) = self.schema.clock.filter(|_| self.schema.has_calendar_time)?;
+        let time = i64::try_from((last + self.overdue()?.as_nanos() as i128).div_euclid(tick.into())).ok()?;
+        word_range(self.schema.texts.word_bits()).contains(&time).then_some(time)
     }
 
     #[inline]

@@ -33,7 +33,9 @@ type Row = (usize, Vec<Word>);
 fn stream(columns: &[(&str, Type)], options: &[(&str, &str)]) -> Stream {
     Stream {
         view: vec![],
-        time_value: None,
+        computed: vec![],
+        is_table: false,
+        key: vec![],
         name: "s".to_owned(),
         columns: columns.iter().map(|&(name, ty)| Column::new(name, ty)).collect(),
         time: None,

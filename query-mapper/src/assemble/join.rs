@@ -10,7 +10,7 @@ use crate::ir::{Join, JoinMethod, JoinSide, JoinedWord, MemoryMap, NodeId, Place
 /// The record of the block's own part.
 pub fn record(placed: PlacedGraph, node: NodeId, join: &Join) -> Record {
     let fields = settings::Joining::new(placed.engine);
-    let clock = join.interval.as_ref().map(|interval| &interval.clock);
+    let clock = join.interval.as_ref().and_then(|interval| interval.clock.as_ref());
     let mut record = vec![
         (fields.site, site(placed, node)),
         (fields.last_side, join.sides.len() as u64 - 1),

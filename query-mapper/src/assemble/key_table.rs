@@ -29,10 +29,13 @@ pub fn record(placed: PlacedGraph, node: NodeId, table: &KeyTable) -> Record {
     if let Some(windows) = &table.windows {
         // The hardware steps from one pane's edge to the next, starting at the earliest that a word can hold.
         let (origin, origin_ends) = windows.origin(placed.engine.width());
+        // Shares close in the order of their edges.
+        let origin = origin + if windows.clock.is_none() { placed.placement.share(node) as i64 } else { 0 };
         record.extend([
-            (fields.clock, placed.mask([&windows.clock])),
+            // Without a clock the end would close nothing, and no token that comes here has the tag of its results.
+            (fields.clock, placed.mask([&windows.clock.unwrap_or(windows.result)])),
             (fields.partial, placed.mask([&windows.partial])),
-            (fields.result, placed.mask([&windows.result, &windows.clock])),
+            (fields.result, placed.mask(windows.result_tags())),
             (fields.overlap, windows.overlap() as u64),
             (fields.origin_ends, origin_ends.into()),
             (fields.origin, origin as u64),

@@ -31,6 +31,9 @@ pub fn describe(placed: PlacedGraph, node: NodeId, join: &Join) -> String {
     let sides = join.sides.iter().enumerate().map(|(index, side)| {
         let rows = side.stream.map_or_else(|| tags(placed, &side.rows), |tid| format!("stream {tid}"));
         let held = match join.interval {
+            Some(interval) if interval.clock.is_none() => {
+                format!("good, and at most {} rows", MemoryMap(placed).join_room(node, join))
+            }
             Some(interval) => {
                 let room = MemoryMap(placed).join_room(node, join);
                 format!("{} ticks and at most {room} rows", interval.lifetimes[index])

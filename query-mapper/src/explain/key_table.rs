@@ -16,7 +16,10 @@ pub fn describe(placed: PlacedGraph, node: NodeId, table: &KeyTable) -> String {
     }
     if let Some(windows) = &table.windows {
         let result = tags(placed, [&windows.result]);
-        text += &format!(" in windows of {} ticks every {}, closed as {result}", windows.size, windows.slide);
+        text += &match windows.clock {
+            Some(_) => format!(" in windows of {} ticks every {}, closed as {result}", windows.size, windows.slide),
+            None => format!(", closed as {result} at the end of the input"),
+        };
     }
     let unit = unit(placed, node, table);
     if MemoryMap(placed).context_region(node).is_some() {

@@ -38,6 +38,7 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
         NodeKind::KeyTable(table) if !table.keys.is_empty() => {
             let what = format!("{} {}", MemoryMap(placed).context_room(node), key_table::unit(placed, node, table));
             match (&table.windows, key_life(placed, node)) {
+                _ if table.waits_for_the_end() => (what, "until the input ends".to_owned(), true),
                 (Some(windows), _) => (what, format!("up to {} ticks", windows.size), false),
                 (None, Some(life)) => (what, format!("{life} ticks after their last row"), false),
                 (None, None) if !table.closes.is_empty() => (what, "until a row closes them".to_owned(), true),
@@ -67,7 +68,13 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
                 _ => (what, "until a row of their key ends them".to_owned(), true),
             }
         }
+        NodeKind::Join(join) if join.is_counted => {
+            (format!("{} rows a side", join.largest_window()), "for good".to_owned(), true)
+        }
         NodeKind::Join(join) => match join.interval {
+            Some(interval) if interval.clock.is_none() => {
+                (format!("{} rows a side", MemoryMap(placed).join_room(node, join)), "for good".to_owned(), true)
+            }
             Some(interval) => {
                 let longest = interval.lifetimes.into_iter().max().unwrap_or(0);
                 (

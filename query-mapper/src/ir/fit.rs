@@ -9,7 +9,10 @@ use super::node::NodeKind;
 pub fn fits_block(kind: &NodeKind, engine: &Engine) -> bool {
     match kind {
         NodeKind::KeyTable(table) => {
-            engine.key_tables > 0 && table.keys.len() <= engine.key_words && table.contexts_per_key() <= engine.keys
+            engine.key_tables > 0
+                && table.keys.len() <= engine.key_words
+                && table.contexts_per_key() <= engine.keys
+                && table.windows.as_ref().is_none_or(|windows| !windows.closes_empty)
         }
         NodeKind::Recall(recall) => engine.patterns > 0 && recall.shown.len() <= engine.match_registers,
         NodeKind::Advance(advance) => {
@@ -20,6 +23,7 @@ pub fn fits_block(kind: &NodeKind, engine: &Engine) -> bool {
         }
         NodeKind::Join(join) => {
             engine.joins > 0
+                && join.interval.is_none_or(|interval| interval.has_times)
                 && join.sides.len() <= engine.join_ways
                 && join.words.len() < engine.row_words
                 && join.sides.iter().all(|side| side.kept.len() <= engine.join_words)

@@ -20,6 +20,8 @@ pub struct Join {
     pub words: Vec<JoinedWord>,
     /// Some columns wait in ring buffers, which are as long as the array's windows.
     pub has_late_columns: bool,
+    /// Units count the rows of each side, and stop the run before a window would drop one.
+    pub is_counted: bool,
 }
 
 /// How partners are found.
@@ -34,9 +36,12 @@ pub enum JoinMethod {
 /// Rows expire by time.
 #[derive(Clone, Copy, Debug)]
 pub struct Interval {
-    pub clock: TagId,
+    /// With `None` they never do, and the joined rows have no time.
+    pub clock: Option<TagId>,
     /// For each side, in ticks of the clock.
     pub lifetimes: [i64; 2],
+    /// Word 0 of its rows is a time or 0. An array reads it even where rows never expire, so without that only the sequencer will do.
+    pub has_times: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -64,7 +69,7 @@ impl Join {
         Uses {
             values: self.sides.iter().flat_map(|side| side.operands.iter().chain(&side.kept)).copied().collect(),
             tags: self.sides.iter().flat_map(|side| &side.rows).copied().collect(),
-            clocks: self.interval.iter().map(|interval| interval.clock).collect(),
+            clocks: self.interval.iter().filter_map(|interval| interval.clock).collect(),
             ..Uses::default()
         }
     }

@@ -23,12 +23,15 @@ pub struct KeyTable {
     pub life: Option<i64>,
     /// Nor a key after one of these rows.
     pub closes: Mask,
+    /// Its keys are likely to outgrow the chip, so a share of the first table, which has memory, is worth its cycle a row.
+    pub wants_memory: bool,
 }
 
 /// Windows start at `offset + n × slide`. The starts and ends cut time into *panes*, and a key has a context for each.
 #[derive(Clone, Debug)]
 pub struct Windows {
-    pub clock: TagId,
+    /// With `None` no time passes, and only the end of the input closes the window.
+    pub clock: Option<TagId>,
     /// In ticks of the clock, as are `size` and `slide`.
     pub offset: i64,
     pub size: i64,
@@ -37,6 +40,8 @@ pub struct Windows {
     pub partial: TagId,
     /// The tag of the token for the last.
     pub result: TagId,
+    /// The end of the input gives a result even if no row has come. Only the sequencer can do that.
+    pub closes_empty: bool,
 }
 
 impl KeyTable {
@@ -45,11 +50,16 @@ impl KeyTable {
         self.windows.as_ref().map_or(1, Windows::panes)
     }
 
+    /// Whether it sends tokens at the end of the input alone.
+    pub fn waits_for_the_end(&self) -> bool {
+        self.windows.as_ref().is_some_and(|windows| windows.clock.is_none())
+    }
+
     pub(super) fn uses(&self) -> Uses {
         Uses {
             values: [&self.keys[..], &self.probe_keys].concat(),
             tags: self.rows.iter().chain(&self.probes).chain(&self.closes).copied().collect(),
-            clocks: self.windows.iter().map(|windows| windows.clock).collect(),
+            clocks: self.windows.iter().filter_map(|windows| windows.clock).collect(),
             ..Uses::default()
         }
     }
@@ -68,11 +78,19 @@ impl Windows {
 
     /// The earliest edge of a pane that a word can hold, and whether it is the end of a window.
     pub fn origin(&self, word_bits: u32) -> (i64, bool) {
+        if self.clock.is_none() {
+            return (0, true);
+        }
         let earliest = i128::from(*weir_sql::word_range(word_bits).start());
         let first_edge = |offset: i128| earliest + (offset - earliest).rem_euclid(self.slide.into());
         let (start, end) =
             (first_edge(self.offset.into()), first_edge(i128::from(self.offset) + i128::from(self.reach())));
         (start.min(end) as i64, end <= start)
+    }
+
+    /// Those of a result's token.
+    pub fn result_tags(&self) -> impl Iterator<Item = &TagId> {
+        self.clock.iter().chain([&self.result])
     }
 
     /// The most panes in a window.

@@ -33,11 +33,15 @@ pub struct Builder<'a> {
     pub tables: HashMap<(Mask, Vec<ValueId>), NodeId>,
     /// That of the operator being lowered.
     pub expiry: Option<Expiry>,
+    /// The key tables of its aggregates with DISTINCT, by their keys.
+    pub distinct_tables: Vec<(Vec<ValueId>, crate::ir::Storage)>,
     /// The words of the aggregates that have several, which give a column each.
     pub monoids: HashMap<MonoidKey, Vec<Operand>>,
     plan_number: usize,
     operations: HashMap<Operation, NodeId>,
     pub choices: Choices,
+    /// What the key tables of the operator being lowered say of themselves.
+    pub wants_memory: bool,
     divisions: Divisions,
     /// What stands for the divisions that need no divider.
     quotients: HashMap<Operation, Operand>,
@@ -65,6 +69,8 @@ impl<'a> Builder<'a> {
             span,
             tables,
             expiry: None,
+            wants_memory: false,
+            distinct_tables: Vec::new(),
             monoids: HashMap::new(),
             plan_number,
             operations,

@@ -20,6 +20,8 @@ pub struct Choices {
     pub frees_keys: bool,
     /// A match comes out when its WITHIN is over, and not with its key's next row. That takes a merge, and a pipeline.
     pub times_out: bool,
+    /// A top-N stores its rows in a join, which gives them back key by key. It then needs state for one key alone.
+    pub gathers_rows: bool,
 }
 
 /// The most rows by which one side of a POSITIONAL join may be ahead.

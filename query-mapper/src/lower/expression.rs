@@ -91,6 +91,7 @@ fn lower_op(builder: &mut Builder, on: &Relation, op: Op<Operand>) -> Operand {
             builder.divide(on, opcode, dividend, factor, divisor)
         }
         Op::If(condition, then, otherwise) => builder.select(on, condition, then, otherwise),
+        Op::Text(function, ..) => unreachable!("the host computes {function:?}"),
         Op::CheckRange { mut value, low, high } => {
             let word = word_range(builder.plan.word_bits);
             if low > *word.start() {

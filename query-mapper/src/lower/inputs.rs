@@ -2,6 +2,7 @@
 //!
 //! This is done once, when an engine is loaded. Queries that are added later must make do with it.
 
+use super::lasting;
 use std::collections::BTreeMap;
 
 use weir_bitstreams::Engine;
@@ -44,6 +45,11 @@ pub fn lay_out_inputs(graph: &mut Graph, engine: &Engine, plans: &[Plan]) -> Res
             time_word = Some(LinkWord { column, factor });
             ordered = inputs.clocks[clock].sorter.map_or(tag, |sorter| graph.tag_after(tag, sorter));
             timing = Some(Timing { clock, time: input_value(graph, &classes, SlotConstraint::Time), delay });
+        }
+        if timing.is_none() && !stream.used.is_empty() && plans.iter().any(lasting::may_join_for_good) {
+            // Any column times 0 will do.
+            time_word = Some(LinkWord { column: 0, factor: 0 });
+            input_value(graph, &classes, SlotConstraint::Time);
         }
         let layout = lay_out_beats(engine, plans, index, tid, time_word)?;
         let columns = (0..stream.used.len()).map(|column| {

@@ -2,14 +2,18 @@
 
 mod asof;
 mod join;
+mod lead;
 mod over;
 mod pattern;
 mod positional;
 mod row_window;
 mod scan;
+mod session;
 mod time_window;
+mod top;
 mod union;
 
+use weir_sql::TimeExtent;
 use weir_sql::{self as sql, Operator};
 
 use super::builder::Builder;
@@ -35,7 +39,12 @@ pub fn lower(builder: &mut Builder, id: sql::NodeId, inputs: &[&Relation]) -> Re
             Ok(relation)
         }
         Operator::Union => union::lower(builder, inputs, node.time.is_some()),
-        Operator::TimeWindow(window) => time_window::lower(builder, node, window, inputs[0]),
+        Operator::TimeWindow(window) => match window.extent {
+            TimeExtent::Session { gap } => session::lower(builder, node, window, gap, inputs[0]),
+            _ => time_window::lower(builder, node, window, inputs[0]),
+        },
+        Operator::Top(top) => top::lower(builder, id, top, inputs[0]),
+        Operator::Lead(lead) => lead::lower(builder, node, lead, inputs[0]),
         Operator::RowWindow(window) => row_window::lower(builder, window, inputs[0]),
         Operator::Over(over) => over::lower(builder, node, over, inputs[0]),
         Operator::AsOf(join) => asof::lower(builder, node, join, inputs[0], inputs[1]),

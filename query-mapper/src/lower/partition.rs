@@ -61,6 +61,7 @@ pub fn partition(
     builder.tables.insert(shared, table);
     builder.expiry = expiry(Some(table));
     let keys = builder.graph.key_table(table).expect("the node is a key table");
+    keys.wants_memory |= builder.wants_memory;
     keys.life = keys.life.zip(life).map(|(theirs, own)| theirs.max(own));
     if keys.closes != closes {
         keys.closes.clear();
@@ -93,5 +94,6 @@ pub fn new_key_table(builder: &mut Builder, rows: &Mask, keys: Vec<ValueId>) -> 
         windows: None,
         life: None,
         closes: Mask::new(),
+        wants_memory: builder.wants_memory,
     }
 }

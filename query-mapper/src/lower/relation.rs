@@ -27,6 +27,18 @@ pub struct EventTime {
 }
 
 impl Relation {
+    /// The tokens of several, of which no two have the same. It has no columns.
+    pub fn together(all: &[&Relation]) -> Self {
+        let rows: Mask = all.iter().flat_map(|own| own.rows.clone()).collect();
+        Relation {
+            scope: rows.clone(),
+            rows,
+            classes: all.iter().flat_map(|own| own.classes.clone()).collect(),
+            columns: vec![],
+            clock: None,
+        }
+    }
+
     /// The tokens that a stream or a block makes.
     pub fn of(tag: TagId, classes: TokenClasses, columns: Vec<Operand>, clock: Option<EventTime>) -> Self {
         Relation { rows: Mask::from([tag]), scope: Mask::from([tag]), classes, columns, clock }

@@ -12,24 +12,25 @@ use super::lowered::LoweredPlan;
 use super::subscription::producers;
 use crate::ir::{Graph, Inputs, NodeId, NodeKind, RowOrder};
 
-/// Where a node puts the tokens that it makes. Nodes of different kinds never compete for a place, but for a pattern's
-/// matches at the end of the input.
+/// Where a node puts the tokens that it makes. Nodes of different kinds never compete for a place, but for those that also send
+/// tokens with no time at the end of the input.
 #[derive(Clone, Copy, PartialEq)]
 enum Insertion {
     Sorted,
     BeforeItsTime,
     AfterItsTime,
     AfterItsCause,
-    Match,
+    AtTheEnd,
 }
 
 fn insertion(kind: &NodeKind) -> Option<Insertion> {
     match kind {
         NodeKind::Sorter(_) => Some(Insertion::Sorted),
+        NodeKind::KeyTable(table) if table.waits_for_the_end() => Some(Insertion::AtTheEnd),
         NodeKind::KeyTable(table) if table.windows.is_some() => Some(Insertion::BeforeItsTime),
         NodeKind::Merge(_) => Some(Insertion::AfterItsTime),
         NodeKind::Join(_) | NodeKind::Split(_) => Some(Insertion::AfterItsCause),
-        NodeKind::Recall(_) | NodeKind::Advance(_) => Some(Insertion::Match),
+        NodeKind::Recall(_) | NodeKind::Advance(_) => Some(Insertion::AtTheEnd),
         _ => None,
     }
 }
@@ -67,7 +68,7 @@ pub fn constrain(
                     continue;
                 }
                 let Some(own) = insertion(&graph[node].kind) else { continue };
-                let competes = |other: Insertion| other == own || [own, other].contains(&Insertion::Match);
+                let competes = |other: Insertion| other == own || [own, other].contains(&Insertion::AtTheEnd);
                 let is_split = matches!(graph[node].kind, NodeKind::Split(_));
                 if own != Insertion::Sorted {
                     let constraints = if graph[node].origin.plan == number {
@@ -103,7 +104,8 @@ fn upstream(plan: &Plan, operator: sql::NodeId) -> BTreeSet<sql::NodeId> {
 fn makes_untimed_rows(plan: &Plan, operator: sql::NodeId) -> bool {
     match &plan.nodes[operator].operator {
         Operator::Scan(stream) => plan.streams[*stream].time.is_none(),
-        Operator::Join(join) => matches!(join.window, JoinWindow::Rows(_)),
+        Operator::Join(join) => !matches!(join.window, JoinWindow::Interval { .. }),
+        Operator::Lead(_) => true,
         _ => false,
     }
 }

@@ -63,7 +63,7 @@ pub fn lower(
     // How far the rows are behind the clock depends on which column this plan takes for their time.
     if operator.works_in_place() {
         relation.clock = input.clock;
-    } else if matches!(operator, Operator::TimeWindow(_)) {
+    } else if matches!(operator, Operator::TimeWindow(_) | Operator::Top(_)) {
         relation.clock = own(builder)?.clock;
     }
     Ok(relation)

@@ -112,7 +112,14 @@ impl Planner<'_> {
         let (graph, engine, first) = (self.graph, self.engine, Block::KeyTable(0));
         let table = |node: &NodeId| graph[*node].kind.key_table().expect("the node is a key table's");
         let is_large = |node: &&NodeId| table(node).contexts_per_key() > engine.table_keys(1);
-        if !blocks.contains(&first) || (nodes.len() <= blocks.len() && nodes.iter().filter(is_large).count() <= 1) {
+        let in_memory = |nodes: &[NodeId]| {
+            nodes
+                .iter()
+                .filter(|node| engine.has_pager() && table(node).wants_memory && !table(node).keys.is_empty())
+                .count()
+        };
+        let is_short = nodes.len() > blocks.len() || nodes.iter().filter(is_large).count() > 1;
+        if !blocks.contains(&first) || !is_short && in_memory(&nodes) <= 1 {
             return;
         }
         let mut sets: Vec<Vec<NodeId>> = vec![Vec::new()];
@@ -122,7 +129,7 @@ impl Planner<'_> {
             sets.extend(grown);
         }
         let mut best = None;
-        for set in sets.into_iter().filter(|set| set.len() > 1) {
+        for set in sets.into_iter().filter(|set| if is_short { set.len() } else { in_memory(set) } > 1) {
             let mut groups = self.sharing.groups.clone();
             groups.extend(self.groups(first, &set));
             let sharers = &groups[groups.len() - 1].nodes;
@@ -135,7 +142,7 @@ impl Planner<'_> {
             };
             let left_over = (nodes.len() - set.len()).saturating_sub(blocks.len() - 1);
             let least = nodes.iter().map(keys).min();
-            let merit = (least > Some(0), Reverse(left_over), least, Reverse(set.len()));
+            let merit = (least > Some(0), Reverse(left_over), in_memory(&set), least, Reverse(set.len()));
             if set.iter().all(|node| keys(node) > 0)
                 && best.as_ref().is_none_or(|(most, _)| merit > *most)
                 && self.precedence().allows(&groups)

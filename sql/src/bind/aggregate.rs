@@ -4,13 +4,13 @@ use super::arithmetic::{QUOTIENT_SCALE, computed};
 use super::scope::{Clause, Partition, Scope, Slot};
 use super::table::FromWindow;
 use super::typed::{BIGINT, BOOLEAN, DOUBLE, Kind, Typed};
-use super::{Binder, Result, statistics};
+use super::{Binder, Result, statistics, text};
 use crate::facts::Facts;
 use crate::hint::Hint;
 use crate::syntax::ast::{self, Arithmetic, Call};
 use crate::{
-    Aggregate, AggregateKind, Binary, Diagnostic, Expr, Frame, Op, OverFunction, Rounding, Span, Term, Type, Unary,
-    conjunct, double, word_range,
+    Aggregate, AggregateKind, Binary, Expr, Frame, Op, OverFunction, Rounding, Span, Term, Type, Unary, conjunct,
+    double, word_range,
 };
 
 pub const NAMES: [&str; 7] = ["COUNT", "SUM", "MIN", "MAX", "AVG", "FIRST_VALUE", "LAST_VALUE"];
@@ -32,6 +32,7 @@ pub struct Aggregation<'b, 'a, 's, 'q> {
     scope: &'s mut Scope<'q>,
     rows: Rows,
     filter: Option<Expr>,
+    distinct: Vec<Expr>,
 }
 
 impl Binder<'_> {
@@ -50,13 +51,16 @@ impl Binder<'_> {
         } else if !scope.clause.aggregates {
             let error = self.error(span, format!("an aggregate cannot stand in {}", scope.clause.name));
             return Err(error.hint((scope.clause.name == "WHERE").then_some(Hint::UseHaving)));
-        } else if let FromWindow::None = scope.from_window {
-            return Err(self.needs_window(name, span));
         } else {
             let clause = Clause::plain("an aggregate's argument");
             (scope.within(clause, |scope| self.operands(scope, name, call))?, Rows::Window)
         };
-        let (mut over, argument) = (Aggregation { binder: self, span, scope, rows, filter }, &arguments[0]);
+        let mut distinct = Vec::new();
+        if call.distinct && !["MIN", "MAX"].contains(&name) {
+            self.check_distinct(&rows, scope, name, span)?;
+            distinct = arguments.iter().flat_map(Typed::words).map(|word| word.expr).collect();
+        }
+        let (mut over, argument) = (Aggregation { binder: self, span, scope, rows, filter, distinct }, &arguments[0]);
         match name {
             "COUNT" => over.count(argument),
             "SUM" => over.sum(argument),
@@ -77,8 +81,16 @@ impl Binder<'_> {
         }
     }
 
-    pub(super) fn needs_window(&self, what: &str, span: Span) -> Diagnostic {
-        self.error(span, format!("{what} needs a window, since a stream has no end")).hint(Hint::AddWindow)
+    /// A value that has been seen stays so until its group ends, so no row may leave a group before the others.
+    fn check_distinct(&self, rows: &Rows, scope: &Scope, name: &str, span: Span) -> Result<()> {
+        let place = match (rows, &scope.from_window) {
+            _ if !["COUNT", "SUM", "AVG"].contains(&name) => name,
+            (Rows::Variable(_), _) => "a pattern",
+            (Rows::Frame(_, Frame::Rows(_) | Frame::Range(_)), _) => "a frame that slides",
+            (Rows::Window, FromWindow::Rows(window)) if window.extent.slides() => "a window of rows that slides",
+            _ => return Ok(()),
+        };
+        Err(self.error(span, format!("DISTINCT in {place} is not supported")))
     }
 
     /// An aggregate's arguments and its FILTER.
@@ -93,7 +105,10 @@ impl Binder<'_> {
         if ["SUM", "AVG"].contains(&name) || statistics::NAMES.contains(&name) {
             arguments.iter().try_for_each(|argument| self.require(argument, Type::is_number, "a number"))?;
         } else if ["MIN", "MAX"].contains(&name) || SELECTIONS.contains(&name) {
-            self.require_ordered(arguments[arguments.len() - 1].kind, call.span)?;
+            let key = &arguments[arguments.len() - 1];
+            if !key.kind.is(Type::is_text) || !text::is_ordered_as_words(key.facts) {
+                self.require_ordered(key.kind, call.span)?;
+            }
         }
         let filter = call.filter.as_ref().map(|filter| self.condition(scope, filter)).transpose()?;
         Ok((arguments, filter.map(|filter| filter.expr)))
@@ -101,7 +116,8 @@ impl Binder<'_> {
 
     /// How many rows of the window that FROM gives pass WHERE.
     pub(super) fn count_window(&self, scope: &mut Scope, span: Span) -> Result<Typed> {
-        let mut over = Aggregation { binder: self, span, scope, rows: Rows::Window, filter: None };
+        let mut over =
+            Aggregation { binder: self, span, scope, rows: Rows::Window, filter: None, distinct: Vec::new() };
         over.count(&Typed::constant(Some(1), BIGINT, span))
     }
 }
@@ -206,8 +222,8 @@ impl Aggregation<'_, '_, '_, '_> {
     /// Each of the `arguments` is one word.
     pub fn slot(&mut self, kind: AggregateKind, arguments: &[Typed]) -> Result<Typed> {
         let (argument, span, mut filter) = (&arguments[kind.word()], self.span, self.filter.clone());
-        if let (Rows::Window, FromWindow::Rows(window)) = (&self.rows, &self.scope.from_window) {
-            filter = conjunct::all(&window.seen.iter().cloned().chain(filter).collect::<Vec<_>>());
+        if let (Rows::Window, Some(seen)) = (&self.rows, self.scope.from_window.seen()) {
+            filter = conjunct::all(&[seen.clone()].into_iter().chain(filter).collect::<Vec<_>>());
         }
         let count = Facts { nullable: false, faulty: argument.facts.faulty, ..Facts::within(0..=self.most_rows()) };
         let (facts, result) = match kind {
@@ -224,7 +240,7 @@ impl Aggregation<'_, '_, '_, '_> {
         let counts_rows = kind == AggregateKind::Count && !argument.facts.nullable && !argument.facts.faulty;
         let argument = if counts_rows { Expr::constant(Some(1), span) } else { arguments[0].expr.clone() };
         let others = arguments[1..].iter().map(|other| other.expr.clone()).collect();
-        let aggregate = Aggregate { kind, argument, others, filter, span };
+        let aggregate = Aggregate { kind, argument, others, filter, distinct: self.distinct.clone(), span };
         // In a pattern, a fault of the filter becomes the aggregate's value.
         let faulty = facts.faulty || matches!(self.rows, Rows::Variable(_)) && aggregate.filter.is_some();
         let slot = match self.rows.clone() {

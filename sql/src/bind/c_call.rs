@@ -177,7 +177,7 @@ impl Binder<'_> {
                     let Typed { expr: argument, facts, .. } = of_row(value)?;
                     let total =
                         Facts::of(Op::Binary(Binary::Multiply, facts, Facts::within(1..=*rows as i64)), self.bits());
-                    let sum = Aggregate { kind: AggregateKind::Sum, argument, others: Vec::new(), filter: None, span };
+                    let sum = Aggregate { span, ..Aggregate::of(AggregateKind::Sum, argument) };
                     (OverFunction::Aggregate(sum, Frame::Rows(*rows)), total)
                 }
             };

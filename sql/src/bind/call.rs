@@ -2,10 +2,12 @@
 
 use super::integers::Integers;
 use super::scope::Scope;
+use super::text;
 use super::typed::{Kind, Typed};
 use super::{Binder, Result, aggregate, array, double, statistics};
 use crate::hint::Hint;
 use crate::literal::{HOUR, MINUTE, SECOND, Unit};
+use crate::syntax::ast::WindowFunction;
 use crate::syntax::ast::{Arithmetic, Call, Name, Part};
 use crate::{Binary, Comparison, Diagnostic, Rounding, Type, Unary, limits, names, unsupported};
 
@@ -39,6 +41,8 @@ const IN_PATTERNS: [&str; 5] = ["PREV", "FIRST", "LAST", "CLASSIFIER", "MATCH_NU
 const TIME_BUCKET: &str = "TIME_BUCKET";
 const POWER: [&str; 2] = ["POWER", "POW"];
 const EMA: &str = "EMA";
+const LEAD: &str = "LEAD";
+const PROCTIME: &str = "PROCTIME";
 const WITH_OVER: [&str; 2] = ["LAG", "ROW_NUMBER"];
 const SPECIAL_FORMS: [&str; 6] = ["CAST", "TRY_CAST", "EXTRACT", "DATE_TRUNC", "TIMESTAMPDIFF", "TIMESTAMPADD"];
 
@@ -51,7 +55,12 @@ pub fn built_in<'a>() -> impl Iterator<Item = &'a str> {
 /// Its further functions, whose names a query may also give to its own.
 fn unreserved<'a>() -> impl Iterator<Item = &'a str> {
     let scalars = double::FUNCTIONS.map(|(name, _)| name).into_iter().chain(array::FUNCTIONS.map(|(name, _)| name));
-    scalars.chain(POWER).chain([TIME_BUCKET, EMA]).chain(aggregate::SELECTIONS).chain(statistics::NAMES)
+    scalars
+        .chain(POWER)
+        .chain([TIME_BUCKET, EMA, LEAD, PROCTIME])
+        .chain(text::FUNCTIONS.map(|(name, ..)| name))
+        .chain(aggregate::SELECTIONS)
+        .chain(statistics::NAMES)
 }
 
 impl Binder<'_> {
@@ -71,10 +80,17 @@ impl Binder<'_> {
         if scope.pattern.is_none() && ["FIRST", "LAST"].contains(&name) {
             return self.aggregate(scope, &format!("{name}_VALUE"), call);
         }
+        if call.distinct {
+            return Err(self.error(call.span, format!("{} is no aggregate, and takes no DISTINCT", call.name.text)));
+        }
+        if let Some(bound) = self.bound_of_group_window(scope, name, call) {
+            return bound;
+        }
         if !is_built_in && !is_unreserved && !self.text.functions.iter().any(|f| call.name.is(&f.name)) {
             return Err(self.unknown_function(call));
         }
-        if call.filter.is_some() || call.over.is_some() && !WITH_OVER.contains(&name) && !(is_unreserved && name == EMA)
+        if call.filter.is_some()
+            || call.over.is_some() && !WITH_OVER.contains(&name) && !(is_unreserved && [EMA, LEAD].contains(&name))
         {
             let word = if call.filter.is_some() { "FILTER" } else { "OVER" };
             return Err(self.error(call.span, format!("{} is no aggregate, and takes no {word}", call.name.text)));
@@ -99,6 +115,11 @@ impl Binder<'_> {
         let count = match name {
             TIME_BUCKET => return self.time_bucket(scope, call),
             EMA => return self.moving_average(scope, call),
+            LEAD => return self.row_function(scope, name, call),
+            PROCTIME => return self.arity(call, 0, 0).and_then(|()| self.processing_time(scope, call.span)),
+            _ if text::FUNCTIONS.iter().any(|(known, ..)| *known == name) => {
+                return self.text_function(scope, name, call);
+            }
             _ => on_arrays.map_or(1 + usize::from(POWER.contains(&name)), |&(_, count)| count),
         };
         self.arity(call, count, count)?;
@@ -127,8 +148,12 @@ impl Binder<'_> {
             "HOP" | "HOP_START" | "HOP_END" => Some(Hint::HopInFrom),
             _ => None,
         };
-        if in_from.is_some() || names::is_among(text, unsupported::FUNCTIONS) {
-            return self.error(*span, format!("the function {text} is not supported")).hint(in_from);
+        if let Some(function) = text.split('_').next().filter(|first| WindowFunction::named(first).is_some()) {
+            let message = format!("{text} needs {function} as a table in FROM, or as a key of GROUP BY");
+            return self.error(*span, message).hint(in_from);
+        }
+        if names::is_among(text, unsupported::FUNCTIONS) {
+            return self.error(*span, format!("the function {text} is not supported"));
         }
         let own =
             self.text.functions.iter().map(|function| function.name.as_str()).chain(self.text.c_functions.names());

@@ -88,7 +88,7 @@ impl Binder<'_> {
         Ok(kind)
     }
 
-    fn constant_text(&self, value: &Typed) -> Option<String> {
+    pub(super) fn constant_text(&self, value: &Typed) -> Option<String> {
         let word = value.word().filter(|_| value.kind.is(Type::is_text))?;
         self.plan.dictionary.decode(word).map(String::from)
     }

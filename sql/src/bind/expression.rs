@@ -16,6 +16,8 @@ impl Binder<'_> {
             Syntax::Column { table, name } => self.name(scope, table.as_ref(), name, span),
             Syntax::Call(call) => self.call(scope, call),
             Syntax::Arithmetic(first, rest) => self.chain(scope, first, rest),
+            Syntax::Concat(parts) => self.exprs(scope, parts).and_then(|parts| self.concat(scope, parts, span)),
+            Syntax::Like { operands, ignores_case } => self.like(scope, operands, *ignores_case, span),
             Syntax::And(parts) => self.logical(scope, Binary::And, parts, span),
             Syntax::Or(parts) => self.logical(scope, Binary::Or, parts, span),
             Syntax::In { value, list, negated } => self.is_in(scope, value, list, *negated, span),

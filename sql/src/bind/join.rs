@@ -1,20 +1,24 @@
 //! Joins. Conditions are bound over the columns of all tables side by side, and then sorted into keys, bounds on time
 //! and the rest.
 
+mod forward;
 mod keys;
+mod lookup;
+mod outer;
+mod pair;
 mod time;
 mod time_bounds;
 
 use std::ops::Range;
 
+use super::join::pair::Pair;
 use super::relation::{Field, Relation};
 use super::scope::Scope;
 use super::table::{Extent, FromWindow, RowWindowSpec};
 use super::{Binder, Result};
 use crate::facts::Facts;
-
 use crate::syntax::ast::{self, JoinKind, Select};
-use crate::{Comparison, Expr, Frame, Join, JoinWindow, NodeId, Operator, Span, limits};
+use crate::{Comparison, Expr, Frame, Join, JoinWindow, NodeId, Op, Operator, Program, Span, limits};
 
 /// One input of a join.
 #[derive(Clone)]
@@ -44,10 +48,21 @@ impl Binder<'_> {
         let (mut sides, mut conditions) = (vec![first], Vec::new());
         for join in &select.joins {
             let start = sides[sides.len() - 1].columns.end;
-            let (side, fields) = self.side(&join.table, start, join.kind == JoinKind::AsOf { outer: true })?;
+            let padded = match join.kind {
+                JoinKind::Outer([left, right]) => [right, left],
+                kind => [false, kind == JoinKind::AsOf { outer: true }],
+            };
+            let (side, fields) = self.side(&join.table, start, padded[1])?;
+            scope.fields.iter_mut().for_each(|field| field.facts.nullable |= padded[0]);
+            let mut on = self.using(&mut scope.fields, fields, join)?;
+            for condition in &join.on {
+                on.extend(self.conjuncts(&mut scope, Some(condition))?);
+            }
+            if let Some(time) = &join.table.as_of {
+                on.extend(self.system_time(&mut scope, time, &side, &on)?);
+            }
             sides.push(side);
-            let using = self.using(&mut scope.fields, fields, join)?;
-            conditions.push([using, self.conjuncts(&mut scope, join.on.as_ref())?].concat());
+            conditions.push(on);
         }
         scope.clause.name = "WHERE";
         let mut filter = self.conjuncts(&mut scope, select.filter.as_ref())?;
@@ -80,14 +95,27 @@ impl Binder<'_> {
         let (mut shared, mut conditions) = (Vec::new(), Vec::new());
         for (index, name) in join.using.iter().enumerate() {
             let (a, b) = (self.field(fields, None, name)?.clone(), self.field(&right, None, name)?.clone());
-            let is_time = matches!(join.kind, JoinKind::AsOf { .. }) && index + 1 == join.using.len();
+            let is_time =
+                matches!(join.kind, JoinKind::AsOf { .. }) && join.on.is_empty() && index + 1 == join.using.len();
             let comparison = if is_time { Comparison::GreaterOrEqual } else { Comparison::Equal };
             conditions.push(self.compare(comparison, &a.value(name.span), &b.value(name.span), name.span)?.expr);
             fields
                 .iter_mut()
                 .chain(&mut right)
                 .for_each(|field| field.merged |= [a.column, b.column].contains(&field.column));
-            shared.push(Field { table: None, ..a });
+            shared.push(Field {
+                table: None,
+                ..match join.kind {
+                    JoinKind::Outer([true, true]) => {
+                        return Err(self.error(
+                            name.span,
+                            "USING in a FULL JOIN is not supported; write ON, and COALESCE the columns",
+                        ));
+                    }
+                    JoinKind::Outer([false, true]) => b,
+                    _ => a,
+                }
+            });
         }
         *fields = [shared, std::mem::take(fields), right].concat();
         Ok(conditions)
@@ -101,13 +129,9 @@ impl Binder<'_> {
         mut on: Vec<Vec<Expr>>,
         filter: &mut Vec<Expr>,
     ) -> Result<NodeId> {
-        // WHERE may act before a later join only if that join does not count rows.
-        let mut borrow = |step: usize, conditions: &mut Vec<Expr>| {
-            let columns = &sides[step + 1].columns;
-            let is_known = |part: &mut Expr| part.columns().iter().all(|&column| column < columns.end);
-            if joins[step..].iter().all(|join| join.kind != JoinKind::Positional) {
-                conditions.extend(filter.extract_if(.., is_known));
-            }
+        // WHERE may act before a later join only if that join neither counts the rows nor pads for their lack.
+        let may_move = |step: usize| {
+            joins[step..].iter().all(|join| !matches!(join.kind, JoinKind::Positional | JoinKind::Outer([_, true])))
         };
         let counted = sides.iter().take_while(|side| side.rows.is_some()).count();
         let counted = counted.min(1 + joins.iter().take_while(|join| join.kind == JoinKind::Inner).count());
@@ -116,25 +140,94 @@ impl Binder<'_> {
             return Err(self.error(side.span, "a window of rows can be joined only to other windows of rows, by JOIN"));
         }
         let mut left = sides[0].clone();
+        // The sides that `left` is made of, and their conditions, while they may yet be one join of many ways.
+        let mut unbounded = (vec![left.clone()], Vec::new());
         for (step, (join, right)) in joins.iter().zip(&sides[1..]).enumerate() {
-            let bare = join.kind == JoinKind::Inner && join.on.is_none() && join.using.is_empty();
-            let unbounded = |binder: &Self| binder.interval_of(&on[step], &left, right).is_none();
-            if bare || join.kind == JoinKind::Inner && step + 1 >= counted && unbounded(self) {
-                borrow(step, &mut on[step]);
+            let (is_inner, bare) = (join.kind == JoinKind::Inner, join.on.is_empty() && join.using.is_empty());
+            let has_partners = |binder: &Self, on: &[Expr]| {
+                binder.interval_of(on, &left, right).is_some() || binder.is_lookup(on, &left, right)
+            };
+            if is_inner
+                && may_move(step)
+                && (bare || step + 1 >= counted && !has_partners(self, &on[step]) && join.table.as_of.is_none())
+            {
+                on[step].extend(
+                    filter.extract_if(.., |part| part.columns().iter().all(|&column| column < right.columns.end)),
+                );
             }
-            let (conditions, span) = (on[step].clone(), left.span.to(join.span));
+            let is_unbounded = is_inner && !has_partners(self, &on[step]) && !self.is_lookup(&on[step], right, &left);
+            if may_move(step)
+                && (join.kind == JoinKind::Outer([true, false]) || self.looks_forward(join, &on[step], &left, right))
+            {
+                left.node = self.filter_first(&left, filter)?;
+            }
+            let (conditions, span, both) = (on[step].clone(), left.span.to(join.span), [left, right.clone()]);
+            let is_versioned = join.table.as_of.is_some() && !self.is_table(right.node);
+            unbounded = (
+                if is_unbounded && !is_versioned && counted == 0 && !unbounded.0.is_empty() {
+                    [unbounded.0, vec![right.clone()]].concat()
+                } else {
+                    Vec::new()
+                },
+                [unbounded.1, conditions.clone()].concat(),
+            );
             let node = match join.kind {
-                _ if step + 2 < counted => continue,
+                _ if step + 2 < counted => {
+                    [left, _] = both;
+                    continue;
+                }
                 _ if step + 2 == counted => self.rows_join(&sides[..counted], on[..=step].concat(), span)?,
-                JoinKind::Inner => self.interval_join([left, right.clone()], conditions, join.span)?,
-                JoinKind::AsOf { outer } => self.as_of([left, right.clone()], conditions, outer, join.span)?,
+                JoinKind::Inner | JoinKind::Outer([true, false]) if is_versioned => {
+                    self.as_of(both, conditions, !is_inner, join.span)?
+                }
+                JoinKind::Inner if let Some(join) = self.multiway(&unbounded.0, unbounded.1.clone()) => self.node(
+                    Operator::Join(join),
+                    unbounded.0.iter().map(|side| side.node).collect(),
+                    Vec::new(),
+                    span,
+                )?,
+                JoinKind::Inner => self.binary_join(both, conditions, [false; 2], join.span)?,
+                JoinKind::Outer(kept) => self.binary_join(both, conditions, kept, join.span)?,
+                JoinKind::AsOf { outer } => self.as_of(both, conditions, outer, join.span)?,
                 JoinKind::Positional => {
-                    self.node(Operator::Positional, vec![left.node, right.node], Vec::new(), span)?
+                    self.node(Operator::Positional, vec![both[0].node, right.node], Vec::new(), span)?
                 }
             };
             left = Side { node, columns: 0..right.columns.end, rows: None, span };
         }
         Ok(left.node)
+    }
+
+    /// Takes from `filter` what reads the first side alone and cannot fail or change, and applies it there.
+    fn filter_first(&mut self, first: &Side, filter: &mut Vec<Expr>) -> Result<NodeId> {
+        let is_steady = |part: &mut Expr| {
+            let has_parameter = Program::new([&*part]).steps.iter().any(|(op, _)| matches!(op, Op::Parameter(_)));
+            first.owns(part) && !has_parameter && !self.word_over(first.node, part).facts.faulty
+        };
+        let own: Vec<Expr> = filter.extract_if(.., is_steady).collect();
+        self.filter(first.node, &own, first.span)
+    }
+
+    /// A join of three or more sides with no window, if all share a key.
+    fn multiway(&self, sides: &[Side], mut conditions: Vec<Expr>) -> Option<Join> {
+        let keys = self.take_keys(sides.get(..sides.len().max(3))?, &mut conditions);
+        (!keys[0].is_empty()).then_some(Join { window: JoinWindow::Unbounded, keys, conditions })
+    }
+
+    /// `kept` says whose rows come out even with no partner.
+    fn binary_join(&mut self, sides: [Side; 2], conditions: Vec<Expr>, kept: [bool; 2], span: Span) -> Result<NodeId> {
+        for (stream, table) in [(0, 1), (1, 0)] {
+            if !kept[table] && self.is_lookup(&conditions, &sides[stream], &sides[table]) {
+                return self.lookup(&sides, table, conditions, kept[stream], span);
+            }
+        }
+        let mut pair = Pair::new(&sides);
+        let join = self.join_of(&sides, &mut pair, conditions, span)?;
+        if kept != [false; 2] {
+            return self.outer_join(pair, join, kept, span);
+        }
+        let joined = self.join_pair(&pair, join, span)?;
+        self.original_columns(&pair, joined, span)
     }
 
     fn rows_join(&mut self, sides: &[Side], mut conditions: Vec<Expr>, span: Span) -> Result<NodeId> {

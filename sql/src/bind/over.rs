@@ -1,18 +1,18 @@
 //! OVER: window specifications, their frames, and the functions that are no aggregates.
 
 use super::scope::{Clause, Partition, Scope, Slot};
-use super::typed::{BIGINT, DOUBLE, Typed};
+use super::typed::{BIGINT, BOOLEAN, DOUBLE, Typed};
 use super::{Binder, Result};
 use crate::facts::Facts;
 use crate::hint::Hint;
-use crate::syntax::ast::{self, Call, FrameStart};
-use crate::{Frame, OverFunction, Rounding, Span, Type, limits, word_range};
+use crate::syntax::ast::{self, Call, FrameStart, SortKey};
+use crate::{Frame, Op, OverFunction, Rounding, Span, Type, limits, word_range};
 
 /// The parts of a window specification, with those of the windows that it names.
 #[derive(Default)]
 struct Specification<'q> {
     partition: &'q [ast::Expr],
-    order: Option<&'q ast::Expr>,
+    order: &'q [SortKey],
     frame: Option<&'q ast::Frame>,
 }
 
@@ -30,16 +30,33 @@ impl Binder<'_> {
         self.check_unused_frame(specification.frame).map(|()| partition)
     }
 
-    /// LAG or ROW_NUMBER.
+    fn row_number(&mut self, scope: &mut Scope, call: &Call) -> Result<Typed> {
+        self.arity(call, 0, 0)?;
+        let specification = call.over.as_ref().map(|window| self.specification(scope.windows, window)).transpose()?;
+        let slot = match specification.filter(|specification| !specification.order.is_empty()) {
+            Some(specification) => {
+                let (Partition { keys, .. }, _) =
+                    self.partition(scope, &Specification { order: &[], ..specification }, call.span)?;
+                self.check_unused_frame(specification.frame)?;
+                Slot::Rank(self.ranking(scope, keys, specification.order, call.is_bounded)?)
+            }
+            None => Slot::Over(self.row_partition(scope, call)?, OverFunction::RowNumber),
+        };
+        let facts = Facts { nullable: false, ..Facts::within(1..=*word_range(self.bits()).end()) };
+        self.slot(scope, slot, facts, BIGINT, call.span)
+    }
+
+    /// LAG, LEAD or ROW_NUMBER.
     pub(super) fn row_function(&mut self, scope: &mut Scope, name: &str, call: &Call) -> Result<Typed> {
-        let (span, partition) = (call.span, self.row_partition(scope, call)?);
         if name == "ROW_NUMBER" {
-            self.arity(call, 0, 0)?;
-            let facts = Facts { nullable: false, ..Facts::within(1..=*word_range(self.bits()).end()) };
-            return self.slot(scope, Slot::Over(partition, OverFunction::RowNumber), facts, BIGINT, span);
+            return self.row_number(scope, call);
         }
+        let (span, partition) = (call.span, self.row_partition(scope, call)?);
         self.arity(call, 1, 3)?;
         let rows = call.arguments.get(1).map_or(Ok(1), |rows| self.rows(rows, 0))?;
+        if name == "LEAD" {
+            self.at_most(rows, limits::KEPT_ROWS, "rows that LEAD passes over", span)?;
+        }
         let clause = Clause { name: "a window function's argument", over: false, ..scope.clause };
         let mut values = scope.within(clause, |scope| self.exprs(scope, call.arguments.iter().step_by(2)))?;
         values.resize(2, Typed::null(span));
@@ -54,12 +71,35 @@ impl Binder<'_> {
         }
         self.keep_digits_of_row(&values, |values| {
             let lag = |(value, default): (Typed, Typed)| {
+                if name == "LEAD" {
+                    return self.lead(scope, &partition, rows, [value, default], span);
+                }
                 let lag = OverFunction::Lag { value: value.expr, rows, default: default.expr };
                 self.slot(scope, Slot::Over(partition.clone(), lag), value.facts.or(default.facts), value.kind, span)
             };
             let words = values[0].words().into_iter().zip(values[1].words()).map(lag).collect::<Result<Vec<_>>>()?;
             Ok(Typed::of_words(&words, values[0].kind, span))
         })
+    }
+
+    fn lead(
+        &self,
+        scope: &mut Scope,
+        partition: &Partition,
+        rows: usize,
+        [value, default]: [Typed; 2],
+        span: Span,
+    ) -> Result<Typed> {
+        let mut later = |value: &Typed| {
+            let slot = Slot::Lead(partition.clone(), value.expr.clone(), rows);
+            self.slot(scope, slot, Facts { nullable: true, faulty: false, ..value.facts }, value.kind, span)
+        };
+        let value = later(&value)?;
+        if default.expr.as_constant() == Some(None) {
+            return Ok(value);
+        }
+        let exists = later(&Typed::constant(Some(1), BOOLEAN, span))?;
+        Ok(self.op(Op::If(&exists, &value, &default), value.kind, span))
     }
 
     /// Refuses a WINDOW clause that names what is not there, even if nothing uses it.
@@ -70,7 +110,7 @@ impl Binder<'_> {
         for (index, (name, window)) in windows.iter().enumerate() {
             self.at_most(index + 1, limits::AGGREGATES, "named windows", name.span)?;
             self.specification(&windows[..index], window)?;
-            self.exprs(scope, window.partition.iter().chain(&window.order))?;
+            self.exprs(scope, window.partition.iter().chain(window.order.iter().map(|key| &key.value)))?;
             self.check_unused_frame(window.frame.as_ref())?;
         }
         scope.slots.truncate(slots);
@@ -93,7 +133,7 @@ impl Binder<'_> {
         let mut whole = Specification::default();
         loop {
             whole.partition = if whole.partition.is_empty() { &window.partition } else { whole.partition };
-            whole.order = whole.order.or(window.order.as_ref());
+            whole.order = if whole.order.is_empty() { &window.order } else { whole.order };
             whole.frame = whole.frame.or(window.frame.as_ref());
             let Some(name) = &window.base else { return Ok(whole) };
             let Some(index) = named.iter().position(|(known, _)| name.is(&known.text)) else {
@@ -101,7 +141,7 @@ impl Binder<'_> {
             };
             (window, named) = (&named[index].1, &named[..index]);
             if !whole.partition.is_empty() && !window.partition.is_empty()
-                || whole.order.and(window.order.as_ref()).is_some()
+                || !whole.order.is_empty() && !window.order.is_empty()
                 || whole.frame.and(window.frame.as_ref()).is_some()
             {
                 let message = format!("a window can add to {}, but not replace a part of it", self.quote(name.span));
@@ -123,7 +163,8 @@ impl Binder<'_> {
         }
         let keys = self.keys(scope, window.partition)?.iter().flat_map(Typed::words).map(|key| key.expr).collect();
         let clause = Clause { name: "ORDER BY", over: false, ..scope.clause };
-        let order = scope.within(clause, |scope| self.exprs(scope, window.order))?.pop();
+        SortKey::require_rising_time(window.order, &self.plan.sources)?;
+        let order = scope.within(clause, |scope| self.exprs(scope, window.order.iter().map(|key| &key.value)))?.pop();
         if let Some(order) = &order {
             self.require(
                 order,

@@ -1,5 +1,6 @@
 //! MATCH_RECOGNIZE.
 
+mod anchors;
 mod monoids;
 
 use super::c_state::compact_state;
@@ -79,6 +80,7 @@ impl Binder<'_> {
         let mut names = Vec::new();
         let pattern = lower(&clause.pattern, &mut names);
 
+        let (count, subsets) = (names.len(), self.subsets(&mut names, clause)?);
         let mut scope = Scope::new(input.fields, "ORDER BY");
         let keys = self.keys(&mut scope, &clause.partition)?;
         keys.iter().try_for_each(|key| self.require_storable(key))?;
@@ -98,7 +100,7 @@ impl Binder<'_> {
             ast::Skip::ToFirst(name) => Skip::ToFirst { variable: self.variable(&names, name)?, span: name.span },
             ast::Skip::ToLast(name) => Skip::ToLast { variable: self.variable(&names, name)?, span: name.span },
         };
-        let mut variables = self.definitions(&mut scope, &names, clause)?;
+        let mut variables = self.definitions(&mut scope, &names, count, clause)?;
 
         scope.clause = Clause::plain("MEASURES");
         scope.pattern = Some(PatternScope::measures(names, last_variable(&pattern)));
@@ -134,11 +136,13 @@ impl Binder<'_> {
             ordered: clause.order.is_some() || within.is_some(),
             pattern,
             variables,
+            subsets,
             skip,
             within,
             terms: terms.collect(),
             state_fields: 0,
         };
+        let node = self.resolve_anchors(&mut operator, node, clause.pattern_span)?;
         monoids::keep_in_state(&mut operator, bits);
         compact_state(&mut operator);
         self.match_result(operator, node, &columns, clause)
@@ -149,7 +153,23 @@ impl Binder<'_> {
         index.ok_or_else(|| self.unknown("pattern variable", name, variables.iter().map(|known| known.text.as_str())))
     }
 
-    fn definitions(&mut self, scope: &mut Scope, names: &[Name], clause: &ast::Match) -> Result<Vec<Variable>> {
+    /// Adds their names to those of the variables.
+    fn subsets(&self, names: &mut Vec<Name>, clause: &ast::Match) -> Result<Vec<Vec<usize>>> {
+        let members =
+            |(_, members): &(Name, Vec<Name>)| members.iter().map(|name| self.variable(names, name)).collect();
+        let subsets = clause.subsets.iter().map(members).collect::<Result<_>>()?;
+        names.extend(clause.subsets.iter().map(|(name, _)| name.clone()));
+        self.distinct("a pattern variable", &*names).map(|()| subsets)
+    }
+
+    /// The first `count` names are those of variables.
+    fn definitions(
+        &mut self,
+        scope: &mut Scope,
+        names: &[Name],
+        count: usize,
+        clause: &ast::Match,
+    ) -> Result<Vec<Variable>> {
         self.at_most(names.len(), limits::AGGREGATES, "different variables in a pattern", clause.pattern_span)?;
         self.distinct("a definition of", clause.definitions.iter().map(|(name, _)| name))?;
         let variable = |name: &Name| Variable {
@@ -158,10 +178,10 @@ impl Binder<'_> {
             condition: Expr::constant(Some(1), name.span),
             updates: Vec::new(),
         };
-        let mut variables: Vec<Variable> = names.iter().map(variable).collect();
+        let mut variables: Vec<Variable> = names[..count].iter().map(variable).collect();
         scope.clause = Clause::plain("DEFINE");
         for (name, condition) in &clause.definitions {
-            let variable = self.variable(names, name)?;
+            let variable = self.variable(&names[..count], name)?;
             scope.pattern = Some(PatternScope::definition(names.to_vec(), variable));
             (variables[variable].condition, variables[variable].updates) = self.definition(scope, condition)?;
         }

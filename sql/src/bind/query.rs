@@ -1,21 +1,25 @@
-//! Queries: WITH, UNION ALL and ORDER BY.
+//! Queries: WITH and UNION.
 
 use super::relation::{Field, Relation};
 use super::select::Selection;
+use super::sort::HostSort;
 use super::typed::Typed;
 use super::{Binder, Result};
-
 use crate::syntax::ast::{self, Branch, Kind as Syntax, Name};
 use crate::{Operator, Span, names};
 
 impl Binder<'_> {
     /// The fields of the relation are its node's columns, in order.
     pub(super) fn query(&mut self, query: &ast::Query) -> Result<Relation> {
-        self.query_with_selections(query).map(|(relation, _)| relation)
+        self.query_with_selections(query, false).map(|(relation, ..)| relation)
     }
 
-    /// Also gives what each of its SELECTs took from FROM.
-    fn query_with_selections(&mut self, query: &ast::Query) -> Result<(Relation, Vec<Selection>)> {
+    /// Also gives what each of its SELECTs took from FROM. If it `is_last`, it may leave its ORDER BY to the host.
+    pub(super) fn query_with_selections(
+        &mut self,
+        query: &ast::Query,
+        is_last: bool,
+    ) -> Result<(Relation, Vec<Selection>, Option<HostSort>)> {
         let outer = self.text.tables.len();
         self.distinct("a WITH query", query.with.iter().map(|view| &view.name))?;
         for view in &query.with {
@@ -26,19 +30,36 @@ impl Binder<'_> {
         for branch in &query.branches {
             let ((relation, own), span) = match branch {
                 Branch::Select(select) => {
-                    (self.select(select).map(|(relation, own)| (relation, vec![own]))?, select.span)
+                    let order = if query.branches.len() == 1 { &query.order[..] } else { &[] };
+                    (self.select(select, order).map(|(relation, own)| (relation, vec![own]))?, select.span)
                 }
-                Branch::Nested(query) => (self.query_with_selections(query)?, query.span),
+                Branch::Nested(query) => {
+                    (self.query_with_selections(query, false).map(|(relation, own, _)| (relation, own))?, query.span)
+                }
             };
             branches.push((relation, span));
             selections.extend(own);
         }
         self.text.tables.truncate(outer);
-        let mut relation = if branches.len() == 1 { branches.remove(0).0 } else { self.union(branches, query.span)? };
-        if let Some(order) = &query.order {
-            self.order_by(&mut relation, &selections, order)?;
+        if query.distinct > 0 {
+            let mut first = self.union(branches.drain(..query.distinct).collect(), query.span)?;
+            first.node = self.first_of_equal_rows(first.node, query.span)?;
+            branches.insert(0, (first, query.span));
         }
-        Ok((relation, selections))
+        let mut relation = if branches.len() == 1 { branches.remove(0).0 } else { self.union(branches, query.span)? };
+        let (sorted, hidden) = match &query.branches[..] {
+            [Branch::Select(_)] => (selections[0].sorted.clone(), selections[0].hidden),
+            _ => (
+                query
+                    .order
+                    .iter()
+                    .map(|key| self.sorted_field(&relation, &selections, &key.value))
+                    .collect::<Result<_>>()?,
+                0,
+            ),
+        };
+        let sort = self.sort_and_limit(&mut relation, query, &sorted, hidden, is_last)?;
+        Ok((relation, selections, sort))
     }
 
     pub(super) fn view(&mut self, view: &ast::View) -> Result<Relation> {
@@ -46,35 +67,32 @@ impl Binder<'_> {
         self.rename(&mut relation, &view.columns).map(|()| relation)
     }
 
-    /// A result cannot be sorted, but it can be in the order of its time column.
-    fn order_by(&mut self, relation: &mut Relation, selections: &[Selection], order: &ast::Expr) -> Result<()> {
-        let column = match &*order.kind {
+    /// The field of a union that a key of its ORDER BY names.
+    fn sorted_field(&mut self, relation: &Relation, selections: &[Selection], key: &ast::Expr) -> Result<usize> {
+        let index = match &*key.kind {
             Syntax::Number(_) => {
-                let number = self.integer(order, "a column's number", 1, relation.fields.len() as i64)?;
-                Some(relation.fields[number as usize - 1].column)
+                Some(self.integer(key, "a column's number", 1, relation.fields.len() as i64)? as usize - 1)
             }
             Syntax::Column { table: None, name } if let Some(field) = self.find(&relation.fields, None, name)? => {
-                Some(field.column)
+                relation.fields.iter().position(|own| own.column == field.column)
             }
             Syntax::Column { table, name } => {
-                self.selected(selections, table.as_ref(), name)?.map(|index| relation.fields[index].column)
+                self.selected(selections, table.as_ref(), name)?.filter(|&index| index < relation.fields.len())
             }
             _ => None,
         };
-        relation.node = column.and_then(|column| self.graph.with_time(relation.node, column)).ok_or_else(|| {
-            let message = format!(
-                "a result can be ordered only by a time column that it selects, not by {}",
-                self.quote(order.span)
-            );
-            self.error(order.span, message)
-        })?;
-        Ok(())
+        index.ok_or_else(|| {
+            self.error(
+                key.span,
+                format!("here ORDER BY must name a column of the result, not {}", self.quote(key.span)),
+            )
+        })
     }
 
     /// The value of the result that is this column of FROM, in the first SELECT that has such a one.
     fn selected(&self, selections: &[Selection], table: Option<&Name>, name: &Name) -> Result<Option<usize>> {
         let has_it = |own: &&Selection| own.from.iter().any(|field| field.is_in(table) && name.is(&field.name));
-        let Selection { from, columns } = selections.iter().find(has_it).unwrap_or(&selections[0]);
+        let Selection { from, columns, .. } = selections.iter().find(has_it).unwrap_or(&selections[0]);
         let column = self.field(from, table, name)?.column;
         Ok(columns.iter().position(|&selected| selected == Some(column)))
     }

@@ -31,7 +31,7 @@ impl Field {
     /// Its `facts` say nothing of a low word's bounds.
     pub fn made(&self) -> Vec<(Column, Facts)> {
         let low = Facts { low: i64::MIN, high: i64::MAX, ..self.facts };
-        let facts = |column: &Column| if column.word % column.ty.words() == 0 { self.facts } else { low };
+        let facts = |column: &Column| if column.word.is_multiple_of(column.ty.words()) { self.facts } else { low };
         Column::run(&self.name, self.kind.ty(), self.kind.length())
             .into_iter()
             .map(|own| (own.clone(), facts(&own)))
@@ -74,6 +74,50 @@ impl Binder<'_> {
             node: self.node(operator, vec![input], fields.iter().flat_map(Field::made).collect(), span)?,
             fields,
         })
+    }
+
+    /// The node with further columns.
+    pub(super) fn appended(
+        &mut self,
+        node: NodeId,
+        values: impl IntoIterator<Item = Typed>,
+        span: Span,
+    ) -> Result<NodeId> {
+        let values = values.into_iter().map(|value| (self.text_as_name(value.span), value));
+        let values = self.columns_of(node, span).into_iter().chain(values).collect();
+        Ok(self.project(node, values, span)?.node)
+    }
+
+    /// A projection of single words.
+    pub(super) fn project_words(
+        &mut self,
+        node: NodeId,
+        words: impl IntoIterator<Item = Typed>,
+        span: Span,
+    ) -> Result<NodeId> {
+        let name =
+            |word: &Typed| word.expr.as_column().map(|column| self.graph.nodes[node].columns[column].name.clone());
+        let values = words.into_iter().map(|word| (name(&word).unwrap_or_default(), word)).collect();
+        Ok(self.project(node, values, span)?.node)
+    }
+
+    /// The rows of nodes whose words have the same types.
+    pub(super) fn union_of(&mut self, inputs: Vec<NodeId>, span: Span) -> Result<NodeId> {
+        let facts =
+            |column: usize| inputs.iter().map(|&input| self.graph.properties[input][column].facts).reduce(Facts::or);
+        let columns = self.graph.nodes[inputs[0]].columns.iter().enumerate();
+        let made = columns.filter_map(|(index, column)| Some((column.clone(), facts(index)?))).collect();
+        self.node(Operator::Union, inputs, made, span)
+    }
+
+    pub(super) fn words_of(&self, node: NodeId, span: Span) -> Vec<Typed> {
+        self.columns_of(node, span).into_iter().map(|(_, word)| word).collect()
+    }
+
+    /// An expression over a node's columns, as a word to project.
+    pub(super) fn word_over(&self, node: NodeId, expr: &Expr) -> Typed {
+        let facts = Facts::of_expr(expr, |column| self.graph.properties[node][column].facts, self.bits());
+        Typed::new(expr.clone(), facts, BIGINT, expr.span())
     }
 
     /// A node's words, by name, as values to project.

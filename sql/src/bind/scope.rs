@@ -2,6 +2,7 @@
 
 use super::c_state::PatternState;
 use super::navigation::PatternScope;
+use super::rank::Ranking;
 use super::relation::Field;
 use super::table::FromWindow;
 use super::typed::{Kind, Typed};
@@ -10,7 +11,7 @@ use crate::facts::Facts;
 use crate::hint::Hint;
 use crate::syntax::ast::{self, Name};
 use crate::syntax::identifier;
-use crate::{Aggregate, Expr, Op, OverFunction, Span, Term, limits, names};
+use crate::{Aggregate, Expr, NodeId, Op, OverFunction, Span, Term, limits, names};
 
 /// Until the operator that computes slot n is built, expressions read it as the column `SLOTS + n`.
 pub const SLOTS: usize = 1 << 20;
@@ -25,6 +26,10 @@ pub enum Slot {
     /// Over the rows of `[ROWS n PRECEDING]`, for a C function.
     Sliding(OverFunction),
     Over(Partition, OverFunction),
+    /// On the key's row that comes so many later.
+    Lead(Partition, Expr, usize),
+    /// A ROW_NUMBER that may be a top-N.
+    Rank(Ranking),
     Term(Term),
 }
 
@@ -60,6 +65,8 @@ pub struct Scope<'q> {
     pub rounded_keys: Vec<Expr>,
     pub windows: &'q [(Name, ast::Window)],
     pub from_window: FromWindow,
+    /// The rows of FROM, in a SELECT.
+    pub input: Option<NodeId>,
     /// In DEFINE and MEASURES.
     pub pattern: Option<PatternScope>,
     pub states: PatternState,
@@ -76,6 +83,7 @@ impl Scope<'_> {
             rounded_keys: Vec::new(),
             windows: &[],
             from_window: FromWindow::None,
+            input: None,
             pattern: None,
             states: PatternState::default(),
         }
@@ -166,6 +174,13 @@ impl Binder<'_> {
             && let Some(end) = scope.fields.iter().find(|field| field.column == SLOTS + 1 && field.is_in(table))
         {
             return self.window_time(end.value(span), span);
+        }
+        // The field of a ROW column.
+        if let Some(row) = table.filter(|_| self.find(&scope.fields, table, name).is_ok_and(|field| field.is_none())) {
+            let whole = Name { text: format!("{}.{}", row.text, name.text), span };
+            if scope.has_column(&whole) {
+                return self.name(scope, None, &whole, span);
+            }
         }
         if table.is_some() || scope.has_column(name) {
             return match scope.pattern {

@@ -3,11 +3,12 @@
 use super::relation::{Field, Relation};
 use super::scope::{Clause, SLOTS, Scope, Slot};
 use super::stage::Stage;
-use super::table::{FromWindow, WINDOW_COLUMNS};
+use super::table::{FromWindow, Shape, WINDOW_COLUMNS};
 use super::typed::Typed;
+use super::window::group_window;
 use super::{Binder, Result};
 use crate::facts::Facts;
-use crate::syntax::ast::{self, Kind as Syntax, Select};
+use crate::syntax::ast::{self, Kind as Syntax, Select, SortKey};
 use crate::{Comparison, Expr, NodeId, Span, conjunct, limits, names, word_range};
 
 /// What a SELECT took from FROM.
@@ -15,42 +16,48 @@ pub struct Selection {
     pub from: Vec<Field>,
     /// For each value of the result, the column of FROM that it repeats, if it is one.
     pub columns: Vec<Option<usize>>,
+    /// For each key of ORDER BY, the value of the result that it is. The last `hidden` values are there for that alone.
+    pub sorted: Vec<usize>,
+    pub hidden: usize,
 }
 
 impl Binder<'_> {
-    pub(super) fn select(&mut self, select: &Select) -> Result<(Relation, Selection)> {
-        if select.joins.is_empty() {
-            let (input, from_window) = self.table(&select.from)?;
-            self.select_from(select, input, from_window, select.filter.as_ref())
-        } else {
-            let input = self.joined(select)?;
-            self.select_from(select, input, FromWindow::None, None)
+    pub(super) fn select(&mut self, select: &Select, order: &[SortKey]) -> Result<(Relation, Selection)> {
+        if let Some(time) = &select.from.as_of {
+            return Err(self.error(time.span, "FOR SYSTEM_TIME AS OF can stand only on the right side of a join"));
         }
+        let (input, from_window, filter) = match select.joins.is_empty() {
+            true => {
+                self.table(&select.from).map(|(input, from_window)| (input, from_window, select.filter.as_ref()))?
+            }
+            false => (self.joined(select)?, FromWindow::None, None),
+        };
+        let mut scope = Scope {
+            windows: &select.windows,
+            from_window,
+            input: Some(input.node),
+            ..Scope::new(input.fields, "GROUP BY")
+        };
+        self.window_in_group_by(&mut scope, &select.group)?;
+        self.add_bounds(&mut scope);
+        let input = scope.input.unwrap_or(input.node);
+        self.select_from(select, order, scope, input, filter)
     }
 
     fn select_from(
         &mut self,
         select: &Select,
-        input: Relation,
-        from_window: FromWindow,
+        order: &[SortKey],
+        mut scope: Scope,
+        input: NodeId,
         filter: Option<&ast::Expr>,
     ) -> Result<(Relation, Selection)> {
         let span = select.span;
-        let mut scope = Scope { windows: &select.windows, from_window, ..Scope::new(input.fields, "WHERE") };
-        self.add_bounds(&mut scope);
+        scope.clause = Clause::plain("WHERE");
         let mut filter = self.conjuncts(&mut scope, filter)?;
-        let mut having = Vec::new();
-        if let FromWindow::Rows(window) = &mut scope.from_window {
-            window.seen = conjunct::all(&std::mem::take(&mut filter));
-            if window.seen.is_some() {
-                let count = self.count_window(&mut scope, span)?;
-                having.push(
-                    self.compare(Comparison::Greater, &count, &Typed::constant(Some(0), count.kind, span), span)?.expr,
-                );
-            }
-        }
+        let having = self.see_only(&mut scope, &mut filter, span)?;
         scope.clause = Clause::plain("GROUP BY");
-        let group = self.group_by(&mut scope, select, input.node)?;
+        let group = self.group_by(&mut scope, select, input)?;
         scope.clause = Clause { name: "the select list", aggregates: true, over: true };
         self.check_windows(&mut scope)?;
         let mut items = Vec::new();
@@ -62,7 +69,18 @@ impl Binder<'_> {
         scope.clause = Clause { name: "QUALIFY", aggregates: true, over: true };
         let qualify = self.conjuncts(&mut scope, select.qualify.as_ref())?;
 
-        let mut stage = self.aggregated(&scope, select, input.node, filter, group)?;
+        scope.clause = Clause { name: "ORDER BY", aggregates: true, over: true };
+        let shown = items.len();
+        let sorted = order
+            .iter()
+            .map(|key| self.sorted_item(&mut scope, &key.value, &mut items, shown))
+            .collect::<Result<_>>()?;
+        let hidden = items.len() - shown;
+        if let Some((_, key)) = items.get(shown).filter(|_| select.distinct) {
+            return Err(self.error(key.span, "with SELECT DISTINCT, ORDER BY must name what is selected"));
+        }
+
+        let mut stage = self.aggregated(&scope, select, input, filter, group)?;
         for conditions in [having, conditions] {
             self.filter_stage(
                 &scope,
@@ -71,13 +89,66 @@ impl Binder<'_> {
                 select.having.as_ref().map_or(span, |having| having.span),
             )?;
         }
+        self.count_rows_in_order(&mut scope, &stage)?;
         self.window_functions(&scope, &mut stage)?;
+        self.waiting_functions(&scope, &mut stage)?;
         self.filter_stage(&scope, &mut stage, &qualify, span)?;
         let columns = items.iter().map(|(_, value)| value.expr.as_column()).collect();
         for (_, value) in &mut items {
             *value = value.map_words(|word| Ok(Typed { expr: self.resolve(&scope, &stage, &word.expr)?, ..word }))?;
         }
-        Ok((self.project(stage.node, items, span)?, Selection { from: scope.fields, columns }))
+        let mut relation = self.project(stage.node, items, span)?;
+        if select.distinct && !groups_by_items(select, &scope) {
+            relation.node = self.first_of_equal_rows(relation.node, span)?;
+        }
+        Ok((relation, Selection { from: scope.fields, columns, sorted, hidden }))
+    }
+
+    /// Every row counts towards a window of rows or a session in FROM, and WHERE only hides it from the aggregates. Returns the
+    /// condition that a window has seen a row.
+    fn see_only(&mut self, scope: &mut Scope, filter: &mut Vec<Expr>, span: Span) -> Result<Vec<Expr>> {
+        let seen = match &mut scope.from_window {
+            FromWindow::Rows(window) => &mut window.seen,
+            FromWindow::Time(window) => match &mut window.shape {
+                Shape::Session { partition: Some(_), seen } => seen,
+                _ => return Ok(Vec::new()),
+            },
+            FromWindow::None => return Ok(Vec::new()),
+        };
+        *seen = conjunct::all(&Vec::from_iter(
+            filter.extract_if(.., |part| part.columns().iter().all(|&column| column < SLOTS)),
+        ));
+        if seen.is_none() {
+            return Ok(Vec::new());
+        }
+        let count = self.count_window(scope, span)?;
+        Ok(vec![self.compare(Comparison::Greater, &count, &Typed::constant(Some(0), count.kind, span), span)?.expr])
+    }
+
+    /// The item that a key of ORDER BY means, among the first `shown` or else added after them.
+    fn sorted_item(
+        &mut self,
+        scope: &mut Scope,
+        key: &ast::Expr,
+        items: &mut Vec<(String, Typed)>,
+        shown: usize,
+    ) -> Result<usize> {
+        let named = match &*key.kind {
+            Syntax::Number(_) => return Ok(self.integer(key, "a column's number", 1, shown as i64)? as usize - 1),
+            Syntax::Column { table: None, name } => {
+                self.aliased(items[..shown].iter(), name, |(name, _)| Some(name))?.map(|(_, value)| value.clone())
+            }
+            _ => None,
+        };
+        let value = named.map_or_else(|| self.expr(scope, key), Ok)?.rounded();
+        self.require_storable(&value)?;
+        let words = |value: &Typed| Vec::from_iter(value.words().into_iter().map(|word| word.expr));
+        Ok(items.iter().position(|(_, item)| item.kind == value.kind && words(item) == words(&value)).unwrap_or_else(
+            || {
+                items.push((self.text_as_name(key.span), value));
+                items.len() - 1
+            },
+        ))
     }
 
     fn filter_stage(&mut self, scope: &Scope, stage: &mut Stage, conditions: &[Expr], span: Span) -> Result<()> {
@@ -106,11 +177,12 @@ impl Binder<'_> {
         }
     }
 
-    /// Where FROM gives no window, the shortest period among the keys becomes one.
+    /// Where FROM gives no window, the shortest period among the keys becomes one, or the window that they name again.
     fn group_by(&mut self, scope: &mut Scope, select: &Select, input: NodeId) -> Result<Vec<Typed>> {
         self.at_most(select.group.len(), limits::AGGREGATES, "keys", select.span)?;
         let (mut keys, mut windows) = (Vec::new(), Vec::new());
-        for key in &select.group {
+        let items = select.items.iter().map(|item| &item.value).filter(|_| groups_by_items(select, scope));
+        for key in Vec::from_iter(select.group.iter().filter(|key| group_window(key).is_none()).chain(items)) {
             let item = match &*key.kind {
                 Syntax::Number(_) => {
                     select.items.get(self.integer(key, "a column's number", 1, select.items.len() as i64)? as usize - 1)
@@ -122,14 +194,18 @@ impl Binder<'_> {
             };
             let syntax = item.map_or(key, |item| &item.value);
             let key = self.expr(scope, syntax)?;
-            if let FromWindow::None = scope.from_window {
+            if matches!(scope.from_window, FromWindow::None) && !select.emits_changes {
                 windows.extend(self.implied_window(scope, input, syntax, &key)?);
             }
             scope.rounded_keys.extend(key.has_digits().then(|| key.expr.clone()));
             keys.extend(key.words());
         }
+        if matches!(scope.from_window, FromWindow::None) && !select.emits_changes && windows.is_empty() {
+            let shared = self.shared_window(input, &Vec::from_iter(keys.iter().map(|key: &Typed| key.expr.clone())));
+            windows.extend(shared.map(|shared| self.regrouping(&shared, input, select.group[0].span)));
+        }
         if let Some(window) = windows.into_iter().min_by_key(|window| window.size) {
-            scope.from_window = FromWindow::Time(window);
+            scope.from_window = FromWindow::Time(Box::new(window));
             self.add_bounds(scope);
         }
         Ok(keys)
@@ -156,4 +232,19 @@ impl Binder<'_> {
             _ => self.text_as_name(value.span),
         }
     }
+}
+
+/// A SELECT DISTINCT of a time window's bounds and of plain columns is a grouping, which frees its keys as windows close.
+fn groups_by_items(select: &Select, scope: &Scope) -> bool {
+    let names = select
+        .items
+        .iter()
+        .map(|item| if let Syntax::Column { name, .. } = &*item.value.kind { Some(name) } else { None });
+    let names_window =
+        |names: Vec<&ast::Name>| names.iter().any(|name| WINDOW_COLUMNS.iter().any(|bound| name.is(bound)));
+    select.distinct
+        && select.group.is_empty()
+        && select.qualify.is_none()
+        && matches!(scope.from_window, FromWindow::Time(_))
+        && names.collect::<Option<_>>().is_some_and(names_window)
 }

@@ -1,22 +1,17 @@
 //! Builds the operators that fill a SELECT's slots: its window, then its window functions.
 
-use super::integers::Integers;
+mod groups;
+
 use super::relation::Field;
 use super::scope::{Partition, SLOTS, Scope, Slot};
-use super::table::{Extent, FromWindow, RowWindowSpec, TimeWindowSpec};
+use super::table::{Extent, FromWindow, RowWindowSpec};
 use super::typed::Typed;
 use super::{Binder, Result};
 use crate::facts::Facts;
-use crate::graph::TimeShift;
 use crate::hint::Hint;
 use crate::syntax::ast::Select;
 use crate::syntax::identifier;
-use crate::{
-    Aggregate, Column, Comparison, Expr, NodeId, Operator, Over, OverFunction, Rounding, RowWindow, Span, TimeWindow,
-};
-
-/// Where a time window's keys start, after `window_start` and `window_end`.
-const FIRST_KEY: usize = 2;
+use crate::{Aggregate, Column, Expr, NodeId, Operator, Over, OverFunction, RowWindow, Span};
 
 /// The rows of a SELECT so far.
 pub struct Stage {
@@ -28,8 +23,12 @@ pub struct Stage {
 }
 
 impl Stage {
+    pub fn is_grouped(&self) -> bool {
+        self.keys.is_some()
+    }
+
     /// Notes that `slots` are the last columns of `node`.
-    fn fill(&mut self, node: NodeId, width: usize, slots: &[&(Slot, Field, Span)]) {
+    pub fn fill(&mut self, node: NodeId, width: usize, slots: &[&(Slot, Field, Span)]) {
         self.node = node;
         for ((_, field, span), column) in slots.iter().zip(width - slots.len()..) {
             self.filled[field.column - SLOTS] = Some(Expr::column(column, *span));
@@ -37,12 +36,8 @@ impl Stage {
     }
 }
 
-fn made(slots: &[&(Slot, Field, Span)]) -> Vec<(Column, Facts)> {
+pub fn made(slots: &[&(Slot, Field, Span)]) -> Vec<(Column, Facts)> {
     slots.iter().flat_map(|(_, field, _)| field.made()).collect()
-}
-
-fn is_bound(column: usize) -> bool {
-    column >= SLOTS
 }
 
 impl Binder<'_> {
@@ -79,103 +74,19 @@ impl Binder<'_> {
         let span = select.filter.as_ref().map_or(select.span, |filter| filter.span);
         match &scope.from_window {
             FromWindow::None => {
-                if let Some(clause) = select.group.first().or(select.having.as_ref()) {
-                    return Err(self.needs_window(if group.is_empty() { "HAVING" } else { "GROUP BY" }, clause.span));
-                }
                 stage.node = self.filter(input, &filter, span)?;
+                if !select.group.is_empty() || select.having.is_some() || !aggregates(scope).0.is_empty() {
+                    self.group_all_rows(scope, &mut stage, &group, select)?;
+                }
+            }
+            _ if select.emits_changes && !aggregates(scope).0.is_empty() => {
+                return Err(self
+                    .error(select.span, "EMIT CHANGES with a window is not supported: its results come as it closes"));
             }
             FromWindow::Time(window) => self.time_window(scope, &mut stage, window, filter, group, span)?,
             FromWindow::Rows(window) => self.row_window(scope, &mut stage, window, &group)?,
         }
         Ok(stage)
-    }
-
-    fn time_window(
-        &mut self,
-        scope: &Scope,
-        stage: &mut Stage,
-        window: &TimeWindowSpec,
-        mut filter: Vec<Expr>,
-        mut group: Vec<Typed>,
-        filter_span: Span,
-    ) -> Result<()> {
-        let (slots, mut aggregates) = aggregates(scope);
-        let grouped = window.bracket.is_some() || !group.is_empty() || !slots.is_empty();
-        let is_of_window = |expr: &Expr| expr.columns().into_iter().min().is_some_and(is_bound);
-        let names_window =
-            |key: &mut Typed| is_of_window(&key.expr) && TimeShift::of(&key.expr).base.as_column().is_some();
-        let named = group.extract_if(.., names_window).count() > 0;
-        if grouped && !named && window.bracket.is_none() {
-            let error = self.error(group.first().map_or(window.span, |key| key.span), "GROUP BY must name the window");
-            return Err(error.hint(Hint::GroupByWindow));
-        }
-        let of_window = |part: &mut Expr| grouped && is_of_window(part);
-        let later: Vec<Expr> = filter.extract_if(.., of_window).collect();
-        let mut distinct: Vec<Typed> = Vec::new();
-        if let Some(calendar) = window.uneven() {
-            let [start, end] = self.period_of_row(window, calendar, window.span)?;
-            distinct.extend([window.key.clone().unwrap_or(start), end]);
-        }
-        for key in window.bracket.iter().flatten().cloned().chain(group) {
-            if key.expr.as_constant().is_none()
-                && !distinct.iter().chain(&window.key).any(|known| known.expr == key.expr)
-            {
-                distinct.push(key);
-            }
-        }
-        let mut keys: Vec<Expr> = distinct.iter().map(|key| key.expr.clone()).collect();
-
-        // Before the window, its bounds can only be computed from each row's time.
-        let mut own_keys = keys.clone();
-        let arguments = aggregates.iter_mut().flat_map(Aggregate::expressions);
-        for expr in filter.iter_mut().chain(&mut own_keys).chain(arguments) {
-            if expr.columns().into_iter().any(is_bound) {
-                self.fill_bounds_by_row(stage, window, expr.span())?;
-                *expr = self.resolve(scope, stage, expr)?;
-            }
-        }
-        stage.node = self.filter(stage.node, &filter, filter_span)?;
-        if !grouped {
-            return self.fill_bounds_by_row(stage, window, window.span);
-        }
-
-        let input = self.timed(stage.node, window.time.expr.as_column(), window.time.span)?;
-        let mut columns: Vec<(Column, Facts)> =
-            scope.slots[..2].iter().flat_map(|(_, field, _)| field.made()).collect();
-        columns.extend(
-            distinct.iter().flat_map(|key| Field::new(&self.text_as_name(key.span), 0, key.facts, key.kind).made()),
-        );
-        columns.extend(made(&slots));
-        let operator =
-            TimeWindow { size: window.size, slide: window.slide, offset: window.offset, keys: own_keys, aggregates };
-        let node = self.node(Operator::TimeWindow(operator), vec![input], columns, window.span)?;
-        stage.fill(node, 2, &[&scope.slots[0], &scope.slots[1]]);
-        stage.fill(node, self.width(node), &slots);
-        let columns: Vec<Typed> = self.columns_of(node, window.span).into_iter().map(|(_, column)| column).collect();
-        let mut values: Vec<Expr> = columns[FIRST_KEY..][..keys.len()].iter().map(|key| key.expr.clone()).collect();
-        if window.uneven().is_some() {
-            self.graph.properties[node][FIRST_KEY].rises = true;
-            stage.filled[0] = Some(values[0].clone());
-            let closes = self.compare(Comparison::Equal, &columns[1], &columns[FIRST_KEY + 1], window.span)?;
-            stage.node = self.filter(node, &[closes.expr], window.span)?;
-        } else if let Some((key, calendar)) = window.key.as_ref().zip(window.calendar.as_ref()) {
-            let start = Integers(self, key.span).plus(&columns[0], calendar.shift)?.of_kind(window.kind());
-            keys.push(key.expr.clone());
-            values.push(self.rescale(&start, key.kind, Rounding::Floor, key.span)?.expr);
-        }
-        stage.keys = Some((keys, values));
-        let later = later.iter().map(|part| self.resolve(scope, stage, part)).collect::<Result<Vec<_>>>()?;
-        stage.node = self.filter(stage.node, &later, filter_span)?;
-        Ok(())
-    }
-
-    fn fill_bounds_by_row(&self, stage: &mut Stage, window: &TimeWindowSpec, span: Span) -> Result<()> {
-        stage
-            .filled
-            .iter_mut()
-            .zip(self.bounds_of_row(window, span)?)
-            .for_each(|(slot, bound)| *slot = Some(bound.expr));
-        Ok(())
     }
 
     fn row_window(&mut self, scope: &Scope, stage: &mut Stage, window: &RowWindowSpec, group: &[Typed]) -> Result<()> {

@@ -10,7 +10,7 @@ use super::{Binder, Result, call};
 use crate::facts::Facts;
 use crate::hint::Hint;
 use crate::syntax::ast::{self, Name, Statement};
-use crate::{Output, Parameter, Program, Type, limits};
+use crate::{Finish, Output, Parameter, Program, Type, limits};
 
 /// A function written in SQL. Its body reads the arguments as columns.
 #[derive(Clone)]
@@ -105,10 +105,37 @@ impl Binder<'_> {
         if self.plan.outputs.iter().any(|known| name.is(&known.name)) {
             return Err(self.repeated("an output", name).hint(Hint::NameOutputs));
         }
-        let relation = self.view(output)?;
-        let columns = relation.fields.iter().flat_map(Field::made).map(|(column, _)| column).collect();
-        self.plan.outputs.push(Output { name: name.text.clone(), node: relation.node, columns });
-        self.text.outputs.push((name.text.clone(), relation));
+        let result = self.result(output)?;
+        self.plan.outputs.push(result);
         Ok(())
+    }
+
+    /// Later queries may read it, unless the host sorts it.
+    pub(super) fn result(&mut self, output: &ast::View) -> Result<Output> {
+        let (mut relation, _, sort) = self.query_with_selections(&output.query, true)?;
+        let hidden = relation.fields.split_off(relation.fields.len() - sort.as_ref().map_or(0, |sort| sort.hidden));
+        let (name, span, table) = (output.name.text.clone(), output.query.span, self.inserted_table(&output.name));
+        self.rename(&mut relation, &output.columns)?;
+        let mut shown = relation.fields.len();
+        let mut sort_fields = [&relation.fields[..], &hidden].concat();
+        if let Some(table) = table {
+            let values = self.inserted_values(table, &relation, output)?;
+            shown = values.len();
+            let keys =
+                sort_fields.iter().filter(|_| sort.is_some()).map(|field| (field.name.clone(), field.value(span)));
+            relation = self.project(relation.node, values.into_iter().chain(keys).collect(), span)?;
+            sort_fields = relation.fields[shown..].to_vec();
+        } else {
+            relation.fields.extend(hidden);
+        }
+        let words = |fields: &[Field]| Vec::from_iter(fields.iter().flat_map(Field::made).map(|(column, _)| column));
+        let (columns, node) = (words(&relation.fields), relation.node);
+        let finish = sort.map(|sort| Finish {
+            columns: words(&relation.fields[..shown]),
+            sort: Some(sort.over(&sort_fields)),
+            ..Finish::of(&columns, span)
+        });
+        self.text.outputs.extend(finish.is_none().then(|| (name.clone(), relation)));
+        Ok(Output { name, node, columns, finish, table })
     }
 }

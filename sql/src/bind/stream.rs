@@ -1,5 +1,6 @@
 //! CREATE STREAM.
 
+use super::connector;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -12,8 +13,20 @@ use crate::hint::Hint;
 use crate::syntax::ast::{self, Arithmetic, Kind as Syntax, Name};
 use crate::{Column, Expr, Op, Operator, Program, Rounding, Span, Stream, Type, limits};
 
-const OPTIONS: [&str; 10] =
-    ["path", "format", "header", "skip", "delimiter", "quote", "decimal", "null", "time-format", "time-zone"];
+pub const OPTIONS: [&str; 12] = [
+    "path",
+    "format",
+    "header",
+    "skip",
+    "delimiter",
+    "quote",
+    "decimal",
+    "null",
+    "time-format",
+    "time-zone",
+    "idle-timeout",
+    "connector",
+];
 
 impl Binder<'_> {
     pub(super) fn stream(&mut self, declaration: &ast::Stream) -> Result<()> {
@@ -40,13 +53,24 @@ impl Binder<'_> {
             return Err(self.error(name.span, "a stream needs at least one column"));
         }
         let mut view = self.computed_view(declaration, &columns)?;
-        let time_value = self.store_computed_time(declaration, &mut columns, &mut view)?;
+        let computed = Vec::from_iter(self.store_computed_time(declaration, &mut columns, &mut view)?);
         let watermark = self.watermark(declaration, &columns)?;
+        let mut key = Vec::new();
+        // With a WATERMARK, its rows are versions, and a key comes again.
+        for name in declaration.key.iter().filter(|_| watermark.is_none()) {
+            let first = self.column_named(&columns[..columns.len() - computed.len()], name)?;
+            key.extend(first..first + columns[first].words());
+        }
+        // The wall clock is the time of a stream that names no other.
+        let time = watermark.map(|(time, _)| time).or(computed.first().map(|_| columns.len() - 1));
+        let settled = if key.is_empty() { time.map(Some) } else { Some(None) };
         let stream = Stream {
             name: name.text.clone(),
             columns,
             view,
-            time_value,
+            computed,
+            is_table: declaration.is_table,
+            key,
             time: None,
             delay: watermark.map_or(0, |(_, delay)| delay),
             options: self.options(declaration)?,
@@ -54,7 +78,7 @@ impl Binder<'_> {
             used: Vec::new(),
             span: name.span,
         };
-        self.add_stream(stream, watermark.map(|(time, _)| Some(time)))
+        self.add_stream(stream, settled)
     }
 
     /// All declared columns over the `stored` ones, or nothing if none is computed.
@@ -71,7 +95,7 @@ impl Binder<'_> {
         Ok(columns.zip(view.iter().flat_map(|(_, value)| value.words()).map(|word| word.expr)).collect())
     }
 
-    /// If WATERMARK names a computed column, makes it the last of `columns`, and gives its value.
+    /// If WATERMARK names a computed column, or there is none and one is PROCTIME(), makes it the last of `columns`, and gives its value.
     fn store_computed_time(
         &self,
         declaration: &ast::Stream,
@@ -79,16 +103,16 @@ impl Binder<'_> {
         view: &mut [(Column, Expr)],
     ) -> Result<Option<Expr>> {
         let is_computed = |name: &&Name| declaration.computed.iter().any(|(_, own, _)| name.is(&own.text));
-        let Some(name) = declaration.watermark.as_ref().map(|(name, _)| name).filter(is_computed) else {
+        let is_clock = |(.., value): &&(usize, Name, ast::Expr)| matches!(&*value.kind, Syntax::Call(call) if call.name.is("PROCTIME"));
+        let clock =
+            declaration.computed.iter().find(is_clock).map(|(_, name, _)| name).filter(|_| declaration.key.is_empty());
+        let Some(name) = declaration.watermark.as_ref().map(|(name, _)| name).or(clock).filter(is_computed) else {
             return Ok(None);
         };
         let (column, value) = view.iter_mut().find(|(column, _)| name.is(&column.name)).expect("the view has them all");
-        let is_unfit = |(op, _): &(Op<usize>, Span)| match op {
-            Op::Column(index) => columns[*index].ty.is_text(),
-            _ => matches!(op, Op::Parameter(_)),
-        };
+        let is_unfit = |(op, _): &(Op<usize>, Span)| matches!(op, Op::Parameter(_));
         if let Some((_, span)) = Program::new([&*value]).steps.into_iter().find(is_unfit) {
-            return Err(self.error(span, "a time column cannot be computed from text or from a parameter"));
+            return Err(self.error(span, "a time column cannot be computed from a parameter"));
         }
         columns.push(column.clone());
         Ok(Some(std::mem::replace(value, Expr::column(columns.len() - 1, name.span))))
@@ -99,7 +123,7 @@ impl Binder<'_> {
         self.add_stream(Stream { read: false, ..stream.clone() }.declared_at(Span::default()), Some(stream.time))
     }
 
-    fn stored_fields(&self, columns: &[Column]) -> Vec<Field> {
+    pub(super) fn stored_fields(&self, columns: &[Column]) -> Vec<Field> {
         let field = |(column, words): (&Column, Range<usize>)| {
             Field::new(&column.name, words.start, Facts::within(column.ty.range(self.bits())), Kind::of(column))
         };
@@ -108,9 +132,10 @@ impl Binder<'_> {
 
     /// With its time column, or that it has none, if that is `settled`.
     fn add_stream(&mut self, stream: Stream, settled: Option<Option<usize>>) -> Result<()> {
-        let (fields, span) = (self.stored_fields(&stream.columns), stream.span);
+        let (mut fields, span) = (self.stored_fields(&stream.columns), stream.span);
         let scan = Operator::Scan(self.plan.streams.len());
         let node = self.node(scan, Vec::new(), fields.iter().flat_map(Field::made).collect(), span)?;
+        fields.retain(|field| field.column < stream.stored().len());
         if let Some(time) = settled {
             self.graph.fix_time(node, time);
         }
@@ -161,13 +186,14 @@ impl Binder<'_> {
     }
 
     fn options(&self, declaration: &ast::Stream) -> Result<BTreeMap<String, String>> {
-        self.distinct("an option", declaration.options.iter().map(|(key, _)| key))?;
+        let options = connector::translate(&declaration.options);
+        self.distinct("an option", options.iter().map(|(key, _)| key))?;
         let option = |(key, value): &(Name, Name)| match OPTIONS.into_iter().find(|known| key.is(known)) {
             Some("time-zone") => self.zone(value).map(|_| ("time-zone".to_owned(), value.text.clone())),
             Some(known) => Ok((known.to_owned(), value.text.clone())),
             None => Err(self.unknown("option", key, OPTIONS)),
         };
-        declaration.options.iter().map(option).collect()
+        options.iter().map(option).collect()
     }
 
     /// The running declaration holds, with its files; this one may repeat any part of it.
@@ -178,7 +204,7 @@ impl Binder<'_> {
             let is_same = |(column, own): &(Column, Expr)| {
                 let is_time = own.as_column().is_some_and(|own| Some(own) == running.time);
                 name.is(&column.name)
-                    && (*own == value.words()[0].expr || is_time && running.time_value.as_ref() == Some(&value.expr))
+                    && (*own == value.words()[0].expr || is_time && running.computed.first() == Some(&value.expr))
             };
             if !running.view.iter().any(is_same) {
                 return Err(

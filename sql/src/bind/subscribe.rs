@@ -58,10 +58,7 @@ impl Binder<'_> {
                     let text = sources.files().skip(1).find(|&(other, _)| other == path).map_or("", |(_, text)| text);
                     self.include_text(&path, text)?;
                 }
-                Statement::Output(output) => {
-                    let relation = self.view(output)?;
-                    self.text.outputs.push((output.name.text.clone(), relation));
-                }
+                Statement::Output(output) => drop(self.result(output)?),
                 Statement::View(_) | Statement::Function { .. } => self.statement(&statement)?,
             }
         }
@@ -76,6 +73,7 @@ impl Binder<'_> {
         let is_view = |(name, _): &&(String, Relation)| self.plan.streams.iter().all(|stream| stream.name != *name);
         let relations: Vec<_> = self.text.tables.iter().filter(is_view).chain(&self.text.outputs).cloned().collect();
         let roots: Vec<NodeId> = relations.iter().map(|(_, relation)| relation.node).collect();
+        optimise::filter_keys_first(&mut self.graph, &roots, self.text.query, self.plan.word_bits);
         optimise::push_filters_down(&mut self.graph, &roots, self.text.query, self.plan.word_bits);
         for id in 0..self.graph.nodes.len() {
             if self.graph.nodes[id].operator == Operator::Union
@@ -119,7 +117,8 @@ impl Binder<'_> {
         };
         let span = self.graph.nodes[id].span;
         let all = self.columns_of(id, span);
-        let kept = self.project(id, wanted.columns.iter().map(|&column| all[column].clone()).collect(), span)?;
+        let kept =
+            self.project(id, wanted.columns.iter().filter_map(|&column| all.get(column).cloned()).collect(), span)?;
         self.plan.kept.push(kept.node);
         Ok(())
     }

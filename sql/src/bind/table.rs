@@ -7,18 +7,44 @@ use super::typed::{BIGINT, Kind, Typed};
 use super::{Binder, Result};
 use crate::hint::Hint;
 use crate::syntax::ast::{self, Arithmetic, Name, Source};
-use crate::{Expr, Frame, RowExtent, Span, Type, limits, names};
+use crate::{Expr, Frame, RowExtent, Span, Stream, TimeExtent, Type, names};
 
 /// The window that a table's aggregates see.
 #[derive(Clone, Debug)]
 pub enum FromWindow {
     None,
-    Time(TimeWindowSpec),
+    Time(Box<TimeWindowSpec>),
     Rows(RowWindowSpec),
+}
+
+impl FromWindow {
+    /// WHERE, if it only says which of a window's rows the aggregates see.
+    pub fn seen(&self) -> Option<&Expr> {
+        match self {
+            FromWindow::Rows(window) => window.seen.as_ref(),
+            FromWindow::Time(window) if let Shape::Session { seen, .. } = &window.shape => seen.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Fixed,
+    /// A HOP whose rows count only up to the end of their period. That is as long as the window, and one starts at `origin`.
+    Cumulating {
+        origin: i64,
+    },
+    /// The size is the gap. In FROM it has its own `partition`, and every row holds a session open.
+    Session {
+        partition: Option<Vec<Expr>>,
+        seen: Option<Expr>,
+    },
 }
 
 #[derive(Clone, Debug)]
 pub struct TimeWindowSpec {
+    pub shape: Shape,
     pub size: i64,
     pub slide: i64,
     /// From 0 to below `slide`.
@@ -31,6 +57,8 @@ pub struct TimeWindowSpec {
     pub time: Typed,
     /// The bracket's PARTITION BY. `None` for TUMBLE and HOP, whose GROUP BY must name the window.
     pub bracket: Option<Vec<Typed>>,
+    /// Its spelling, if it is a call in GROUP BY.
+    pub written: Option<String>,
     pub span: Span,
 }
 
@@ -51,6 +79,15 @@ pub enum Extent {
 }
 
 impl Extent {
+    /// Whether a row may be in several windows.
+    pub fn slides(&self) -> bool {
+        match *self {
+            Extent::Sliding(frame) => frame != Frame::Unbounded,
+            Extent::Closing(RowExtent::Tuples { size, advance }) => size != advance,
+            Extent::Closing(RowExtent::Until(_)) => false,
+        }
+    }
+
     /// The most rows in a window.
     pub fn size(&self) -> Option<usize> {
         match self {
@@ -64,7 +101,15 @@ pub const WINDOW_COLUMNS: [&str; 2] = ["window_start", "window_end"];
 
 impl TimeWindowSpec {
     pub fn new(size: i64, slide: i64, time: Typed, span: Span) -> Self {
-        TimeWindowSpec { size, slide, offset: 0, calendar: None, key: None, time, bracket: None, span }
+        let (offset, calendar, key, bracket, written) = Default::default();
+        TimeWindowSpec { shape: Shape::Fixed, size, slide, offset, calendar, key, time, bracket, written, span }
+    }
+
+    pub fn extent(&self) -> TimeExtent {
+        match self.shape {
+            Shape::Session { .. } => TimeExtent::Session { gap: self.size },
+            _ => TimeExtent::Fixed { size: self.size, slide: self.slide, offset: self.offset },
+        }
     }
 
     /// Its periods, if their lengths differ.
@@ -108,10 +153,7 @@ impl Binder<'_> {
             Source::Named(name) => self.named(name)?,
             Source::Query(query) => self.query(query)?,
             Source::Match(pattern) => self.match_recognize(pattern)?,
-            Source::Hop(hop) => {
-                let (input, _) = self.source(&hop.input)?;
-                return self.hop(input, hop);
-            }
+            Source::Windowed(windowed) => return self.windowed(windowed),
         };
         Ok((relation, FromWindow::None))
     }
@@ -124,42 +166,29 @@ impl Binder<'_> {
             let error = self.unknown("stream or view", name, known.map(String::as_str));
             return Err(error.hint(self.text.tables.is_empty().then_some(Hint::DeclareStream)));
         };
+        let is_running_table =
+            |(stream, (known, _)): (&Stream, &(String, Relation))| stream.is_lookup_table() && name.is(known);
+        if self.text.query > 0 && self.plan.streams.iter().zip(&self.streams).any(is_running_table) {
+            let message = "a lookup table is loaded before the first row, so an added query can read it only through the first query's views";
+            return Err(self.error(name.span, message));
+        }
         let fields = relation.fields.iter().map(|field| Field { table: Some(name.text.clone()), ..field.clone() });
         Ok(Relation { node: relation.node, fields: fields.collect() })
     }
 
-    fn hop(&mut self, mut input: Relation, hop: &ast::Hop) -> Result<(Relation, FromWindow)> {
-        let time = self.expr(&mut Scope::new(input.fields.clone(), "DESCRIPTOR"), &hop.time)?;
-        input.node = self.timed(input.node, time.expr.as_column(), time.span)?;
-        let (ty, span) = (time.kind.ty(), hop.span);
-        let offset = hop.offset.as_ref().map(|offset| self.constant_expr(offset)).transpose()?;
-        let size = match (self.period(&hop.size, ty)?, &hop.slide) {
-            (Period::Ticks { length, .. }, _) => length,
-            (Period::Months { length, .. }, None) => {
-                let months = |offset: Typed| {
-                    let months = offset.word().filter(|_| offset.kind == Kind::Months);
-                    months.ok_or_else(|| self.mistyped(&offset, "in months, like the window"))
-                };
-                let period = Period::Months { length, origin: offset.map_or(Ok(0), months)?.rem_euclid(length) };
-                let calendar = Calendar { period, zone: None, shift: 0 };
-                return Ok((input, FromWindow::Time(self.window_of(calendar, time, span)?)));
-            }
-            _ => return Err(self.error(hop.size.span, "only TUMBLE takes months and years")),
-        };
-        let mut slide = size;
-        if let Some(length) = &hop.slide {
-            slide = self.duration(length, ty, None).and_then(|ticks| self.positive(ticks, length.span))?;
+    fn windowed(&mut self, windowed: &ast::Windowed) -> Result<(Relation, FromWindow)> {
+        let (input, _) = self.source(&windowed.input)?;
+        let mut scope = Scope { input: Some(input.node), ..Scope::new(input.fields, "DESCRIPTOR") };
+        let mut window = self.window_spec(&mut scope, windowed.function, &windowed.arguments, windowed.span)?;
+        if let Shape::Session { partition, .. } = &mut window.shape {
+            *partition = Some(
+                self.keys(&mut scope, &windowed.partition)?.iter().flat_map(Typed::words).map(|key| key.expr).collect(),
+            );
         }
-        self.check_overlap(size, slide, span)?;
-        let offset = offset.map_or(Ok(0), |offset| self.signed_ticks(&offset, ty, None))?.rem_euclid(slide);
-        Ok((input, FromWindow::Time(TimeWindowSpec { offset, ..TimeWindowSpec::new(size, slide, time, span) })))
-    }
-
-    fn check_overlap(&self, size: i64, slide: i64, span: Span) -> Result<()> {
-        if size > slide.saturating_mul(limits::OVERLAP) {
-            return Err(self.error(span, format!("a window may be at most {} slides long", limits::OVERLAP)));
-        }
-        Ok(())
+        Ok((
+            Relation { node: scope.input.unwrap_or(input.node), fields: scope.fields },
+            FromWindow::Time(Box::new(window)),
+        ))
     }
 
     pub(super) fn positive(&self, ticks: i64, span: Span) -> Result<i64> {
@@ -186,10 +215,10 @@ impl Binder<'_> {
                 let size = length(size)?;
                 let slide = advance.as_ref().map_or(Ok(size), length)?;
                 self.check_overlap(size, slide, span)?;
-                return Ok(FromWindow::Time(TimeWindowSpec {
+                return Ok(FromWindow::Time(Box::new(TimeWindowSpec {
                     bracket: Some(keys),
                     ..TimeWindowSpec::new(size, slide, time, span)
-                }));
+                })));
             }
             ast::Extent::Tuples { size, advance } => {
                 let size = self.rows(size, 1)?;
@@ -210,6 +239,10 @@ impl Binder<'_> {
     pub(super) fn bounds_of_row(&self, window: &TimeWindowSpec, span: Span) -> Result<[Typed; 2]> {
         if let Some(calendar) = window.uneven() {
             return self.period_of_row(window, calendar, span);
+        }
+        if let Shape::Session { .. } = window.shape {
+            let error = self.error(span, "a session's bounds are known only when it closes, so it must be aggregated");
+            return Err(error.hint(Hint::GroupByWindow));
         }
         if window.slide != window.size {
             let error =
@@ -233,7 +266,8 @@ impl Binder<'_> {
     pub(super) fn unwindowed(&mut self, relation: Relation, from_window: FromWindow) -> Result<Relation> {
         let span = match from_window {
             FromWindow::None => return Ok(relation),
-            FromWindow::Time(window @ TimeWindowSpec { bracket: None, span, .. }) => {
+            FromWindow::Time(window) if window.bracket.is_none() => {
+                let span = window.span;
                 let table = relation.fields.first().and_then(|field| field.table.clone());
                 let kept = relation
                     .fields
@@ -245,7 +279,8 @@ impl Binder<'_> {
                 relation.fields.iter_mut().for_each(|field| field.table.clone_from(&table));
                 return Ok(relation);
             }
-            FromWindow::Time(TimeWindowSpec { span, .. }) | FromWindow::Rows(RowWindowSpec { span, .. }) => span,
+            FromWindow::Time(window) => window.span,
+            FromWindow::Rows(window) => window.span,
         };
         let error = self.error(span, format!("the window {} cannot stand here", self.quote(span)));
         Err(error.hint(Hint::AggregateFirst))

@@ -173,6 +173,11 @@ impl Typed {
         Typed::of_words(&self.words(), self.kind, self.span)
     }
 
+    /// NULL in place of this word.
+    pub fn nulled(&self) -> Self {
+        Typed::constant(None, self.kind, self.span)
+    }
+
     pub fn of_kind(self, kind: Kind) -> Self {
         Typed { kind, ..self }
     }

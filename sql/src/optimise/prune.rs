@@ -23,6 +23,10 @@ pub fn columns(plan: &mut Plan) {
 
     let mut steps = Vec::new();
     for (id, node) in old.iter_mut().enumerate().rev() {
+        if let Operator::Scan(stream) = node.operator {
+            // The host reads a lookup table's key to find those that are repeated.
+            needed[id].extend(&plan.streams[stream].key);
+        }
         let made = drop_unneeded(node, &needed[id], &widths, plan.word_bits);
         let wanted = wanted(node, &needed[id], &widths, &times);
         node.inputs.iter().zip(&wanted).for_each(|(&input, wanted)| needed[input].extend(wanted));
@@ -104,6 +108,8 @@ fn drop_unneeded(node: &mut Node, needed: &Columns, widths: &[usize], word_bits:
             (0..2 + window.keys.len()).chain(retain(&mut window.aggregates, width, needed)).collect()
         }
         Operator::RowWindow(window) => retain(&mut window.aggregates, width, needed),
+        Operator::Top(_) => vec![width - 1],
+        Operator::Lead(lead) => retain(&mut lead.values, width, needed),
         Operator::Over(over) => {
             if needed.range(widths[node.inputs[0]]..).next().is_none() {
                 (over.keys, over.ordered) = (Vec::new(), false);

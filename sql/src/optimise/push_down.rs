@@ -1,4 +1,4 @@
-//! Moves a condition on one side of an interval or ASOF join to before the join, where it saves places in the window.
+//! Moves a condition on one side of a join to before the join, where it saves places in the window.
 
 use std::ops::Range;
 
@@ -43,7 +43,7 @@ pub fn filters(graph: &mut Graph, roots: &[NodeId], query: usize, word_bits: u32
 /// Filters the join's inputs by some of `parts`, and returns the others. `None` if nothing may move.
 fn push(graph: &mut Graph, join: NodeId, mut parts: Vec<Expr>, word_bits: u32) -> Option<Vec<Expr>> {
     let (keys, conditions, sides) = match &graph.nodes[join].operator {
-        Operator::Join(join) if matches!(join.window, JoinWindow::Interval { .. }) => {
+        Operator::Join(join) if !matches!(join.window, JoinWindow::Rows(_)) => {
             (join.keys.clone(), &join.conditions[..], 2)
         }
         // A right row that fails the condition still hides the rows before it.

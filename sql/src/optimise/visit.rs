@@ -30,6 +30,8 @@ pub fn expressions(operator: &mut Operator) -> Vec<(Option<usize>, &mut Expr)> {
         Operator::TimeWindow(window) => {
             window.aggregates.iter_mut().flat_map(of_aggregate).chain(&mut window.keys).collect()
         }
+        Operator::Top(top) => top.order.iter_mut().chain(&mut top.keys).collect(),
+        Operator::Lead(lead) => lead.values.iter_mut().map(|(value, _)| value).chain(&mut lead.keys).collect(),
         Operator::RowWindow(window) => {
             let until = if let RowExtent::Until(condition) = &mut window.extent { Some(condition) } else { None };
             window.aggregates.iter_mut().flat_map(of_aggregate).chain(&mut window.keys).chain(until).collect()

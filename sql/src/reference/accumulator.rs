@@ -1,7 +1,9 @@
 //! Aggregates.
 
+use std::collections::BTreeSet;
+
 use super::context::Context;
-use super::row::Row;
+use super::row::{Key, Row};
 use crate::word::fit;
 use crate::{Aggregate, AggregateKind, Expr, Fault, Program, Span, Value, Word};
 
@@ -14,12 +16,15 @@ pub enum Total {
     Exact(i128),
     /// Those of a monoid.
     Words(Vec<Word>),
+    /// Of an aggregate with DISTINCT: the values that it has seen, and the total of the first row with each.
+    Distinct(BTreeSet<Key>, Box<Total>),
 }
 
 pub struct Accumulator {
     kind: AggregateKind,
     arguments: Program,
     filter: Option<Program>,
+    distinct: Option<Program>,
     /// Over the older words and the newer, if it is a monoid.
     combine: Option<Program>,
     span: Span,
@@ -32,7 +37,8 @@ impl Accumulator {
         let (older, newer) = words.split_at(kind.words());
         let combine = (!kind.is_plain()).then(|| Program::new(&kind.combine(older, newer, span)));
         let filter = aggregate.filter.as_ref().map(|filter| Program::new([filter]));
-        Accumulator { kind, arguments: Program::new(aggregate.arguments()), filter, combine, span }
+        let distinct = (!aggregate.distinct.is_empty()).then(|| Program::new(&aggregate.distinct));
+        Accumulator { kind, arguments: Program::new(aggregate.arguments()), filter, distinct, combine, span }
     }
 
     /// Whether its value depends on how its rows are grouped as they are combined.
@@ -48,12 +54,27 @@ impl Accumulator {
             return Ok(Total::Empty);
         }
         let words: Vec<Word> = context.values(&self.arguments, &row.values).into_iter().collect::<Result<_, _>>()?;
-        Ok(match words[0] {
-            None => Total::Empty,
+        let total = match words[0] {
+            None => return Ok(Total::Empty),
             Some(_) if self.kind == AggregateKind::Count => Total::Exact(1),
             Some(word) if self.combine.is_none() => Total::Exact(word.into()),
             Some(_) => Total::Words(words),
-        })
+        };
+        let Some(distinct) = &self.distinct else { return Ok(total) };
+        Ok(Total::Distinct([context.key(distinct, row)?].into(), Box::new(total)))
+    }
+
+    /// With DISTINCT, `newer` must be of one row, unless `total` is empty.
+    pub fn add(&self, total: &mut Total, newer: &Total) -> Result<(), Fault> {
+        match (total, newer) {
+            (Total::Distinct(seen, _), Total::Distinct(values, _)) if values.is_subset(seen) => {}
+            (Total::Distinct(seen, total), Total::Distinct(values, newer)) => {
+                seen.extend(values.iter().cloned());
+                self.add(total, newer)?;
+            }
+            (total, _) => *total = self.combine(total, newer)?,
+        }
+        Ok(())
     }
 
     pub fn combine(&self, older: &Total, newer: &Total) -> Result<Total, Fault> {
@@ -93,6 +114,7 @@ impl Accumulator {
             Total::Empty => Ok((self.kind == AggregateKind::Count).then_some(0)),
             Total::Exact(total) => fit(*total, context.word_bits, self.span),
             Total::Words(words) => Ok(words[self.kind.word()]),
+            Total::Distinct(_, total) => self.result(total, context),
         }
     }
 }
@@ -115,7 +137,7 @@ impl Accumulators {
 
     pub fn add(&self, totals: &mut [Total], newer: &[Total]) -> Result<(), Fault> {
         for ((accumulator, total), newer) in self.0.iter().zip(totals).zip(newer) {
-            *total = accumulator.combine(total, newer)?;
+            accumulator.add(total, newer)?;
         }
         Ok(())
     }

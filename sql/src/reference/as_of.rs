@@ -12,8 +12,8 @@ use crate::{AsOf, Program};
 pub struct AsOfExecutor {
     keys: [Program; 2],
     right_time: TimeColumn,
-    /// How much later than a right row a left row must be to meet it.
-    gap: Time,
+    /// How much later than a right row a left row must be to meet it, if time counts.
+    gap: Option<Time>,
     /// What stands in for a missing partner, in an outer join.
     nulls: Option<Row>,
     progress: Time,
@@ -28,7 +28,7 @@ impl AsOfExecutor {
         AsOfExecutor {
             keys: as_of.keys.each_ref().map(Program::new),
             right_time,
-            gap: right_time.ticks(as_of.strict.into()),
+            gap: as_of.offset.map(|offset| -right_time.ticks(offset)),
             nulls: as_of.outer.then(|| Row::new(0, vec![Ok(None); right_columns])),
             progress: START,
             waiting: VecDeque::new(),
@@ -50,7 +50,7 @@ impl Executor for AsOfExecutor {
             let partner = self.latest.get(&key).filter(|_| !key.contains(&None)).or(self.nulls.as_ref());
             out.extend(partner.map(|partner| row.extended(partner.values.iter().copied())));
         } else {
-            self.waiting.push_back((self.right_time.of(row) + self.gap, key, row.clone()));
+            self.waiting.push_back((self.gap.map_or(START, |gap| self.right_time.of(row) + gap), key, row.clone()));
             self.admit_waiting();
             self.most_waiting = self.most_waiting.max(self.waiting.len());
         }

@@ -24,8 +24,12 @@ impl Clock {
         time < self.largest - delay
     }
 
-    pub fn hold(&mut self, time: Time, stream: usize, row: Row) {
+    pub fn reach(&mut self, time: Time) {
         self.largest = self.largest.max(time);
+    }
+
+    pub fn hold(&mut self, time: Time, stream: usize, row: Row) {
+        self.reach(time);
         self.waiting.insert((time, row.origin), (stream, row));
         self.most_waiting = self.most_waiting.max(self.waiting.len());
     }

@@ -1,4 +1,4 @@
-//! Joins over an interval, whose rows come in time order, or over windows of rows.
+//! Joins over an interval, whose rows come in time order, over windows of rows, or over all rows.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -101,6 +101,7 @@ impl Executor for JoinExecutor<'_> {
                 self.sides[0].forget_before(time.of(row) - time.ticks(high.max(0)));
                 self.sides[1].forget_before(time.of(row) + time.ticks(low.min(0)));
             }
+            JoinWindow::Unbounded => {}
             JoinWindow::Rows(sizes) => {
                 let own = &mut self.sides[side];
                 own.forget_oldest((own.arrivals.len() + 1).saturating_sub(sizes[side]));

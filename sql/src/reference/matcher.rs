@@ -78,7 +78,7 @@ impl<'a> Matcher<'a> {
                     *matches += 1;
                     let measures = definitions.measure(*start, &variables, *matches, rows, context)?;
                     out.push(Row::new(context.row, key.iter().copied().map(Ok).chain(measures)));
-                    rows_to_skip(recognize.skip, &variables)?
+                    rows_to_skip(recognize, &variables)?
                 }
             };
             *search = None;
@@ -97,13 +97,17 @@ impl<'a> Matcher<'a> {
 }
 
 /// How far after a match's first row the next may start.
-fn rows_to_skip(skip: Skip, variables: &[usize]) -> Result<usize, Cause> {
-    let (target, span) = match skip {
+fn rows_to_skip(recognize: &Match, variables: &[usize]) -> Result<usize, Cause> {
+    let (target, span) = match recognize.skip {
         _ if variables.is_empty() => return Ok(1),
         Skip::ToNextRow => return Ok(1),
         Skip::PastLastRow => return Ok(variables.len()),
-        Skip::ToFirst { variable, span } => (variables.iter().position(|&own| own == variable), span),
-        Skip::ToLast { variable, span } => (variables.iter().rposition(|&own| own == variable), span),
+        Skip::ToFirst { variable, span } => {
+            (variables.iter().position(|&own| recognize.includes(Some(variable), own)), span)
+        }
+        Skip::ToLast { variable, span } => {
+            (variables.iter().rposition(|&own| recognize.includes(Some(variable), own)), span)
+        }
     };
     target.filter(|&target| target > 0).ok_or(Cause::BadSkip(span))
 }

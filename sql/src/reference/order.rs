@@ -56,6 +56,8 @@ pub struct Stage<'a> {
     pub carries_faults: bool,
     /// A match comes out as soon as its WITHIN is over.
     pub times_out: bool,
+    /// How many it has taken.
+    pub rows: usize,
 }
 
 impl Stage<'_> {
@@ -82,6 +84,7 @@ impl Stage<'_> {
     fn take(&mut self, mut event: Event, context: &Context, out: &mut Vec<Event>) -> Result<(), Cause> {
         let row_of = |(side, &input)| Some((side, event.row(input)?.clone()));
         let mut arrivals: Vec<(usize, Row)> = self.inputs.iter().enumerate().filter_map(row_of).collect();
+        self.rows += arrivals.len();
         if !self.carries_faults {
             arrivals.iter().try_for_each(|(_, row)| row.words().map(drop))?;
         }

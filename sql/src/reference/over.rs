@@ -66,7 +66,7 @@ impl Function {
         Ok(match self {
             Function::RowNumber => fit(*rows, context.word_bits, Span::default()),
             Function::Aggregate(aggregate, Frame::Unbounded | Frame::RangeUnbounded) => {
-                *total = aggregate.combine(total, &aggregate.of_row(row, context)?)?;
+                aggregate.add(total, &aggregate.of_row(row, context)?)?;
                 aggregate.result(total, context)
             }
             Function::Aggregate(aggregate, Frame::Rows(size)) => {

@@ -4,15 +4,19 @@ use super::as_of::AsOfExecutor;
 use super::delay::Delay;
 use super::executor::Executor;
 use super::join::JoinExecutor;
+use super::lead::LeadExecutor;
 use super::matcher::Matcher;
 use super::order::{Insertion, Stage};
 use super::over::OverExecutor;
 use super::positional::Positional;
 use super::row::{Time, TimeColumn};
 use super::row_window::RowWindowExecutor;
+use super::session::SessionExecutor;
 use super::stateless::{Filter, Project, Union};
 use super::time_window::TimeWindowExecutor;
-use crate::{JoinWindow, Node, Operator, OverFunction, Plan, Program};
+use super::top::TopExecutor;
+use super::whole::WholeExecutor;
+use crate::{JoinWindow, Node, Operator, OverFunction, Plan, Program, TimeExtent};
 
 /// Longer than from the earliest time that a word can hold to the latest.
 const UNBOUNDED_LAG: Time = 1 << 112;
@@ -53,6 +57,7 @@ pub fn stages<'a>(plan: &'a Plan, clock_of_stream: &[usize]) -> Vec<Stage<'a>> {
                 insertion,
                 carries_faults,
                 times_out: true,
+                rows: 0,
             }
         };
         let mut inputs = node.inputs.clone();
@@ -68,7 +73,10 @@ pub fn stages<'a>(plan: &'a Plan, clock_of_stream: &[usize]) -> Vec<Stage<'a>> {
         };
         stages.push(stage(executor(plan, node), inputs, id, insertion));
         let (further_lag, is_early) = match &node.operator {
-            Operator::TimeWindow(window) if node.time == Some(0) => (time(0).ticks(window.size), false),
+            Operator::TimeWindow(window) if node.time == Some(0) => {
+                (time(0).ticks(window.extent.reach().unwrap_or(0)), false)
+            }
+            Operator::Top(top) if node.time.is_some() => (time(0).ticks(top.extent.reach().unwrap_or(0)), false),
             Operator::Positional => (UNBOUNDED_LAG, true),
             _ => (-node.time_shift(), own[0].is_early && !delayed[0]),
         };
@@ -83,10 +91,11 @@ fn alignment(node: &Node, inputs: &[Timing], time: TimeColumn) -> (Time, Vec<boo
     let follows_the_clock = match &node.operator {
         // A left row waits until every right row that it may meet has come.
         Operator::AsOf(as_of) => {
-            let right = inputs[1].lag - if as_of.strict { time.tick } else { 0 };
+            let Some(offset) = as_of.offset else { return (inputs[0].lag, vec![false; 2]) };
+            let right = inputs[1].lag + time.ticks(offset);
             return (inputs[0].lag.max(right), vec![inputs[0].is_early || inputs[0].lag <= right, false]);
         }
-        Operator::TimeWindow(_) => true,
+        Operator::TimeWindow(_) | Operator::Top(_) => node.operator.needs_time(),
         Operator::Over(over) => over.functions.iter().any(OverFunction::is_range),
         Operator::Union => node.time.is_some(),
         Operator::Join(join) => matches!(join.window, JoinWindow::Interval { .. }),
@@ -101,7 +110,15 @@ fn executor<'a>(plan: &'a Plan, node: &'a Node) -> Box<dyn Executor + 'a> {
         Operator::Scan(_) | Operator::Union => Box::new(Union),
         Operator::Filter(condition) => Box::new(Filter(Program::new([condition]))),
         Operator::Project(columns) => Box::new(Project(Program::new(columns))),
-        Operator::TimeWindow(window) => Box::new(TimeWindowExecutor::new(window, node.span, times[0])),
+        Operator::TimeWindow(window) => match window.extent {
+            TimeExtent::Fixed { size, slide, offset } => {
+                Box::new(TimeWindowExecutor::new(window, [size, slide, offset], node.span, times[0]))
+            }
+            TimeExtent::Session { gap } => Box::new(SessionExecutor::new(window, gap, node.span, times[0])),
+            TimeExtent::Whole => Box::new(WholeExecutor::new(window)),
+        },
+        Operator::Top(top) => Box::new(TopExecutor::new(top, times[0])),
+        Operator::Lead(lead) => Box::new(LeadExecutor::new(lead)),
         Operator::RowWindow(window) => Box::new(RowWindowExecutor::new(window)),
         Operator::Over(over) => Box::new(OverExecutor::new(over, times[0])),
         Operator::Match(recognize) => Box::new(Matcher::new(recognize, times[0])),

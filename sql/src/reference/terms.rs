@@ -169,7 +169,7 @@ impl<'a> Definitions<'a> {
     /// Lets one term take in a row.
     fn track(&self, term: usize, state: &mut MatchState, matched: MatchedRow, rows: &RowBuffer, context: &Context) {
         let TermState { positions, total } = &mut state.terms[term];
-        let counts = |variable: Option<usize>| variable.is_none_or(|variable| variable == matched.variable);
+        let counts = |variable: Option<usize>| self.recognize.includes(variable, matched.variable);
         match (&self.recognize.terms[term], &self.readers[term], rows.get(matched.position)) {
             (Term::First(first), ..) if counts(first.variable) && positions.len() <= first.offset => {
                 positions.push_back(matched.position);
@@ -181,7 +181,7 @@ impl<'a> Definitions<'a> {
             (Term::Aggregate { variable, .. }, TermReader::Aggregate(aggregate), Some(row)) if counts(*variable) => {
                 *total = total.clone().and_then(|total| aggregate.combine(&total, &aggregate.of_row(row, context)?));
             }
-            (Term::StateAfter { variable, field }, ..) if *variable == matched.variable => {
+            (Term::StateAfter { variable, field }, ..) if counts(Some(*variable)) => {
                 *total = Ok(Total::Words(vec![state.fields[*field]]));
             }
             _ => {}

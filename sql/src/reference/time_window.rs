@@ -37,12 +37,12 @@ struct Group {
 }
 
 impl TimeWindowExecutor {
-    pub fn new(window: &TimeWindow, span: Span, time: TimeColumn) -> Self {
+    pub fn new(window: &TimeWindow, [size, slide, offset]: [i64; 3], span: Span, time: TimeColumn) -> Self {
         TimeWindowExecutor {
             time,
-            size: time.ticks(window.size),
-            slide: time.ticks(window.slide),
-            offset: time.ticks(window.offset),
+            size: time.ticks(size),
+            slide: time.ticks(slide),
+            offset: time.ticks(offset),
             span,
             keys: Program::new(&window.keys),
             aggregates: Accumulators::new(&window.aggregates),

@@ -37,6 +37,9 @@ pub struct Stream {
     /// The time column, and what follows AS.
     pub watermark: Option<(Name, Expr)>,
     pub options: Vec<(Name, Name)>,
+    pub is_table: bool,
+    /// The columns of the PRIMARY KEY.
+    pub key: Vec<Name>,
 }
 
 /// A query with a name: a view, a WITH clause or an output.
@@ -51,10 +54,34 @@ pub struct View {
 #[derive(Debug)]
 pub struct Query {
     pub with: Vec<View>,
-    /// Joined by UNION ALL.
+    /// Joined by UNION ALL, but for the first `distinct`, whose repeated rows go.
     pub branches: Vec<Branch>,
-    pub order: Option<Box<Expr>>,
+    pub distinct: usize,
+    pub order: Vec<SortKey>,
+    pub limit: Option<Expr>,
+    pub offset: Option<Expr>,
     pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct SortKey {
+    pub value: Expr,
+    pub descending: bool,
+    pub nulls_first: bool,
+}
+
+impl SortKey {
+    /// Refuses an ORDER BY that cannot be the order in which rows come.
+    pub fn require_rising_time(order: &[SortKey], sources: &crate::Sources) -> Result<(), crate::Diagnostic> {
+        let (key, why) = match order {
+            [key, ..] if key.descending => (key, "here rows can be ordered only by rising time"),
+            [_, key, ..] => {
+                (key, "here rows can be ordered only by their time column; those of equal time keep their order")
+            }
+            _ => return Ok(()),
+        };
+        Err(sources.diagnostic(key.value.span, why))
+    }
 }
 
 #[derive(Debug)]
@@ -65,6 +92,7 @@ pub enum Branch {
 
 #[derive(Debug)]
 pub struct Select {
+    pub distinct: bool,
     pub items: Vec<Item>,
     pub from: Box<Table>,
     pub joins: Vec<Join>,
@@ -73,6 +101,7 @@ pub struct Select {
     pub having: Option<Expr>,
     pub windows: Vec<(Name, Window)>,
     pub qualify: Option<Expr>,
+    pub emits_changes: bool,
     pub span: Span,
 }
 
@@ -89,6 +118,8 @@ pub struct Table {
     /// New names for the columns, or none.
     pub columns: Vec<Name>,
     pub bracket: Option<Box<Bracket>>,
+    /// What follows FOR SYSTEM_TIME AS OF.
+    pub as_of: Option<Expr>,
     pub span: Span,
 }
 
@@ -96,19 +127,45 @@ pub struct Table {
 pub enum Source {
     Named(Name),
     Query(Box<Query>),
-    Hop(Box<Hop>),
+    Windowed(Box<Windowed>),
     Match(Box<Match>),
 }
 
-/// HOP, or with no slide TUMBLE.
 #[derive(Debug)]
-pub struct Hop {
+pub struct Windowed {
+    pub function: WindowFunction,
     pub input: Source,
-    pub time: Expr,
-    pub slide: Option<Expr>,
-    pub size: Expr,
-    pub offset: Option<Expr>,
+    /// Of a SESSION.
+    pub partition: Vec<Expr>,
+    /// The time column, the function's lengths, and any offset.
+    pub arguments: Vec<Expr>,
     pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WindowFunction {
+    Tumble,
+    Hop,
+    Cumulate,
+    Session,
+}
+
+impl WindowFunction {
+    pub fn named(name: &str) -> Option<Self> {
+        let all =
+            [("TUMBLE", Self::Tumble), ("HOP", Self::Hop), ("CUMULATE", Self::Cumulate), ("SESSION", Self::Session)];
+        all.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, function)| function)
+    }
+
+    /// The names of the lengths that it takes.
+    pub fn lengths(self) -> &'static [&'static str] {
+        match self {
+            Self::Tumble => &["SIZE =>"],
+            Self::Hop => &["SLIDE =>", "SIZE =>"],
+            Self::Cumulate => &["STEP =>", "SIZE =>"],
+            Self::Session => &["GAP =>"],
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -137,7 +194,8 @@ pub enum Extent {
 pub struct Join {
     pub kind: JoinKind,
     pub table: Box<Table>,
-    pub on: Option<Expr>,
+    /// ON, and any MATCH_CONDITION.
+    pub on: Vec<Expr>,
     pub using: Vec<Name>,
     pub span: Span,
 }
@@ -145,7 +203,11 @@ pub struct Join {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JoinKind {
     Inner,
-    AsOf { outer: bool },
+    /// Says whether each side keeps its rows that have no partner.
+    Outer([bool; 2]),
+    AsOf {
+        outer: bool,
+    },
     Positional,
 }
 
@@ -154,7 +216,7 @@ pub enum JoinKind {
 pub struct Window {
     pub base: Option<Name>,
     pub partition: Vec<Expr>,
-    pub order: Option<Expr>,
+    pub order: Vec<SortKey>,
     pub frame: Option<Frame>,
 }
 
@@ -182,6 +244,7 @@ pub struct Match {
     pub pattern: Pattern,
     pub pattern_span: Span,
     pub within: Option<Expr>,
+    pub subsets: Vec<(Name, Vec<Name>)>,
     pub definitions: Vec<(Name, Expr)>,
     pub span: Span,
 }
@@ -196,11 +259,17 @@ pub enum Skip {
 
 #[derive(Debug)]
 pub enum Pattern {
+    /// An anchor is one of these too, named `^` or `$`.
     Variable(Name),
     Sequence(Vec<Pattern>),
     Alternation(Vec<Pattern>),
     Permute(Vec<Pattern>),
-    Repeat { body: Box<Pattern>, min: u32, max: Option<u32>, greedy: bool },
+    Repeat {
+        body: Box<Pattern>,
+        min: u32,
+        max: Option<u32>,
+        greedy: bool,
+    },
 }
 
 #[derive(Debug)]
@@ -232,6 +301,12 @@ pub enum Kind {
     /// `*` or `table.*`.
     Star(Option<Name>),
     Array(Vec<Expr>),
+    Concat(Vec<Expr>),
+    /// A text, a pattern, and any ESCAPE.
+    Like {
+        operands: Vec<Expr>,
+        ignores_case: bool,
+    },
     /// An array, and an index.
     Element(Expr, Expr),
     Negate(Expr),
@@ -317,6 +392,9 @@ pub struct Call {
     pub filter: Option<Expr>,
     pub over: Option<Box<Window>>,
     pub respects_nulls: bool,
+    pub distinct: bool,
+    /// The text compares it, or its alias, with an upper bound.
+    pub is_bounded: bool,
     /// RUNNING or FINAL, if one stands in front.
     pub semantics: Option<Name>,
     pub span: Span,

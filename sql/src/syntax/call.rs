@@ -2,7 +2,6 @@
 
 use super::ast::{Call, Kind};
 use super::parser::{Parser, Result};
-use crate::hint::Hint;
 
 impl Parser<'_> {
     pub fn call(&mut self, mut call: Call) -> Result<Kind> {
@@ -10,11 +9,15 @@ impl Parser<'_> {
         if let Some(kind) = self.special_form(&upper)? {
             return self.expect(")").map(|()| kind);
         }
-        let why = "DISTINCT in an aggregate is not supported";
-        self.refuse("DISTINCT", why, Hint::DistinctByGrouping)?;
-        self.eat("ALL");
-        if !self.at(")") {
+        call.distinct = !self.eat("ALL") && self.eat("DISTINCT");
+        if upper == "TRIM" {
+            self.trim(&mut call)?;
+        } else if !self.at(")") {
             call.arguments = self.list(Self::expression)?;
+        }
+        if upper == "SUBSTRING" && call.arguments.len() == 1 && self.eat("FROM") {
+            call.arguments.push(self.expression()?);
+            call.arguments.extend(self.clause("FOR", Self::expression)?);
         }
         if call.arguments.len() == 1 && ["FLOOR", "CEIL", "CEILING"].contains(&upper.as_str()) && self.eat("TO") {
             let kind = Kind::Truncate { unit: self.unit()?, value: call.arguments.remove(0), up: upper != "FLOOR" };
@@ -28,20 +31,37 @@ impl Parser<'_> {
         )?;
         self.expect(")")?;
         call.respects_nulls |= self.null_treatment(&upper)?;
+        self.refuse("WITHIN GROUP", "WITHIN GROUP is not supported", None)?;
         if self.at("FILTER (") {
             self.take();
             call.filter = Some(self.parenthesised(|p| p.expect("WHERE").and_then(|()| p.expression()))?);
         }
         call.over = self.clause("OVER", Self::window)?.map(Box::new);
         call.span = self.since(call.span);
+        call.is_bounded = self.is_bounded_since(call.span);
         Ok(Kind::Call(call))
+    }
+
+    /// `TRIM(LEADING c FROM s)` is `LTRIM(s, c)`.
+    fn trim(&mut self, call: &mut Call) -> Result<()> {
+        let ends = [("LEADING", "LTRIM"), ("TRAILING", "RTRIM"), ("BOTH", "TRIM")]
+            .into_iter()
+            .find(|(word, _)| self.eat(word));
+        ends.inspect(|(_, name)| call.name.text = (*name).to_owned());
+        if !self.at("FROM") {
+            call.arguments = self.list(Self::expression)?;
+        }
+        if self.eat("FROM") {
+            call.arguments.insert(0, self.expression()?);
+        }
+        Ok(())
     }
 
     /// Whether an aggregate is told to respect NULLs.
     fn null_treatment(&mut self, function: &str) -> Result<bool> {
-        if function == "LAG" {
+        if function == "LAG" || function == "LEAD" {
             self.eat("RESPECT NULLS");
-            return self.refuse("IGNORE NULLS", "LAG cannot skip NULLs", None).map(|()| false);
+            return self.refuse("IGNORE NULLS", &format!("{function} cannot skip NULLs"), None).map(|()| false);
         }
         if ["FIRST", "LAST"].contains(&function.trim_end_matches("_VALUE")) {
             return Ok(!self.eat("IGNORE NULLS") && self.eat("RESPECT NULLS"));

@@ -1,6 +1,6 @@
 //! Expressions, by precedence climbing.
 
-use super::ast::{Arithmetic, Call, Expr, Kind};
+use super::ast::{Arithmetic, Call, Expr, Kind, Name};
 use super::lexer::TokenKind;
 use super::parser::{Parser, Result};
 use crate::hint::Hint;
@@ -13,6 +13,7 @@ enum Precedence {
     And,
     Is,
     Comparison,
+    Concat,
     Sum,
     Product,
     Operand,
@@ -40,7 +41,7 @@ impl Parser<'_> {
 
     /// An expression that stops before AND and the comparisons.
     pub fn sum(&mut self) -> Result<Expr> {
-        self.at_least(Precedence::Sum)
+        self.at_least(Precedence::Concat)
     }
 
     fn node(&self, start: Span, kind: Kind) -> Expr {
@@ -61,10 +62,12 @@ impl Parser<'_> {
     }
 
     fn next_level(&self) -> Result<Option<Precedence>> {
-        for words in ["LIKE", "NOT LIKE", "ILIKE", "SIMILAR TO"] {
-            self.refuse(words, "text can only be compared whole", Hint::ListTexts)?;
+        for words in ["SIMILAR TO", "NOT SIMILAR TO", "REGEXP", "RLIKE", "GLOB", "COLLATE"] {
+            let is_operator = words.contains(' ') || self.ahead(1).kind == TokenKind::Text;
+            if is_operator {
+                self.refuse(words, &format!("{words} is not supported"), None)?;
+            }
         }
-        self.refuse("| |", "joining texts is not supported", None)?;
         for symbol in ["&", "|", "^"] {
             self.refuse(symbol, "SQL has no operators on bits", Hint::BitsInC)?;
         }
@@ -72,7 +75,8 @@ impl Parser<'_> {
             ("OR", Precedence::Or),
             ("AND", Precedence::And),
             ("IS", Precedence::Is),
-            ("= == <> != < <= > >= BETWEEN IN NOT", Precedence::Comparison),
+            ("= == <> != < <= > >= BETWEEN IN LIKE ILIKE NOT", Precedence::Comparison),
+            ("||", Precedence::Concat),
             ("+ -", Precedence::Sum),
             ("* / %", Precedence::Product),
             (":: [", Precedence::Operand),
@@ -89,6 +93,7 @@ impl Parser<'_> {
             Precedence::And => self.run(left, "AND", Precedence::Is).map(Kind::And),
             Precedence::Is => self.is(left),
             Precedence::Comparison => self.comparison(left),
+            Precedence::Concat => self.run(left, "||", Precedence::Sum).map(Kind::Concat),
             Precedence::Sum => self.arithmetic(left, &SUMS, Precedence::Product),
             Precedence::Product => self.arithmetic(left, &PRODUCTS, Precedence::Operand),
             Precedence::Operand if self.eat("AT TIME ZONE") => {
@@ -144,8 +149,14 @@ impl Parser<'_> {
         if self.eat("IN") {
             return Ok(Kind::In { value, list: self.parenthesised(|p| p.list(Self::expression))?, negated });
         }
+        if self.at_any("LIKE ILIKE") {
+            let (start, ignores_case) = (value.span, self.take().is("ILIKE"));
+            let operands = [value, self.sum()?].into_iter().chain(self.clause("ESCAPE", Self::sum)?).collect();
+            let like = Kind::Like { operands, ignores_case };
+            return Ok(if negated { Kind::Not(self.node(start, like)) } else { like });
+        }
         if !self.eat("BETWEEN") {
-            return Err(self.expected("IN or BETWEEN"));
+            return Err(self.expected("IN, LIKE or BETWEEN"));
         }
         let low = self.sum()?;
         self.expect("AND")?;
@@ -225,8 +236,18 @@ impl Parser<'_> {
         let name = self.name("an expression")?;
         if self.eat("(") {
             let span = name.span;
-            let (arguments, respects_nulls) = (Vec::new(), false);
-            return self.call(Call { name, arguments, filter: None, over: None, respects_nulls, semantics, span });
+            let (arguments, filter, over, respects_nulls, distinct, is_bounded) = Default::default();
+            return self.call(Call {
+                name,
+                arguments,
+                filter,
+                over,
+                respects_nulls,
+                distinct,
+                is_bounded,
+                semantics,
+                span,
+            });
         }
         if !self.eat(".") {
             return Ok(Kind::Column { table: None, name });
@@ -234,6 +255,11 @@ impl Parser<'_> {
         if self.eat("*") {
             return Ok(Kind::Star(Some(name)));
         }
-        Ok(Kind::Column { table: Some(name), name: self.any_name("a column's name")? })
+        let mut column = self.any_name("a column's name")?;
+        while self.eat(".") {
+            let field = self.any_name("a field's name")?;
+            column = Name { text: format!("{}.{}", column.text, field.text), span: column.span.to(field.span) };
+        }
+        Ok(Kind::Column { table: Some(name), name: column })
     }
 }

@@ -80,7 +80,7 @@ fn token(text: &str) -> IResult<&str, (TokenKind, String)> {
     let digits = || take_while1(|c: char| c.is_ascii_digit());
     let mantissa = alt((recognize((digits(), opt((char('.'), literal::digits)))), recognize((char('.'), digits()))));
     let number = recognize((mantissa, opt((one_of("eE"), opt(one_of("+-")), digits())), not(satisfy(in_word))));
-    let pair = alt((tag("<>"), tag("!="), tag("<="), tag(">="), tag("=="), tag("::"), tag("=>")));
+    let pair = alt((tag("<>"), tag("!="), tag("<="), tag(">="), tag("=="), tag("::"), tag("=>"), tag("||")));
     let symbol = preceded(not(tag("/*")), alt((pair, recognize(one_of("()[]{},;.+-*/%<>=?|^$&")))));
     alt((
         word.map(|word: &str| (TokenKind::Word, word.to_owned())),

@@ -12,7 +12,7 @@ const RESERVED: &str = "ALL AND AS BETWEEN BY CASE CREATE DISTINCT ELSE FALSE FR
     NOT NULL ON OR SELECT THEN TRUE UNION WHEN WHERE WITH";
 
 /// Words that can follow a table or a select item, and so are an alias only after AS.
-const CLAUSES: &str = "AFTER ANTI ASOF CROSS DEFINE EMIT END EXCEPT FETCH FOR FULL INCLUDE INNER INTERSECT LEFT LIMIT \
+const CLAUSES: &str = "AFTER ANTI ASOF CROSS DEFINE EMIT END EXCEPT FETCH FOR FULL INCLUDE INNER INTERSECT LEFT LIMIT MATCH_CONDITION \
     MATCH_RECOGNIZE NATURAL OFFSET ONE ORDER OUTER PATTERN POSITIONAL QUALIFY RIGHT SEMI USING WINDOW";
 
 /// The keywords that Weir supports where an alias can stand.
@@ -136,6 +136,24 @@ impl<'a> Parser<'a> {
 
     pub fn keyword(&self, token: &Token) -> bool {
         is_keyword(&token.text)
+    }
+
+    /// Whether the text bounds from above what stands between the tokens `before` and `after`.
+    fn is_bounded_between(&self, before: usize, after: usize) -> bool {
+        let is_among = |at: usize, words| self.tokens.get(at).is_some_and(|token| names::is_among(&token.text, words));
+        is_among(before, ">= > = ==") || is_among(after, "<= < = == BETWEEN IN")
+    }
+
+    /// Likewise, of all that has been taken since `start`.
+    pub fn is_bounded_since(&self, start: Span) -> bool {
+        let first = self.tokens.partition_point(|token| token.span.start < start.start);
+        self.is_bounded_between(first.wrapping_sub(1), self.position)
+    }
+
+    /// Likewise, of a name anywhere in the text.
+    pub fn is_bounded_anywhere(&self, name: &Name) -> bool {
+        (0..self.tokens.len())
+            .any(|at| name.is(&self.tokens[at].text) && self.is_bounded_between(at.wrapping_sub(1), at + 1))
     }
 
     /// Refuses what `words` start, if they come next.

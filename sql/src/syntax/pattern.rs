@@ -1,5 +1,6 @@
 //! MATCH_RECOGNIZE.
 
+use super::ast::SortKey;
 use super::ast::{Match, Pattern, Skip, Table};
 use super::lexer::TokenKind;
 use super::parser::{Parser, Result};
@@ -9,7 +10,9 @@ use crate::limits;
 impl Parser<'_> {
     pub fn match_recognize(&mut self, input: Box<Table>) -> Result<Box<Match>> {
         self.expect("(")?;
-        let (partition, order) = (self.partition_by()?, self.order_by()?);
+        let (partition, mut order) = (self.partition_by()?, self.order_by()?);
+        SortKey::require_rising_time(&order, self.sources())?;
+        let order = order.pop().map(|key| key.value);
         let measures = self.clause("MEASURES", |p| p.list(Self::item))?.unwrap_or_default();
         self.refuse("ALL ROWS", "ALL ROWS PER MATCH is not supported", Hint::OneRowPerMatch)?;
         self.clause("ONE ROW PER MATCH", |_| Ok(()))?;
@@ -19,7 +22,12 @@ impl Parser<'_> {
         let pattern = self.parenthesised(Self::alternation)?;
         let pattern_span = self.since(start);
         let within = self.clause("WITHIN", Self::expression)?;
-        self.refuse("SUBSET", "SUBSET is not supported", None)?;
+        let subset = |p: &mut Self| {
+            let name = p.name("the subset's name")?;
+            p.expect("=")?;
+            Ok((name, p.parenthesised(|p| p.list(|p| p.name("a pattern variable")))?))
+        };
+        let subsets = self.clause("SUBSET", |p| p.list(subset))?.unwrap_or_default();
         let definition = |p: &mut Self| {
             let name = p.name("a pattern variable")?;
             p.expect("AS")?;
@@ -37,6 +45,7 @@ impl Parser<'_> {
             pattern,
             pattern_span,
             within,
+            subsets,
             definitions,
             span,
         }))
@@ -77,8 +86,8 @@ impl Parser<'_> {
     }
 
     fn pattern_part(&mut self) -> Result<Pattern> {
-        for anchor in ["^", "$"] {
-            self.refuse(anchor, "anchors are not supported", (anchor == "^").then_some(Hint::AnchorByPrev))?;
+        if self.at_any("^ $") {
+            return Ok(Pattern::Variable(self.take()));
         }
         self.refuse("{ -", "exclusion is not supported", Hint::DropExclusion)?;
         if self.at("PERMUTE (") {

@@ -1,6 +1,7 @@
 //! SELECT, UNION ALL, WITH and window specifications.
 
 use super::ast::{Branch, Expr, Frame, FrameStart, Item, Name, Query, Select, View, Window};
+use super::ast::{Kind, SortKey};
 use super::parser::{Parser, Result};
 use crate::hint::Hint;
 
@@ -10,29 +11,47 @@ impl Parser<'_> {
             let start = p.here();
             p.refuse("WITH RECURSIVE", "a query cannot be recursive", None)?;
             let with = p.clause("WITH", |p| p.list(Self::with_clause))?.unwrap_or_default();
-            let mut branches = vec![p.branch()?];
-            while p.union_all()? {
+            let (mut branches, mut distinct) = (vec![p.branch()?], 0);
+            while p.eat("UNION") {
+                if !p.eat("ALL") {
+                    p.eat("DISTINCT");
+                    distinct = branches.len() + 1;
+                }
                 branches.push(p.branch()?);
             }
-            let order = p.order_by()?.map(Box::new);
-            for word in ["LIMIT", "OFFSET", "FETCH"] {
-                // After ORDER BY it may ask for the greatest rows, not the first.
-                let hint = (word == "LIMIT" && order.is_none()).then_some(Hint::LimitByRowNumber);
-                p.refuse(word, &format!("{word} is not supported"), hint)?;
+            for word in ["INTERSECT", "EXCEPT"] {
+                p.refuse(word, &format!("{word} is not supported"), None)?;
             }
-            Ok(Query { with, branches, order, span: p.since(start) })
+            let (order, (limit, offset)) = (p.order_by()?, p.limit_and_offset()?);
+            if let [Branch::Select(select)] = &mut branches[..] {
+                select.emits_changes |= p.emit_changes()?;
+            }
+            let is_bare =
+                with.is_empty() && branches.len() == 1 && order.is_empty() && limit.is_none() && offset.is_none();
+            if let Some(Branch::Nested(query)) = branches.pop_if(|only| is_bare && matches!(only, Branch::Nested(_))) {
+                return Ok(*query);
+            }
+            Ok(Query { with, branches, distinct, order, limit, offset, span: p.since(start) })
         })
     }
 
-    fn union_all(&mut self) -> Result<bool> {
-        if self.eat("UNION ALL") {
-            return Ok(true);
+    fn limit_and_offset(&mut self) -> Result<(Option<Expr>, Option<Expr>)> {
+        let (mut limit, offset) = (self.clause("LIMIT", Self::sum)?, self.clause("OFFSET", Self::sum)?);
+        let _ = offset.is_none() || self.eat("ROWS") || self.eat("ROW");
+        if limit.is_none() && (self.eat("FETCH FIRST") || self.eat("FETCH NEXT")) {
+            limit = Some(self.sum()?);
+            let _ = self.eat("ROWS") || self.eat("ROW");
+            self.refuse("WITH TIES", "WITH TIES is not supported", None)?;
+            self.expect("ONLY")?;
         }
-        for word in ["UNION", "INTERSECT", "EXCEPT"] {
-            let why = format!("{word} would have to remember every row of a stream");
-            self.refuse(word, &why, (word == "UNION").then_some(Hint::UnionAll))?;
+        Ok((if limit.is_some() { limit } else { self.clause("LIMIT", Self::sum)? }, offset))
+    }
+
+    fn emit_changes(&mut self) -> Result<bool> {
+        if self.at("EMIT") && !self.is_ahead(1, "CHANGES") {
+            return Err(self.error(self.here(), "the only EMIT that is supported is EMIT CHANGES"));
         }
-        Ok(false)
+        Ok(self.eat("EMIT CHANGES"))
     }
 
     fn with_clause(&mut self) -> Result<View> {
@@ -51,13 +70,13 @@ impl Parser<'_> {
     fn select(&mut self) -> Result<Box<Select>> {
         let start = self.here();
         self.expect("SELECT")?;
-        let why = "SELECT DISTINCT is not supported";
-        self.refuse("DISTINCT", why, Hint::DistinctByRowNumber)?;
-        self.eat("ALL");
+        self.refuse("DISTINCT ON", "DISTINCT ON is not supported", Hint::DistinctByRowNumber)?;
+        let distinct = !self.eat("ALL") && self.eat("DISTINCT");
         let items = self.list(Self::item)?;
         self.expect("FROM")?;
         let (from, joins) = (self.table()?, self.joins()?);
         Ok(Box::new(Select {
+            distinct,
             items,
             from,
             joins,
@@ -66,15 +85,23 @@ impl Parser<'_> {
             having: self.clause("HAVING", Self::expression)?,
             windows: self.clause("WINDOW", |p| p.list(Self::named_window))?.unwrap_or_default(),
             qualify: self.clause("QUALIFY", Self::expression)?,
+            emits_changes: self.emit_changes()?,
             span: self.since(start),
         }))
     }
 
     pub fn item(&mut self) -> Result<Item> {
-        Ok(Item { value: self.expression()?, alias: self.alias()? })
+        let (mut value, alias) = (self.expression()?, self.alias()?);
+        if let (Kind::Call(call), Some(alias)) = (&mut *value.kind, &alias)
+            && call.name.is("ROW_NUMBER")
+        {
+            call.is_bounded = self.is_bounded_anywhere(alias);
+        }
+        Ok(Item { value, alias })
     }
 
     fn keys(&mut self) -> Result<Vec<Expr>> {
+        self.refuse("ALL", "GROUP BY ALL is not supported", None)?;
         for words in ["ROLLUP (", "CUBE (", "GROUPING SETS"] {
             self.refuse(words, "grouping sets are not supported", Hint::SelectEachSet)?;
         }
@@ -85,18 +112,12 @@ impl Parser<'_> {
         Ok(self.clause("PARTITION BY", |p| p.list(Self::expression))?.unwrap_or_default())
     }
 
-    pub fn order_by(&mut self) -> Result<Option<Expr>> {
-        self.clause("ORDER BY", |p| {
-            let time = p.expression()?;
-            p.refuse("DESC", "a stream can be ordered only by rising time", None)?;
-            p.eat("ASC");
-            p.refuse(
-                ",",
-                "a stream can be ordered only by its time column; rows of equal time keep their order",
-                None,
-            )?;
-            Ok(time)
-        })
+    pub fn order_by(&mut self) -> Result<Vec<SortKey>> {
+        let key = |p: &mut Self| {
+            let (value, descending) = (p.expression()?, !p.eat("ASC") && p.eat("DESC"));
+            Ok(SortKey { value, descending, nulls_first: !p.eat("NULLS LAST") && p.eat("NULLS FIRST") })
+        };
+        Ok(self.clause("ORDER BY", |p| p.list(key))?.unwrap_or_default())
     }
 
     fn named_window(&mut self) -> Result<(Name, Window)> {

@@ -1,6 +1,7 @@
 //! What follows FROM: tables, their windows, and joins.
 
-use super::ast::{Bracket, Extent, Hop, Join, JoinKind, Source, Table};
+use super::ast::{Bracket, Extent, Join, JoinKind, Source, Table};
+use super::ast::{Expr, WindowFunction, Windowed};
 use super::lexer::TokenKind;
 use super::parser::{Parser, Result};
 use crate::Span;
@@ -24,23 +25,27 @@ impl Parser<'_> {
     /// The alias and the bracket window, in either order.
     fn decorated(&mut self, source: Source, start: Span) -> Result<Box<Table>> {
         let before = self.bracket()?;
-        self.refuse("FOR SYSTEM_TIME", "FOR SYSTEM_TIME is not supported", Hint::UseAsOf)?;
+        let as_of = self.clause("FOR SYSTEM_TIME AS OF", Self::sum)?;
+        for word in ["TABLESAMPLE (", "PIVOT (", "UNPIVOT ("] {
+            self.refuse(word, &format!("{} is not supported", word.trim_end_matches(" (")), None)?;
+        }
         let alias = self.alias()?;
         let columns = if alias.is_some() { self.column_names()? } else { Vec::new() };
         let bracket = if before.is_some() { before } else { self.bracket()? };
-        Ok(Box::new(Table { source, alias, columns, bracket, span: self.since(start) }))
+        Ok(Box::new(Table { source, alias, columns, bracket, as_of, span: self.since(start) }))
     }
 
     fn source(&mut self) -> Result<Source> {
         self.refuse("LATERAL", "LATERAL is not supported", None)?;
+        self.refuse("UNNEST (", "UNNEST is not supported", None)?;
         for words in ["VALUES (", "( VALUES"] {
             self.refuse(words, "VALUES is not supported", Hint::LookUpByCase)?;
         }
         if self.at("TABLE (") {
             self.take();
-            self.parenthesised(Self::hop)
+            self.parenthesised(Self::windowed)
         } else if self.peek().kind == TokenKind::Word && self.is_ahead(1, "(") {
-            self.hop()
+            self.windowed()
         } else {
             self.name_or_query()
         }
@@ -53,34 +58,44 @@ impl Parser<'_> {
         self.name("a stream, a view or a subquery").map(Source::Named)
     }
 
-    fn hop(&mut self) -> Result<Source> {
-        self.refuse("SESSION", "SESSION windows are not supported", Hint::SessionByPattern)?;
-        self.refuse("CUMULATE", "CUMULATE windows are not supported", None)?;
-        let (start, hops) = (self.here(), self.eat("HOP"));
-        if !hops && !self.eat("TUMBLE") {
-            return Err(self.expected("TUMBLE or HOP"));
-        }
+    fn windowed(&mut self) -> Result<Source> {
+        let Some(function) = WindowFunction::named(&self.peek().text) else {
+            return Err(self.expected("TUMBLE, HOP, CUMULATE or SESSION"));
+        };
+        let start = self.take().span;
         self.expect("(")?;
         self.eat("DATA =>");
         self.eat("TABLE");
-        let input = self.name_or_query()?;
+        let (input, mut partition) = (self.name_or_query()?, Vec::new());
+        if function == WindowFunction::Session && self.eat("PARTITION BY") {
+            partition = self.session_keys()?;
+        }
         self.expect(",")?;
         self.eat("TIMECOL =>");
         self.expect("DESCRIPTOR")?;
-        let time = self.parenthesised(Self::expression)?;
-        let mut duration = |label| {
+        let mut arguments = vec![self.parenthesised(Self::expression)?];
+        for label in function.lengths() {
             self.expect(",")?;
             self.eat(label);
-            self.expression()
-        };
-        let slide = if hops { Some(duration("SLIDE =>")?) } else { None };
-        let size = duration("SIZE =>")?;
-        let offset = self.clause(",", |p| {
-            p.eat("OFFSET =>");
-            p.expression()
-        })?;
+            arguments.push(self.expression()?);
+        }
+        if function != WindowFunction::Session && self.eat(",") {
+            self.eat("OFFSET =>");
+            arguments.push(self.expression()?);
+        }
         self.expect(")")?;
-        Ok(Source::Hop(Box::new(Hop { input, time, slide, size, offset, span: self.since(start) })))
+        Ok(Source::Windowed(Box::new(Windowed { function, input, partition, arguments, span: self.since(start) })))
+    }
+
+    fn session_keys(&mut self) -> Result<Vec<Expr>> {
+        if self.at("(") {
+            return self.parenthesised(|p| p.list(Self::expression));
+        }
+        let mut keys = vec![self.expression()?];
+        while !self.at(", DESCRIPTOR (") && !self.at(", TIMECOL =>") && self.eat(",") {
+            keys.push(self.expression()?);
+        }
+        Ok(keys)
     }
 
     fn bracket(&mut self) -> Result<Option<Box<Bracket>>> {
@@ -120,12 +135,16 @@ impl Parser<'_> {
         loop {
             let start = self.here();
             let Some((kind, conditional)) = self.join_kind()? else { return Ok(joins) };
-            let mut join = Join { kind, table: self.table()?, on: None, using: Vec::new(), span: start };
+            let mut join = Join { kind, table: self.table()?, on: Vec::new(), using: Vec::new(), span: start };
+            if matches!(kind, JoinKind::AsOf { .. }) && self.eat("MATCH_CONDITION") {
+                // Snowflake's ASOF JOIN is an outer one.
+                (join.kind, join.on) = (JoinKind::AsOf { outer: true }, vec![self.parenthesised(Self::expression)?]);
+            }
             if conditional && self.eat("USING") {
                 join.using = self.parenthesised(|p| p.list(|p| p.name("a column's name")))?;
-            } else if conditional {
+            } else if conditional && (join.on.is_empty() || self.at("ON")) {
                 self.expect("ON")?;
-                join.on = Some(self.expression()?);
+                join.on.push(self.expression()?);
             }
             join.span = self.since(start);
             joins.push(join);
@@ -139,6 +158,12 @@ impl Parser<'_> {
             ("CROSS JOIN", JoinKind::Inner, false),
             ("JOIN", JoinKind::Inner, true),
             ("INNER JOIN", JoinKind::Inner, true),
+            ("LEFT JOIN", JoinKind::Outer([true, false]), true),
+            ("LEFT OUTER JOIN", JoinKind::Outer([true, false]), true),
+            ("RIGHT JOIN", JoinKind::Outer([false, true]), true),
+            ("RIGHT OUTER JOIN", JoinKind::Outer([false, true]), true),
+            ("FULL JOIN", JoinKind::Outer([true, true]), true),
+            ("FULL OUTER JOIN", JoinKind::Outer([true, true]), true),
             ("POSITIONAL JOIN", JoinKind::Positional, false),
             ("ASOF JOIN", JoinKind::AsOf { outer: false }, true),
             ("ASOF INNER JOIN", JoinKind::AsOf { outer: false }, true),
@@ -149,7 +174,18 @@ impl Parser<'_> {
         if let Some((_, kind, conditional)) = kinds.into_iter().find(|(words, ..)| self.eat(words)) {
             return Ok(Some((kind, conditional)));
         }
-        for words in ["LEFT", "RIGHT", "FULL", "OUTER", "SEMI", "ANTI", "ASOF RIGHT", "ASOF FULL"] {
+        for words in [
+            "OUTER",
+            "SEMI",
+            "ANTI",
+            "LEFT SEMI",
+            "LEFT ANTI",
+            "RIGHT SEMI",
+            "RIGHT ANTI",
+            "RIGHT ASOF",
+            "ASOF RIGHT",
+            "ASOF FULL",
+        ] {
             let why = format!("{words} JOIN is not supported");
             self.refuse(words, &why, None)?;
         }

@@ -1,6 +1,7 @@
 //! A plan's operators and beats, a line each.
 
 use weir_query_mapper::{LinkWord, Mapping, OutputLayout};
+use weir_sql::TimeExtent;
 use weir_sql::{Column, JoinWindow, Node, Operator, Plan, RowExtent};
 
 use super::{SQL_WIDTH, aligned, one_line, sql};
@@ -11,7 +12,7 @@ pub fn operators(plan: &Plan) -> Vec<String> {
         vec![format!("#{}", index + 1), inputs.join(" "), describe(plan, node)]
     };
     let outputs = plan.outputs.iter().map(|output| {
-        let text = format!("output {} ({})", one_line(&output.name, SQL_WIDTH), names(output.columns.iter()));
+        let text = format!("output {} ({})", one_line(&output.name, SQL_WIDTH), names(output.result_columns().iter()));
         vec![String::new(), format!("#{}", output.node + 1), text]
     });
     aligned(plan.nodes.iter().enumerate().map(row).chain(outputs).collect())
@@ -27,13 +28,20 @@ pub fn describe(plan: &Plan, node: &Node) -> String {
         Operator::Filter(condition) => format!("filter {}", sql(plan, condition.span(), SQL_WIDTH)),
         Operator::Project(expressions) => format!("project {}", count(expressions.len(), "column")),
         Operator::Union => "union".to_owned(),
-        Operator::TimeWindow(window) => format!(
-            "windows of {} ticks every {}{}: {}",
-            window.size,
-            window.slide,
-            keyed(window.keys.len()),
-            count(window.aggregates.len(), "aggregate")
-        ),
+        Operator::TimeWindow(window) => {
+            format!(
+                "{}{}: {}",
+                extent(window.extent),
+                keyed(window.keys.len()),
+                count(window.aggregates.len(), "aggregate")
+            )
+        }
+        Operator::Top(top) => {
+            format!("the best {} of {}{}", count(top.limit, "row"), extent(top.extent), keyed(top.keys.len()))
+        }
+        Operator::Lead(lead) => {
+            format!("each row waits for {}{}", count(lead.rows, "later row"), keyed(lead.keys.len()))
+        }
         Operator::RowWindow(window) => {
             let extent = match &window.extent {
                 RowExtent::Tuples { size, advance } => format!("of {} every {advance}", count(*size, "row")),
@@ -50,13 +58,61 @@ pub fn describe(plan: &Plan, node: &Node) -> String {
         Operator::Join(join) => {
             let window = match &join.window {
                 JoinWindow::Interval { low, high } => format!("from {low} to {high} ticks apart"),
+                JoinWindow::Unbounded => "of all rows, which stay in memory".to_owned(),
                 JoinWindow::Rows(rows) => format!("among the latest {rows:?} rows"),
             };
             format!("join {window}{}", keyed(join.keys.first().map_or(0, Vec::len)))
         }
+        Operator::AsOf(join) if join.offset.is_none() => format!("lookup{}", keyed(join.keys[0].len())),
         Operator::AsOf(join) => format!("as-of join{}", keyed(join.keys[0].len())),
         Operator::Positional => "positional join".to_owned(),
     }
+}
+
+fn extent(extent: TimeExtent) -> String {
+    match extent {
+        TimeExtent::Fixed { size, slide, .. } => format!("windows of {size} ticks every {slide}"),
+        TimeExtent::Session { gap } => format!("sessions with a gap of {gap} ticks"),
+        TimeExtent::Whole => "all the input".to_owned(),
+    }
+}
+
+/// What the host computes, beside encoding and decoding.
+pub fn host_work(plan: &Plan) -> Vec<String> {
+    let mut lines = Vec::new();
+    for stream in plan.streams.iter().filter(|stream| stream.read) {
+        let computed = stream
+            .used
+            .iter()
+            .filter(|&&column| column >= stream.stored().len())
+            .map(|&column| &stream.columns[column]);
+        lines.extend(computed.map(|column| {
+            format!(
+                "as it encodes a row of {}: {}",
+                one_line(&stream.name, SQL_WIDTH),
+                one_line(&column.name, SQL_WIDTH)
+            )
+        }));
+    }
+    for (output, finish) in
+        plan.outputs.iter().filter_map(|output| Some((one_line(&output.name, SQL_WIDTH), output.finish.as_ref()?)))
+    {
+        let computed = finish
+            .columns
+            .iter()
+            .zip(&finish.values)
+            .filter(|(column, value)| column.word == 0 && value.as_column().is_none());
+        lines.extend(
+            computed
+                .map(|(column, _)| format!("as it decodes a row of {output}: {}", one_line(&column.name, SQL_WIDTH))),
+        );
+        lines.extend(
+            finish.sort.iter().map(|sort| {
+                format!("at the end of the input, it sorts {output} by {}", sql(plan, sort.span, SQL_WIDTH))
+            }),
+        );
+    }
+    lines
 }
 
 /// For each stream that is read, its `tid` and the column in each word, with a line for each beat of a row.
@@ -65,6 +121,9 @@ pub fn input_layouts(plan: &Plan, mapping: &Mapping) -> Vec<String> {
     for (stream, layout) in plan.streams.iter().zip(mapping.input_layouts()) {
         let Some(layout) = layout else { continue };
         let word = |(index, &LinkWord { column, factor }): (usize, &LinkWord)| {
+            if factor == 0 {
+                return format!("w{index} 0");
+            }
             let scaled = if factor == 1 { String::new() } else { format!(" × {factor}") };
             format!("w{index} {}{scaled}", stream.columns[stream.used[column]].label())
         };

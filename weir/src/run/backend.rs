@@ -16,10 +16,15 @@ pub type Sink<'a> = dyn FnMut(usize, &[Word]) + 'a;
 /// The methods are those of [`Run`](super::Run), before their errors are put into words.
 pub trait Backend {
     fn push(&mut self, rows: &[InputRow], sink: &mut Sink) -> Result<(), Stop>;
+    /// Moves a stream's time on, in its own ticks.
+    fn tick(&mut self, stream: usize, time: i64, sink: &mut Sink) -> Result<(), Stop>;
     fn change(&mut self, change: Change, sink: &mut Sink) -> Result<(), Stop>;
     fn flush(&mut self, sink: &mut Sink) -> Result<(), Stop>;
     fn finish(&mut self, sink: &mut Sink) -> Result<(), Stop>;
     fn statistics(&self) -> Statistics;
+
+    /// The results so far have been decoded, or hold their own long texts.
+    fn release(&mut self) {}
 
     /// What runs now, if the backend is an engine.
     fn mapping(&self) -> Option<&Mapping> {

@@ -86,6 +86,15 @@ impl<T: DerefMut<Target: Transport>> Backend for Driver<T> {
         refused.map_or(Ok(()), |error| Err(Stop { reason: Reason::Engine(error), row: Some(self.rows) }))
     }
 
+    fn tick(&mut self, stream: usize, time: i64, sink: &mut Sink) -> Result<(), Stop> {
+        let layout = self.mapping.input_layouts().swap_remove(stream);
+        let mut tick = layout.and_then(|layout| Beat::tick(Link::new(self.mapping.engine()), &layout, time));
+        self.transport.send(&mut |beat| tick.take().map(|tick| *beat = tick).is_some(), &mut |beat| {
+            self.decoder.take(beat, sink)
+        })?;
+        self.check()
+    }
+
     fn change(&mut self, change: Change, sink: &mut Sink) -> Result<(), Stop> {
         let changed = self.workload.in_step(self.workload.changed(self.mapping.clone(), change)?);
         let words = changed.image().amend(&[self.mapping.image()], changed.engine());

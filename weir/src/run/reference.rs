@@ -62,9 +62,12 @@ impl<'a> Reference<'a> {
         shared.fold(self.runners[plan].evaluator.peak(state, span), usize::max)
     }
 
-    /// Gives a row, or with `None` the end of the input, to every plan, since all share the engine's clocks.
-    fn step(&mut self, row: Option<InputRow>, sink: &mut Sink) -> Result<(), Stop> {
-        self.rows += u64::from(row.is_some());
+    /// Every plan takes each step, since all share the engine's clocks.
+    fn step(
+        &mut self,
+        sink: &mut Sink,
+        step: impl Fn(&mut Evaluator, &mut Sink) -> Result<(), Failure>,
+    ) -> Result<(), Stop> {
         for (plan, Runner { evaluator, outputs, .. }) in self.runners.iter_mut().enumerate() {
             let is_dropped = &self.is_dropped[outputs.clone()];
             let mut sink = |output: usize, row: &[Word]| {
@@ -72,11 +75,8 @@ impl<'a> Reference<'a> {
                     sink(outputs.start + output, row);
                 }
             };
-            let outcome = match row {
-                Some((stream, words)) => evaluator.push(stream, words, &mut sink),
-                None => evaluator.finish(&mut sink),
-            };
-            outcome.map_err(|Failure { cause, row }| Stop { reason: Reason::Query(plan, cause), row: Some(row) })?;
+            step(evaluator, &mut sink)
+                .map_err(|Failure { cause, row }| Stop { reason: Reason::Query(plan, cause), row: Some(row) })?;
         }
         Ok(())
     }
@@ -84,7 +84,14 @@ impl<'a> Reference<'a> {
 
 impl Backend for Reference<'_> {
     fn push(&mut self, rows: &[InputRow], sink: &mut Sink) -> Result<(), Stop> {
-        rows.iter().try_for_each(|&row| self.step(Some(row), sink))
+        rows.iter().try_for_each(|&(stream, row)| {
+            self.rows += 1;
+            self.step(sink, |evaluator, mut sink| evaluator.push(stream, row, &mut sink))
+        })
+    }
+
+    fn tick(&mut self, stream: usize, time: i64, sink: &mut Sink) -> Result<(), Stop> {
+        self.step(sink, |evaluator, mut sink| evaluator.tick(stream, time, &mut sink))
     }
 
     fn change(&mut self, change: Change, _: &mut Sink) -> Result<(), Stop> {
@@ -106,7 +113,7 @@ impl Backend for Reference<'_> {
     }
 
     fn finish(&mut self, sink: &mut Sink) -> Result<(), Stop> {
-        self.step(None, sink)
+        self.step(sink, |evaluator, mut sink| evaluator.finish(&mut sink))
     }
 
     /// Every plan judges the same rows, so a late one counts once.

@@ -61,6 +61,11 @@ pub fn replay(
                 }
                 sent
             }
+            Ok(Next::Tick { stream, time }) => {
+                owes_results = true;
+                retention.iter_mut().for_each(|retention| retention.tick(stream, time));
+                backend.tick(stream, time, sink)
+            }
             Ok(Next::Waiting) if std::mem::take(&mut owes_results) => backend.flush(sink),
             Ok(Next::Waiting) => Ok(()),
             Ok(Next::End) => {
@@ -75,6 +80,7 @@ pub fn replay(
         }
         results.flush();
         results.check()?;
+        backend.release();
         if let Some(retention) = &mut retention {
             retention.release();
         }

@@ -75,6 +75,10 @@ impl Retention {
         }
     }
 
+    pub(crate) fn tick(&mut self, stream: usize, time: i64) {
+        self.progress.tick(stream, time);
+    }
+
     /// Notes rows that the engine has taken, and leaves their texts alone.
     pub(crate) fn count(&mut self, rows: &[InputRow]) {
         rows.iter().for_each(|&row| _ = self.progress.count(row));

@@ -23,7 +23,7 @@ impl Session {
         let mut batches = vec![];
         for ((output, rows), is_running) in workload.outputs().zip(rows).zip(&self.is_running) {
             if *is_running || !rows.is_empty() {
-                batches.push((output.name.clone(), write_batch(&rows, &output.columns, &workload.texts)?));
+                batches.push((output.name.clone(), write_batch(&rows, output.result_columns(), &workload.texts)?));
             }
         }
         self.results.clear();

@@ -29,6 +29,15 @@ impl Beat {
         Beat { tuser: (BeatKind::End as u64) << link.flags_end(), tlast: true, ..Beat::new(link) }
     }
 
+    /// The input beat that moves a stream's time on, if a word holds that time.
+    pub(crate) fn tick(link: Link, layout: &InputLayout, time: i64) -> Option<Self> {
+        let time = time.checked_mul(layout.words[0].factor).filter(|time| word_range(link.word_bits).contains(time))?;
+        let mut beat =
+            Beat { tuser: (BeatKind::Tick as u64) << link.flags_end(), route: layout.tid as u64, ..Beat::new(link) };
+        beat.tdata[0] = time as u64 & weir_bitstreams::mask(link.word_bits);
+        Some(beat)
+    }
+
     /// The input beat that the engine answers once every result of the rows before it is out.
     pub fn flush(link: Link) -> Self {
         Beat { tuser: link.flush_tuser(), ..Beat::new(link) }

@@ -1,6 +1,7 @@
 //! What a plan says about the data that would exercise it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use weir_sql::{TimeExtent, TimeWindow, Top};
 
 use weir_sql::{
     Aggregate, Binary, Expr, Frame, JoinWindow, Match, Node, Op, Operator, OverFunction, Plan, Program, RowExtent, Term,
@@ -46,7 +47,11 @@ fn durations(plan: &Plan, node: &Node) -> Vec<i128> {
         _ => None,
     };
     let ticks = match &node.operator {
-        Operator::TimeWindow(window) => vec![window.size, window.slide],
+        Operator::TimeWindow(TimeWindow { extent, .. }) | Operator::Top(Top { extent, .. }) => match *extent {
+            TimeExtent::Fixed { size, slide, .. } => vec![size, slide],
+            _ => Vec::from_iter(extent.reach()),
+        },
+        Operator::AsOf(as_of) => Vec::from_iter(as_of.offset.filter(|&offset| offset != -1)),
         Operator::Over(over) => over.functions.iter().filter_map(range).collect(),
         Operator::Match(found) => found.within.into_iter().collect(),
         Operator::Join(weir_sql::Join { window: JoinWindow::Interval { low, high }, .. }) => vec![*low, *high],
@@ -103,6 +108,8 @@ impl Tracer<'_> {
                 self.conditions(&join.conditions, &input)
             }
             Operator::AsOf(_) | Operator::Positional => vec![],
+            Operator::Top(_) => vec![Origins::new()],
+            Operator::Lead(lead) => self.trace(lead.values.iter().map(|(value, _)| value), &input),
         };
         [input, made].concat()
     }

@@ -8,22 +8,31 @@ mod double_bands;
 mod late_columns;
 
 use std::ops::Range;
+use weir_bitstreams::Cause;
 
 use weir_bitstreams::Opcode;
 use weir_bitstreams::memory::JOIN_ROWS;
 use weir_sql::{self as sql, Binary, Comparison, Expr, JoinWindow, Op, Program};
 
-use crate::ir::{Interval, Join, JoinMethod, JoinSide, JoinedWord, NodeKind, Operand, SlotConstraint, ValueId};
+use crate::ir::{
+    Interval, Join, JoinMethod, JoinSide, JoinedWord, Mask, NodeKind, Operand, Operation, SlotConstraint, ValueId,
+};
 use crate::lower::builder::Builder;
 use crate::lower::delay::align_in_time;
 use crate::lower::expression::{lower_expression, lower_expressions};
 use crate::lower::intern::intern;
+use crate::lower::lasting::for_good;
+use crate::lower::partition::Partitioned;
 use crate::lower::relation::Relation;
 use crate::lower::shared_tags::bare_stream;
+use crate::lower::state::running_total;
 use crate::refusal::{Refusal, Result};
 
 /// Folds a key's columns into one word: 2^64 over the golden ratio, cut to the word and made odd.
 const HASH_MULTIPLIER: i64 = 0x9e37_79b9_7f4a_7c15_u64 as i64;
+
+/// The rows of each side of a join of three or more ways with no window. An array can keep those only as windows of rows.
+const MULTIWAY_ROWS: usize = 1 << 21;
 
 /// A word that the lanes after the join may read, and the side that brings it.
 type Column = (usize, Operand);
@@ -32,7 +41,7 @@ pub fn lower(builder: &mut Builder, id: sql::NodeId, join: &sql::Join, inputs: &
     let node = &builder.plan.nodes[id];
     Refusal::within(builder.span, "join arrays", 1, builder.bounds.joins, "joins")?;
     Refusal::within(builder.span, "sides in a join", inputs.len(), builder.bounds.join_ways, "join_ways")?;
-    let places = divide_store(builder, &join.window)?;
+    let places = divide_store(builder, &join.window, inputs.len())?;
     let mut inputs: Vec<Relation> = inputs.iter().map(|input| builder.checked_columns(input)).collect();
     let mut conditions = join.conditions.clone();
     let mut timing = None;
@@ -43,6 +52,12 @@ pub fn lower(builder: &mut Builder, id: sql::NodeId, join: &sql::Join, inputs: &
         let lifetime = |ticks: i128| builder.duration(ticks.max(0) * tick);
         timing = Some((clock, [lifetime(high.into())?, lifetime(-i128::from(low))?]));
         conditions.extend(minimum_age_condition(builder, node, low, high));
+    }
+
+    let is_counted = join.window == JoinWindow::Unbounded && inputs.len() > 2;
+    let lasting = (join.window == JoinWindow::Unbounded && !is_counted).then(|| for_good(builder, &mut inputs));
+    for (input, places) in inputs.iter_mut().zip(&places).filter(|_| is_counted) {
+        *input = at_most(builder, input, places.len());
     }
 
     let of_side = |(side, input): (usize, &Relation)| input.columns.iter().map(|&c| (side, c)).collect::<Vec<_>>();
@@ -74,7 +89,12 @@ pub fn lower(builder: &mut Builder, id: sql::NodeId, join: &sql::Join, inputs: &
         }
         sources[column] = Some((side, value));
     }
-    let late = late_columns::split_off(builder, &inputs, &mut sides, timing.is_some());
+    let late = late_columns::split_off(
+        builder,
+        &inputs,
+        &mut sides,
+        !matches!(join.window, JoinWindow::Rows(_)) && !is_counted,
+    );
     let mut words: Vec<JoinedWord> = Vec::new();
     let mut position = |(side, value): (usize, ValueId)| {
         let kept =
@@ -91,12 +111,13 @@ pub fn lower(builder: &mut Builder, id: sql::NodeId, join: &sql::Join, inputs: &
     let values: Vec<ValueId> =
         (1..=words.len()).map(|slot| builder.block_result(&classes, SlotConstraint::Fixed(slot))).collect();
     let clock = timing.map(|(clock, _)| clock);
-    if clock.is_some() {
+    if clock.is_some() || lasting.is_some_and(|interval| interval.has_times) {
         // Keeps word 0 for the time.
         builder.block_result(&classes, SlotConstraint::Time);
     }
-    let interval = timing.map(|(clock, lifetimes)| Interval { clock: clock.tag, lifetimes });
-    let job = Join { method, interval, sides, joined, words, has_late_columns: !late.is_empty() };
+    let interval =
+        timing.map(|(clock, lifetimes)| Interval { clock: Some(clock.tag), lifetimes, has_times: true }).or(lasting);
+    let job = Join { method, interval, sides, joined, words, has_late_columns: !late.is_empty(), is_counted };
     if job.memory_sizes(builder.engine).is_none() {
         let rows = job.sides.iter().map(|side| side.places.end).max().unwrap_or(0);
         Refusal::within(builder.span, "rows in the join window", rows, builder.bounds.join_window, "join_window")?;
@@ -124,10 +145,32 @@ pub fn lower(builder: &mut Builder, id: sql::NodeId, join: &sql::Join, inputs: &
     Ok(pairs)
 }
 
+/// The rows, of which one more than `most` stops the run.
+fn at_most(builder: &mut Builder, rows: &Relation, most: usize) -> Relation {
+    let count = running_total(
+        builder,
+        &Partitioned::without_keys(rows),
+        Opcode::Count,
+        [Operand::Constant(1), Operand::Null],
+        &Mask::new(),
+    );
+    let (opcode, b, scope) = (Opcode::AtMost, Operand::Constant(most as i64), rows.scope.clone());
+    let bounded = Operation { opcode, a: count, b, scope, stands_for: Some(Cause::JoinWindow), ..Operation::default() };
+    let count = Operand::Value(builder.operation(rows, bounded).0);
+    let fits = builder.compute(rows, Opcode::Equal, count, count);
+    builder.filter(rows, fits)
+}
+
 /// Each side's part of the store.
-fn divide_store(builder: &Builder, window: &JoinWindow) -> Result<Vec<Range<usize>>> {
+fn divide_store(builder: &Builder, window: &JoinWindow, ways: usize) -> Result<Vec<Range<usize>>> {
     let room = builder.engine.join_window;
-    let sizes = if let JoinWindow::Rows(sizes) = window { sizes.clone() } else { vec![room / 2; 2] };
+    let sizes = match window {
+        JoinWindow::Rows(sizes) => sizes.clone(),
+        JoinWindow::Unbounded if ways > 2 && builder.engine.memory_ports > 0 && builder.engine.joins > 0 => {
+            vec![MULTIWAY_ROWS; ways]
+        }
+        _ => vec![room / ways; ways],
+    };
     let rows = sizes.iter().fold(0, |sum: usize, &size| sum.saturating_add(size));
     let most = if builder.engine.memory_ports > 0 { JOIN_ROWS as usize } else { builder.bounds.join_window };
     Refusal::within(builder.span, "rows in the join window", rows, most, "join_window")?;

@@ -1,5 +1,6 @@
 //! Window functions (OVER): each row gains columns that are computed from the state of its key.
 
+use crate::lower::distinct::{self, Groups};
 use std::collections::BTreeMap;
 
 use weir_bitstreams::Opcode;
@@ -29,7 +30,13 @@ struct RangeAggregate<'a> {
 pub fn lower(builder: &mut Builder, node: &sql::Node, over: &Over, input: &Relation) -> Result<Relation> {
     let mut output = builder.checked_columns(input);
     let life = key_life(builder, node, over, &output)?;
-    let partitioned = partition(builder, &output, &over.keys, KeyEnd { life, ..KeyEnd::default() })?;
+    let mut partitioned = partition(builder, &output, &over.keys, KeyEnd { life, ..KeyEnd::default() })?;
+    let mut functions = over.functions.clone();
+    for function in &mut functions {
+        if let OverFunction::Aggregate(aggregate, _) = function {
+            *aggregate = distinct::as_filter(builder, &mut partitioned.relation, &over.keys, aggregate, Groups::One)?;
+        }
+    }
     let (on, open) = (&partitioned.relation, Mask::new());
     let recurrences = over.functions.iter().filter_map(|function| match function {
         OverFunction::Recurrence(recurrence, arguments) => Some((&**recurrence, &arguments[..])),
@@ -37,7 +44,7 @@ pub fn lower(builder: &mut Builder, node: &sql::Node, over: &Over, input: &Relat
     });
     let (recurrences, mut ranges) = (Vec::from_iter(recurrences), Vec::new());
     let mut recurring = routine::recurrences(builder, &partitioned, &recurrences).into_iter();
-    for function in &over.functions {
+    for function in &functions {
         let column = match function {
             OverFunction::RowNumber => {
                 running_total(builder, &partitioned, Opcode::Count, [Operand::Constant(1), Operand::Null], &open)

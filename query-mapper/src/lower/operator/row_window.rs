@@ -5,13 +5,14 @@
 use weir_bitstreams::Opcode;
 use weir_sql::{Aggregate, AggregateKind, RowExtent, RowWindow};
 
-use crate::ir::{Operand, Storage};
+use crate::ir::{Mask, Operand, Storage};
 use crate::lower::aggregate::{aggregate_arguments, running_aggregate, sliding_aggregate, sliding_total};
 use crate::lower::builder::Builder;
+use crate::lower::distinct::{self, Groups};
 use crate::lower::expression::lower_expression;
 use crate::lower::partition::{KeyEnd, Partitioned, partition};
 use crate::lower::relation::Relation;
-use crate::lower::state::{MAX_COUNTER, cyclic_counter};
+use crate::lower::state::{MAX_COUNTER, cyclic_counter, running_total};
 use crate::refusal::{Remedy, Result};
 
 pub fn lower(builder: &mut Builder, window: &RowWindow, input: &Relation) -> Result<Relation> {
@@ -25,22 +26,44 @@ pub fn lower(builder: &mut Builder, window: &RowWindow, input: &Relation) -> Res
             // Equal operations are emitted once, so this only puts the condition ahead of the key table.
             let frees = builder.choices.frees_keys || window.keys.is_empty();
             let closes = frees.then(|| (closing_rows(builder).rows, condition.clone()));
-            let partitioned = partition(builder, input, &window.keys, KeyEnd { life: None, closes })?;
+            let mut partitioned = partition(builder, input, &window.keys, KeyEnd { life: None, closes })?;
             let closing = closing_rows(builder);
-            let totals = window
-                .aggregates
+            let aggregates = without_distinct(builder, &mut partitioned, window, &closing)?;
+            let totals = aggregates
                 .iter()
                 .map(|each| pane_total(builder, &partitioned, each, &closing)[each.kind.word()])
                 .collect();
             (closing, totals)
         }
         RowExtent::Tuples { size, advance } => {
-            let partitioned = partition(builder, input, &window.keys, KeyEnd::default())?;
-            lower_tuples(builder, &partitioned, size, advance, &window.aggregates)?
+            let mut partitioned = partition(builder, input, &window.keys, KeyEnd::default())?;
+            let closing = every_nth(builder, &partitioned, size.min(MAX_COUNTER), size.min(MAX_COUNTER));
+            let aggregates = without_distinct(builder, &mut partitioned, window, &closing)?;
+            lower_tuples(builder, &partitioned, size, advance, &aggregates)?
         }
     };
+    closing.columns.truncate(input.columns.len());
     closing.columns.extend(totals);
     Ok(closing)
+}
+
+/// Windows with DISTINCT do not overlap, so the number of its first row tells each from all others.
+fn without_distinct(
+    builder: &mut Builder,
+    partitioned: &mut Partitioned,
+    window: &RowWindow,
+    closing: &Relation,
+) -> Result<Vec<Aggregate>> {
+    let on = &partitioned.relation;
+    let number = running_total(
+        builder,
+        &Partitioned::without_keys(on),
+        Opcode::Count,
+        [Operand::Constant(1), Operand::Null],
+        &Mask::new(),
+    );
+    let first = running_total(builder, partitioned, Opcode::First, [number, Operand::Null], &closing.rows);
+    distinct::as_filters(builder, &mut partitioned.relation, &window.keys, &window.aggregates, Groups::Runs(first))
 }
 
 /// The words of the aggregate of the key's rows since the last of `closing`.

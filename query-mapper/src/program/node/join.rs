@@ -33,7 +33,10 @@ impl Window {
             if join.interval.is_some() { translator.array(node, node, 1) } else { translator.words(node, ring.places) }
         };
         let keys = matches!(join.method, JoinMethod::Keyed).then(&mut array);
-        let (deadlines, kept) = (join.interval.map(|_| array()), side.kept.iter().map(|_| array()).collect());
+        let (deadlines, kept) = (
+            join.interval.and_then(|interval| interval.clock).map(|_| array()),
+            side.kept.iter().map(|_| array()).collect(),
+        );
         Window { ring, size, buckets: array(), older: array(), newer: array(), keys, deadlines, kept }
     }
 
@@ -104,7 +107,9 @@ pub fn translate(translator: &mut Translator, node: NodeId, join: &Join, rest: A
                 translator.unless((Opcode::Equal, stream, constant(tid)), next_side);
             }
             let (is_full, mut deadline) = (window.ring.holds(translator, window.size), Argument::Null);
-            if let Some(interval) = join.interval {
+            if join.interval.is_some_and(|interval| interval.clock.is_none()) {
+                translator.fail_if(is_full, Cause::JoinWindow, node);
+            } else if let Some(interval) = join.interval {
                 translator.fail_if(is_full, Cause::JoinWindow, node);
                 // A deadline that does not fit a word never comes.
                 let latest = *word_range(translator.placed.engine.width()).end();
@@ -160,7 +165,7 @@ fn combine(
 ) {
     let side = windows.len() - firsts.len();
     let Some(window) = windows.get(side) else {
-        let clock = join.interval.as_ref().map(|interval| &interval.clock);
+        let clock = join.interval.as_ref().and_then(|interval| interval.clock.as_ref());
         translator.set_tags(&translator.bits(clock.into_iter().chain([&join.joined])));
         return translator.send(rest);
     };

@@ -74,9 +74,18 @@ pub fn close(
     let panes = Panes { first, in_window, slide: slide_number, slides, successors, next_keys, first_key, last_key };
 
     let (time, done) = (translator.slot(0), translator.label());
-    let test = translator.meets(&translator.tags.or_end(translator.placed, &Mask::from([windows.clock])));
+    let test = translator.meets(&translator.tags.or_end(translator.placed, &Mask::from_iter(windows.clock)));
     translator.unless(test, done);
     let is_end = translator.is_end();
+    if windows.closes_empty {
+        translator.when((Opcode::Equal, ring.oldest, ring.next), |translator| {
+            translator.interrupt(&[time], |translator| {
+                translator.assign(time, edge);
+                translator.set_tags(&translator.bits(windows.result_tags()));
+                translator.send(rest);
+            });
+        });
+    }
     let is_due = |translator: &mut Translator| {
         let (is_occupied, is_past) =
             (translator.truth(ring.is_occupied()), translator.compute(Opcode::LessOrEqual, edge, time));
@@ -164,7 +173,7 @@ fn send_window(
                         });
                     }
                     translator.load_into(number, panes.successors, context);
-                    translator.set_tags(&translator.bits([&windows.result, &windows.clock]));
+                    translator.set_tags(&translator.bits(windows.result_tags()));
                     translator
                         .when(is_known(number), |translator| translator.set_tags(&translator.bits([&windows.partial])));
                     translator.send(rest);

@@ -33,6 +33,10 @@ struct Edges {
 impl Precedence {
     pub fn new(graph: &Graph, nodes: &[NodeId]) -> Self {
         let takes_block = |node: NodeId| graph[node].kind.block_kind().is_some();
+        // In one block, windows that only the end closes have no defined place among those that time does.
+        let ends = |node: NodeId| {
+            graph[node].kind.key_table().filter(|table| table.windows.is_some()).map(|table| table.waits_for_the_end())
+        };
         let mut order = sorted(nodes, |node| needs(graph, node));
         let mut edges: BTreeMap<NodeId, Edges> = BTreeMap::new();
         for &node in &order {
@@ -41,7 +45,7 @@ impl Precedence {
                 let Some(Edges { strict, ordering }) = edges.get(&earlier) else { continue };
                 if !takes_block(earlier) {
                     own.strict.extend(strict.iter().chain(ordering));
-                } else if producers.contains(&earlier) {
+                } else if producers.contains(&earlier) || ends(earlier).zip(ends(node)).is_some_and(|(a, b)| a != b) {
                     own.strict.insert(earlier);
                 } else {
                     own.ordering.insert(earlier);

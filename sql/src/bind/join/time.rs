@@ -1,12 +1,14 @@
 //! The joins that go by time: interval joins and ASOF joins.
 
 use super::Side;
+use super::pair::Pair;
 use super::time_bounds::TimeBounds;
-use crate::bind::typed::{BIGINT, Kind};
+use crate::bind::typed::BIGINT;
 use crate::bind::{Binder, Result};
 use crate::graph::TimeOrder;
 use crate::hint::Hint;
-use crate::{AsOf, Column, Diagnostic, Expr, Join, JoinWindow, NodeId, Operator, Rounding, Span};
+use crate::syntax::ast::{self, JoinKind};
+use crate::{AsOf, Column, Diagnostic, Expr, Join, JoinWindow, NodeId, Operator, Span};
 
 impl Binder<'_> {
     fn order(&self, side: &Side, column: usize) -> TimeOrder {
@@ -36,7 +38,11 @@ impl Binder<'_> {
         let known = |pair: &TimeBounds| {
             [(left, 0), (right, 1)].map(|(side, i)| self.order(side, pair.columns[i]) == TimeOrder::Known)
         };
-        if let Some(pair) = pairs.iter().find(|pair| known(pair) == [true; 2]) {
+        // Of a window's bounds, its end is least behind the clock.
+        let shift = |pair: &&TimeBounds| self.graph.properties[left.node][pair.columns[0]].edge.map(|edge| edge.shift);
+        if let Some(pair) =
+            pairs.iter().filter(|pair| known(pair) == [true; 2]).min_by_key(|pair| std::cmp::Reverse(shift(pair)))
+        {
             return Some(*pair);
         }
         // With no WATERMARK to go by, equal integers are a key, and two bands leave it open which one is time.
@@ -46,25 +52,47 @@ impl Binder<'_> {
         pairs.pop().filter(|_| pairs.is_empty())
     }
 
-    pub(super) fn interval_join(&mut self, sides: [Side; 2], conditions: Vec<Expr>, span: Span) -> Result<NodeId> {
-        let Some(TimeBounds { columns, low: Some(low), high: Some(high) }) =
+    /// An interval join, whose times become those of the `pair`, or else one with no window.
+    pub(super) fn join_of(
+        &mut self,
+        sides: &[Side; 2],
+        pair: &mut Pair,
+        mut conditions: Vec<Expr>,
+        span: Span,
+    ) -> Result<Join> {
+        let mut window = JoinWindow::Unbounded;
+        if let Some(TimeBounds { columns, low: Some(low), high: Some(high) }) =
             self.interval_of(&conditions, &sides[0], &sides[1])
-        else {
-            return Err(self
-                .error(span, "a join needs a window, or it would have to remember every row")
-                .hint(Hint::BoundJoin));
-        };
-        if low > high {
-            let error = self.error(span, "no two rows can lie within this join's bounds on time");
-            return Err(error.hint(Hint::SwapBounds));
+        {
+            if low > high {
+                let error = self.error(span, "no two rows can lie within this join's bounds on time");
+                return Err(error.hint(Hint::SwapBounds));
+            }
+            let bounds = self.time_bounds(&conditions, &sides[0], &sides[1]);
+            let others = conditions.into_iter().zip(bounds).filter(|(_, d)| d.is_none_or(|d| d.columns != columns));
+            conditions = others.map(|(condition, _)| condition).collect();
+            window =
+                JoinWindow::Interval { low: self.bound_as_word(low, span)?, high: self.bound_as_word(high, span)? };
+            self.set_times(pair, columns, span)?;
         }
-        let bounds = self.time_bounds(&conditions, &sides[0], &sides[1]);
-        let others = conditions.into_iter().zip(bounds).filter(|(_, d)| d.is_none_or(|d| d.columns != columns));
-        let mut conditions: Vec<Expr> = others.map(|(condition, _)| condition).collect();
-        let keys = self.take_safe_keys(&sides, &mut conditions);
-        let (low, high) = (self.constant(low, BIGINT, span)?.facts.low, self.constant(high, BIGINT, span)?.facts.low);
-        let join = Join { window: JoinWindow::Interval { low, high }, keys, conditions };
-        self.timed_join(Operator::Join(join), &sides, columns, span)
+        let keys = self.take_safe_keys(sides, &mut conditions);
+        if window == JoinWindow::Unbounded && keys[0].is_empty() {
+            return Err(self
+                .error(span, "a join needs an equality or a window, or it would have to try every pair of rows")
+                .hint(Hint::BoundJoin));
+        }
+        Ok(Join { window, keys, conditions })
+    }
+
+    fn bound_as_word(&self, exact: i128, span: Span) -> Result<i64> {
+        Ok(self.constant(exact, BIGINT, span)?.facts.low)
+    }
+
+    /// Whether it is an ASOF join whose left rows wait for later right ones.
+    pub(super) fn looks_forward(&self, join: &ast::Join, conditions: &[Expr], left: &Side, right: &Side) -> bool {
+        let is_forward = |bound: TimeBounds| bound.high.is_none();
+        matches!(join.kind, JoinKind::AsOf { .. })
+            && self.time_bounds(conditions, left, right).into_iter().flatten().any(is_forward)
     }
 
     pub(super) fn as_of(
@@ -76,13 +104,12 @@ impl Binder<'_> {
     ) -> Result<NodeId> {
         let mut keys = self.take_keys(&sides, &mut conditions);
         let bounds = self.time_bounds(&conditions, &sides[0], &sides[1]);
-        let time = bounds.iter().enumerate().find_map(|(index, bound)| match bound {
-            Some(TimeBounds { columns, low: None, high: Some(high @ -1..=0) }) => Some((index, *columns, *high < 0)),
-            _ => None,
-        });
-        let Some((index, columns, strict)) = time else {
+        let one_sided = |(index, bound): (usize, &Option<TimeBounds>)| {
+            Some((index, bound.filter(|own| own.low.is_some() != own.high.is_some())?))
+        };
+        let Some((index, TimeBounds { columns, low, high })) = bounds.iter().enumerate().find_map(one_sided) else {
             return Err(
-                self.error(span, "an ASOF join needs the left side's time column to be >= or > the right side's")
+                self.error(span, "an ASOF join needs to compare the two sides' time columns, with >=, >, <= or <")
             );
         };
         conditions.remove(index);
@@ -90,7 +117,15 @@ impl Binder<'_> {
             return Err(self.stray_in_as_of(other, &sides, outer));
         }
         let keys = [keys.remove(0), keys.remove(0)];
-        self.timed_join(Operator::AsOf(AsOf { outer, strict, keys }), &sides, columns, span)
+        let mut pair = Pair::new(&sides);
+        self.set_times(&mut pair, columns, span)?;
+        let offset = self.bound_as_word(high.or(low.map(|low| low - 1)).unwrap_or(0), span)?;
+        let as_of = AsOf { outer, offset: Some(offset), life: None, keys };
+        if high.is_none() {
+            return self.forward_as_of(&pair, as_of, span);
+        }
+        let joined = self.node(Operator::AsOf(as_of), pair.nodes.to_vec(), Vec::new(), span)?;
+        self.original_columns(&pair, joined, span)
     }
 
     fn stray_in_as_of(&self, condition: &Expr, [left, right]: &[Side; 2], outer: bool) -> Diagnostic {
@@ -100,42 +135,5 @@ impl Binder<'_> {
         let message =
             format!("an ASOF join takes equalities and one comparison of times, but not {}", self.quote(span));
         self.error(span, message).hint(hint)
-    }
-
-    /// Adds a join whose inputs have the time `columns`. A side with coarser ticks gets a finer copy for the join.
-    fn timed_join(
-        &mut self,
-        mut operator: Operator,
-        sides: &[Side; 2],
-        columns: [usize; 2],
-        span: Span,
-    ) -> Result<NodeId> {
-        let times = [0, 1].map(|side| columns[side] - sides[side].columns.start);
-        let types = [0, 1].map(|side| self.graph.nodes[sides[side].node].columns[times[side]].ty);
-        let finer = if types[0].tick() <= types[1].tick() { types[0] } else { types[1] };
-        let (mut inputs, mut copy) = (Vec::new(), None);
-        for (side, mut time) in sides.iter().zip(times) {
-            let (mut node, mut values) = (side.node, self.columns_of(side.node, span));
-            if values[time].1.kind.ty().tick() != finer.tick() {
-                let fine = self.rescale(&values[time].1, Kind::Of(finer), Rounding::Floor, span)?;
-                values.push((values[time].0.clone(), fine));
-                (time, copy) = (values.len() - 1, Some(side.columns.end));
-                node = self.project(node, values, span)?.node;
-            }
-            inputs.push(
-                self.graph.with_time(node, time).ok_or_else(|| {
-                    self.error(span, "this join needs another time column than its stream already has")
-                })?,
-            );
-        }
-        let Some(copy) = copy else { return self.node(operator, inputs, Vec::new(), span) };
-        if let Operator::Join(join) = &mut operator {
-            let moved = |column, span| Expr::column(column + usize::from(column >= copy), span);
-            join.conditions.iter_mut().for_each(|condition| *condition = condition.substitute(self.bits(), moved));
-        }
-        let join = self.node(operator, inputs, Vec::new(), span)?;
-        let mut values = self.columns_of(join, span);
-        values.remove(copy);
-        Ok(self.project(join, values, span)?.node)
     }
 }

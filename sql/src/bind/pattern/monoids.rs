@@ -1,17 +1,20 @@
 //! The aggregates of a pattern that no register can keep alone. Their words become state fields, as those of C functions are.
 
+use crate::pattern::includes;
 use std::collections::BTreeMap;
 
 use crate::{Aggregate, Expr, Match, Op, Span, Term, Unary};
 
-fn term(terms: &mut Vec<Term>, term: Term, span: Span) -> Expr {
+pub fn term(terms: &mut Vec<Term>, term: Term, span: Span) -> Expr {
     let index = terms.iter().position(|known| *known == term).unwrap_or(terms.len());
     terms.extend((index == terms.len()).then_some(term));
     Expr::column(index, span)
 }
 
 pub fn keep_in_state(operator: &mut Match, word_bits: u32) {
-    let Match { terms, variables, measures, .. } = operator;
+    let Match { terms, variables, subsets, measures, .. } = operator;
+    let count = variables.len();
+    let includes = |named, variable| includes(subsets, count, named, variable);
     let read = terms.iter().filter_map(|term| match term {
         Term::State(field) | Term::StateAfter { field, .. } => Some(*field),
         _ => None,
@@ -51,8 +54,7 @@ pub fn keep_in_state(operator: &mut Match, word_bits: u32) {
             let is_empty = Expr::new(Op::Unary(Unary::IsNull, after[0].clone()), span);
             let updates =
                 (first..).zip(after.iter().cloned().chain([Expr::new(Op::Unary(Unary::Not, is_empty), span)]));
-            let counted =
-                variables.iter_mut().enumerate().filter(|(own, _)| variable.is_none_or(|named| named == *own));
+            let counted = variables.iter_mut().enumerate().filter(|(own, _)| includes(variable, *own));
             counted.for_each(|(_, counted)| counted.updates.extend(updates.clone()));
             kept.push((whole, first));
             next_field += kind.words() + 1;
@@ -62,7 +64,7 @@ pub fn keep_in_state(operator: &mut Match, word_bits: u32) {
 
     let replace = |expr: &mut Expr, defined: Option<usize>| {
         *expr = expr.substitute(word_bits, |column, span| match values.get(&column) {
-            Some((named, _, after)) if defined.is_some() && (named.is_none() || *named == defined) => after.clone(),
+            Some((named, _, after)) if defined.is_some_and(|defined| includes(*named, defined)) => after.clone(),
             Some((_, before, _)) => before.clone(),
             None => Expr::column(column, span),
         });

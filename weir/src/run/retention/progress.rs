@@ -55,6 +55,12 @@ impl Progress {
         true
     }
 
+    pub fn tick(&mut self, stream: usize, ticks: i64) {
+        if let StreamProgress { clock, time: Some((_, tick, _)), .. } = self.streams[stream] {
+            self.clocks[clock] = self.clocks[clock].max(i128::from(ticks) * tick);
+        }
+    }
+
     /// In nanoseconds. All rows of a stream with no time column have the same.
     pub fn time(&self, (stream, row): InputRow) -> i128 {
         self.streams[stream].time.and_then(|(at, tick, _)| Some(i128::from(row[at]?) * tick)).unwrap_or(START)

@@ -94,7 +94,7 @@ impl<'a> Registers<'a> {
     /// What a row of the variable does to a register.
     pub fn update(&mut self, register: usize, taking: usize) -> (Update, Option<Expr>) {
         match self.list[register].0.clone() {
-            Register::Track { update, variable, operand } if variable.is_none_or(|own| own == taking) => {
+            Register::Track { update, variable, operand } if self.recognize.includes(variable, taking) => {
                 (update, operand)
             }
             Register::Track { .. } => (Update::Keep, None),
@@ -124,9 +124,20 @@ impl<'a> Registers<'a> {
             Term::MatchNumber => self.column(Source::MatchNumber, span),
             Term::State(field) => self.read(Register::State(*field), span),
             Term::StateAfter { variable, field } => {
-                let value =
-                    self.new_state(*field, *variable).unwrap_or_else(|| self.read(Register::State(*field), span));
-                self.track(Update::Replace, Some(*variable), value, taking, span)
+                // Only a measure reads it, so each member of a subset has a register, and the latest row's counts.
+                let members =
+                    (0..self.recognize.variables.len()).filter(|&own| self.recognize.includes(Some(*variable), own));
+                let mut after = None;
+                for member in Vec::from_iter(members) {
+                    let value =
+                        self.new_state(*field, member).unwrap_or_else(|| self.read(Register::State(*field), span));
+                    let own = self.track(Update::Replace, Some(member), value, taking, span);
+                    after = Some(after.map_or(own.clone(), |otherwise| {
+                        let label = self.label(Some(*variable), span);
+                        self.build(Op::If(self.compare(Comparison::Equal, label, member, span), own, otherwise), span)
+                    }));
+                }
+                after.expect("a subset has a variable")
             }
         }
     }
@@ -182,7 +193,7 @@ impl<'a> Registers<'a> {
 
     fn count(&mut self, variable: Option<usize>, taking: Option<usize>, span: Span) -> Expr {
         let before = self.read(Register::Track { update: Update::Tally, variable, operand: None }, span);
-        let more = Expr::constant(Some(takes_in(variable, taking).into()), span);
+        let more = Expr::constant(Some(self.takes_in(variable, taking).into()), span);
         self.build(Op::Binary(Binary::Add, before, more), span)
     }
 
@@ -216,7 +227,7 @@ impl<'a> Registers<'a> {
         span: Span,
     ) -> Expr {
         let register = Register::Track { update, variable, operand: Some(operand.clone()) };
-        let Some(taking) = taking.filter(|_| takes_in(variable, taking)) else { return self.read(register, span) };
+        let Some(taking) = taking.filter(|_| self.takes_in(variable, taking)) else { return self.read(register, span) };
         let is_first = !self.automaton.may_continue(taking);
         match update {
             Update::Replace => return operand,
@@ -261,9 +272,9 @@ impl<'a> Registers<'a> {
     fn build(&self, op: Op<Expr>, span: Span) -> Expr {
         Expr::folded(op, span, self.word_bits)
     }
-}
 
-/// Whether a row that `taking` takes is among those of `variable`, or of all.
-fn takes_in(variable: Option<usize>, taking: Option<usize>) -> bool {
-    taking.is_some() && (variable.is_none() || variable == taking)
+    /// Whether a row that `taking` takes is among those of `variable`, or of all.
+    fn takes_in(&self, variable: Option<usize>, taking: Option<usize>) -> bool {
+        taking.is_some_and(|taking| self.recognize.includes(variable, taking))
+    }
 }

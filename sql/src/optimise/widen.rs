@@ -1,0 +1,144 @@
+//! Has the host compute a value as it encodes a row, and carries that through the operators as a further column.
+
+use crate::{Column, Expr, Node, NodeId, Op, Operator, Plan, Program};
+
+/// Lineage numbers such a column past all that a query can have.
+const FIRST_NUMBER: usize = 1 << 40;
+
+/// A node with the rows and columns of another, and one more.
+#[derive(Clone, Copy)]
+pub struct Widened {
+    pub node: NodeId,
+    /// Tells where the column comes from, alike in every plan.
+    number: usize,
+}
+
+/// Gives the node's rows with `value`, which is over its columns. `None` unless those are columns of one stream's row.
+pub fn with_column(plan: &mut Plan, id: NodeId, value: &Expr, column: &Column) -> Option<Widened> {
+    let (node, bits) = (plan.nodes[id].clone(), plan.word_bits);
+    match &node.operator {
+        Operator::Scan(stream) => scan_with_column(plan, id, *stream, value, column),
+        Operator::Project(values) => {
+            let wide =
+                with_column(plan, node.inputs[0], &value.substitute(bits, |column, _| values[column].clone()), column)?;
+            let last = Expr::column(plan.nodes[node.inputs[0]].columns.len(), node.span);
+            let operator = Operator::Project(values.iter().cloned().chain([last]).collect());
+            let columns = node.columns.iter().chain([column]).cloned().collect();
+            Some(Widened { node: push(plan, Node { operator, inputs: vec![wide.node], columns, ..node }), ..wide })
+        }
+        Operator::Union => {
+            let wide =
+                node.inputs.iter().map(|&input| with_column(plan, input, value, column)).collect::<Option<Vec<_>>>()?;
+            let (at, inputs) = (node.columns.len(), wide.iter().map(|wide| wide.node).collect());
+            Some(replace(plan, id, Node { inputs, ..node }, at, column, wide[0].number))
+        }
+        // A function of its keys is one more key, which changes no group.
+        Operator::TimeWindow(window) => {
+            let (mut window, keys) = (window.clone(), 2..2 + window.keys.len());
+            value.columns().iter().all(|column| keys.contains(column)).then_some(())?;
+            let of_input = value.substitute(bits, |column, _| window.keys[column - keys.start].clone());
+            let wide = with_column(plan, node.inputs[0], &of_input, column).filter(|_| !keys.is_empty())?;
+            window.keys.push(Expr::column(plan.nodes[node.inputs[0]].columns.len(), node.span));
+            let node = Node { operator: Operator::TimeWindow(window), inputs: vec![wide.node], ..node };
+            Some(replace(plan, id, node, keys.end, column, wide.number))
+        }
+        Operator::Match(_) => None,
+        operator => {
+            let (side, own) = of_one_input(plan, &node, value)?;
+            // A row that is padded gets NULL for the value too.
+            let is_padded = side > 0 && matches!(operator, Operator::AsOf(as_of) if as_of.outer);
+            let keeps_null = |(op, _): &(Op<usize>, _)| matches!(op, Op::Text(..) | Op::Column(_) | Op::Constant(_));
+            (!is_padded || Program::new([&own]).steps.iter().all(keeps_null)).then_some(())?;
+            let wide = with_column(plan, node.inputs[side], &own, column)?;
+            Some(with_wider_input(plan, id, side, wide))
+        }
+    }
+}
+
+/// The input that has all the columns of a value, and the value over that input's.
+pub fn of_one_input(plan: &Plan, node: &Node, value: &Expr) -> Option<(usize, Expr)> {
+    let mut end = 0;
+    node.inputs.iter().enumerate().find_map(|(side, &input)| {
+        let own = end..end + plan.nodes[input].columns.len();
+        end = own.end;
+        let shifted = || value.substitute(plan.word_bits, |column, span| Expr::column(column - own.start, span));
+        value.columns().iter().all(|column| own.contains(column)).then(|| (side, shifted()))
+    })
+}
+
+/// Has an operator that carries its inputs' columns carry one more. The operator itself becomes the input of the result.
+pub fn with_wider_input(plan: &mut Plan, id: NodeId, side: usize, wide: Widened) -> Widened {
+    let mut node = plan.nodes[id].clone();
+    let at = node.inputs[..=side].iter().map(|&input| plan.nodes[input].columns.len()).sum();
+    let column = plan.nodes[wide.node].columns.last().expect("it has been widened").clone();
+    node.inputs[side] = wide.node;
+    if let Operator::Join(join) = &mut node.operator {
+        let moved = |column, span| Expr::column(column + usize::from(column >= at), span);
+        join.conditions.iter_mut().for_each(|condition| *condition = condition.substitute(plan.word_bits, moved));
+    }
+    replace(plan, id, node, at, &column, wide.number.wrapping_mul(257).wrapping_add(side))
+}
+
+fn scan_with_column(plan: &mut Plan, id: NodeId, stream: usize, value: &Expr, column: &Column) -> Option<Widened> {
+    let (declared, node) = (&mut plan.streams[stream], plan.nodes[id].clone());
+    let stored = declared.stored().len();
+    let value = value.substitute(plan.word_bits, |column, span| match column.checked_sub(stored) {
+        Some(index) => declared.computed[index].clone(),
+        None => Expr::column(column, span),
+    });
+    Program::new([&value]).steps.iter().all(|(op, _)| !matches!(op, Op::Parameter(_))).then_some(())?;
+    let index = stored + declared.computed.iter().position(|known| *known == value).unwrap_or(declared.computed.len());
+    let number = stream << 16 | index;
+    if index < node.columns.len() {
+        return Some(Widened {
+            node: push(plan, projection(&node, id, (0..node.columns.len()).chain([index]))),
+            number,
+        });
+    }
+    declared.computed.push(value);
+    declared.columns.push(column.clone());
+    Some(replace(plan, id, node, index, column, number))
+}
+
+/// Puts `wider`, which makes one more column `at` some place, behind the node `id`. That node keeps its columns.
+fn replace(plan: &mut Plan, id: NodeId, mut wider: Node, at: usize, column: &Column, number: usize) -> Widened {
+    wider.columns.insert(at, column.clone());
+    wider.time = wider.time.map(|time| time + usize::from(time >= at));
+    wider.lineage.iter_mut().for_each(|lineage| lineage.columns.insert(at, FIRST_NUMBER | number));
+    let (others, new) = ((0..wider.columns.len()).filter(|&column| column != at), plan.nodes.len());
+    plan.nodes[id] = projection(&wider, new, others.clone());
+    let reordered = projection(&wider, new, others.chain([at]));
+    push(plan, wider);
+    Widened { node: push(plan, reordered), number }
+}
+
+fn projection(input: &Node, id: NodeId, columns: impl Iterator<Item = usize> + Clone) -> Node {
+    Node {
+        operator: Operator::Project(columns.clone().map(|column| Expr::column(column, input.span)).collect()),
+        inputs: vec![id],
+        columns: columns.clone().map(|column| input.columns[column].clone()).collect(),
+        time: columns.into_iter().position(|column| Some(column) == input.time),
+        span: input.span,
+        lineage: Vec::new(),
+    }
+}
+
+pub fn push(plan: &mut Plan, node: Node) -> NodeId {
+    plan.nodes.push(node);
+    plan.nodes.len() - 1
+}
+
+/// Has an output's node give these values over `input`, and the host make its former columns of them.
+pub fn finish_on_host(plan: &mut Plan, output: usize, input: NodeId, given: Vec<(Column, Expr)>, former: &[Expr]) {
+    let (span, (columns, values)): (_, (Vec<Column>, Vec<Expr>)) =
+        (plan.nodes[plan.outputs[output].node].span, given.into_iter().unzip());
+    let operator = Operator::Project(values);
+    let node = push(
+        plan,
+        Node { operator, inputs: vec![input], columns: columns.clone(), time: None, span, lineage: Vec::new() },
+    );
+    let output = &mut plan.outputs[output];
+    let finish = output.finish.get_or_insert_with(|| crate::Finish::of(&output.columns, span));
+    finish.values = Program::new(&finish.values).substitute(plan.word_bits, |column, _| former[column].clone());
+    (output.node, output.columns) = (node, columns);
+}
