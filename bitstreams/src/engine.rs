@@ -4,7 +4,8 @@ mod file;
 
 pub use file::{EngineError, PRESETS};
 
-use crate::{mask, word::PAYLOAD_BITS};
+use crate::mask;
+use crate::word::PAYLOAD_BITS;
 
 /// Rises whenever the same description gives different hardware, or its configuration words change meaning.
 const HARDWARE_REVISION: u32 = 8;

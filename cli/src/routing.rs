@@ -2,11 +2,11 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use weir_sql::Stream;
 
 use anyhow::{Result, ensure};
 use weir::{Usage, Workload};
 use weir_files::{Destination, Location, OutputFile, Source};
+use weir_sql::Stream;
 
 use crate::flags::Route;
 use crate::terminal::say;

@@ -1,6 +1,7 @@
 //! A stream's WITH options.
 
 use std::time::Duration;
+
 use weir_sql::{Stream, Zone};
 
 use crate::Error;

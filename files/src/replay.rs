@@ -11,14 +11,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
-use weir_sql::Stream;
-
-use crate::read::{InputFile, Liveness, Schema};
-use crate::{Error, Location, PrimaryKeys, Rows, Texts};
 use feed::Feed;
 use log::SharedLog;
 use merge::Merge;
 use places::Places;
+use weir_sql::Stream;
+
+use crate::read::{InputFile, Liveness, Schema};
+use crate::{Error, Location, PrimaryKeys, Rows, Texts};
 
 /// How many batches the reading thread may be ahead.
 const READ_AHEAD: usize = 4;

@@ -17,8 +17,7 @@ use crate::preparation::{Addition, Preparation, holds};
 use crate::program::generate;
 use crate::refusal::Refusal;
 use crate::run_errors::{ErrorOrigin, error_origin};
-use crate::running_order;
-use crate::sizing;
+use crate::{running_order, sizing};
 
 /// The queries on one engine.
 ///

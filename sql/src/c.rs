@@ -27,17 +27,17 @@ mod window;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub use call::{Callee, Inlined, Input, Signature, State};
-pub use window::WindowInput;
-
-use crate::hint::Hint;
-use crate::{Diagnostic, Sources, Span};
 use ast::{Item, Name, Variable};
+pub use call::{Callee, Inlined, Input, Signature, State};
 use headers::Headers;
 use interpreter::Interpreter;
 use lexer::Kind;
 use types::{Struct, Type};
 use variable::sized;
+pub use window::WindowInput;
+
+use crate::hint::Hint;
+use crate::{Diagnostic, Sources, Span};
 
 /// Why some C is refused.
 #[derive(Debug)]

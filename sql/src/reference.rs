@@ -29,11 +29,12 @@ mod time_window;
 mod top;
 mod whole;
 
-use crate::{Fault, Operator, Plan, Span, Word, shared_clocks};
 use clock::Clock;
 use context::Context;
 use order::{Event, Stage};
 use row::{END, Row, Time};
+
+use crate::{Fault, Operator, Plan, Span, Word, shared_clocks};
 
 /// Why a run stops. The rows that came out before it are right.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -38,6 +38,8 @@ pub enum TextFunction {
     RegexpExtract,
     /// Of a time, a `strftime` format, and the nanoseconds in the time's tick.
     DateFormat,
+    /// Of an integer or a DECIMAL, and its scale: its digits.
+    Digits,
     /// Of a text, `n` and `words`: the n-th of so many words that compare as the texts do. A longer text is out of range.
     SortWord,
     /// Adds a value, which may be NULL, to a text that holds several.
@@ -157,6 +159,12 @@ impl HostProgram {
                 // A year of other than four digits would upset the order of such texts.
                 (0..=9999).contains(&chrono::Datelike::year(&time)).then_some(())?;
                 Outcome::Text(time.format(&text(b)?).to_string())
+            }
+            TextFunction::Digits => {
+                let (scale, sign) = (b as usize, if a < 0 { "-" } else { "" });
+                let digits = format!("{:01$}", a.unsigned_abs(), scale + 1);
+                let (whole, fraction) = digits.split_at(digits.len() - scale);
+                Outcome::Text(format!("{sign}{whole}{}{fraction}", if scale > 0 { "." } else { "" }))
             }
             TextFunction::SortWord => number(sort_word(&text(a)?, b as usize, c as usize, self.word_bits)?),
             TextFunction::Unpack { is_text } => match unpack(&text(a)?, b as usize)? {

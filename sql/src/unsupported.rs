@@ -22,3 +22,31 @@ pub(crate) const TYPES: &str = "\
 
 pub(crate) const TIME_UNITS: &str = "\
     CENTURY DAYOFWEEK DAYOFYEAR DECADE DOW DOY EPOCH ISODOW ISOYEAR MILLENNIUM TIMEZONE";
+
+/// Each is named where the parser cannot go on, in place of what it expected there.
+pub(crate) const CLAUSES: [&str; 24] = [
+    "CLUSTER BY",
+    "CONNECT BY",
+    "DISTRIBUTE BY",
+    "DISTRIBUTED BY",
+    "EMIT CHANGES",
+    "EXCEPT (",
+    "EXCLUDE (",
+    "FOR UPDATE",
+    "GRACE PERIOD",
+    "INTO",
+    "LATERAL VIEW",
+    "LIKE",
+    "ON CONFLICT",
+    "PARTITION BY",
+    "REPLACE (",
+    "RETURNING",
+    "SAMPLE",
+    "SORT BY",
+    "TABLESAMPLE",
+    "TOP",
+    "USING SAMPLE",
+    "WITH CUBE",
+    "WITH ORDINALITY",
+    "WITH ROLLUP",
+];

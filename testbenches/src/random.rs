@@ -13,6 +13,7 @@ mod join_array;
 mod large;
 mod nested_pattern;
 mod numbers;
+mod operators;
 mod pattern;
 mod rows;
 mod sharing;
@@ -29,11 +30,11 @@ pub use join_array::{ARRAY_ROWS, band_join, equi_join, multiway_join};
 pub use large::large;
 pub use nested_pattern::nested_pattern;
 pub use numbers::numbers;
+pub use operators::operators;
 pub use pattern::pattern;
 pub use sharing::sharing;
-pub use window::window;
-
 use weir_sql::Word;
+pub use window::window;
 
 /// The name under which a query includes its [`Trial::c`].
 pub const C_FILE: &str = "functions.c";

@@ -5,11 +5,10 @@
 
 use std::iter::once;
 use std::time::Duration;
-use weir_bitstreams::Link;
 
 use anyhow::{Context, Result, ensure};
 use weir_bitstreams::word::checksum;
-use weir_bitstreams::{Engine, Image};
+use weir_bitstreams::{Engine, Image, Link};
 use weir_files::{Next, Replay};
 use weir_query_mapper::Mapping;
 use weir_sql::Word;
@@ -53,8 +52,11 @@ impl Deployment {
         last.send(device, &last.mapping.image().load(last.mapping.engine()))
     }
 
-    /// Sends the rows of the lookup tables, just after a [`load`](Self::load). Returns their number.
-    pub fn fill_tables(&self, device: &mut Device, mut tables: Replay) -> Result<u64> {
+    /// A [`load`](Self::load), and then the rows of the lookup tables, which no other row can overtake. Returns the number of
+    /// words and of rows.
+    pub fn load_with_tables(&self, device: &mut Device, mut tables: Replay) -> Result<(usize, u64)> {
+        device.take_over_rows()?;
+        let words = self.load(device)?;
         let mapping = &self.stages[self.stages.len() - 1].mapping;
         let (link, layouts, mut count) = (Link::new(mapping.engine()), mapping.input_layouts(), 0);
         let mut signal = None;
@@ -84,7 +86,7 @@ impl Deployment {
             signal.is_none(),
             "the engine has stopped, as it has no room for the lookup tables; `weir run` on them names the limit"
         );
-        Ok(count)
+        Ok((words, count))
     }
 
     /// Sets the parameters, and makes the adds and drops that the device has yet to have. Its state stays.

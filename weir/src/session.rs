@@ -5,8 +5,7 @@ mod arrow;
 
 use anyhow::{Result, bail, ensure};
 use weir_bitstreams::Engine;
-use weir_files::PrimaryKeys;
-use weir_files::{HeldTexts, RowParser, cells};
+use weir_files::{HeldTexts, PrimaryKeys, RowParser, cells};
 use weir_query_mapper::Mapping;
 use weir_sql::{Dictionary, Output, Plan, Word};
 

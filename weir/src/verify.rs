@@ -9,6 +9,7 @@ use std::ops::ControlFlow;
 
 use anyhow::{Result, anyhow, bail};
 pub use sample::Sample;
+use scoreboard::Scoreboard;
 use weir_files::{Place, Replay, Results};
 use weir_query_mapper::Mapping;
 use weir_sql::Word;
@@ -17,7 +18,6 @@ use crate::error::{Capacity, describe};
 use crate::run::{self, Backend, Driver, InputRow, Progress, Reason, Reference, Sink, Statistics, Stop};
 use crate::transport::Transport;
 use crate::{Change, Workload};
-use scoreboard::Scoreboard;
 
 type Hardware<'a> = Driver<&'a mut dyn Transport>;
 

@@ -18,6 +18,21 @@ fn refused(outcome: weir::Result<()>, words: &str) {
 }
 
 #[test]
+fn a_lookup_table_comes_first_and_has_each_key_once() {
+    let query = "CREATE TABLE r (name VARCHAR PRIMARY KEY, w INT); SELECT w FROM s LEFT JOIN r USING (name)";
+    let mut session = Session::simulate(&Query::new(&format!("{STREAM} {query}")), &Engine::STANDARD).unwrap();
+    session.push("r", ["a long name", "1"]).unwrap();
+    session.push("r", ["b", "2"]).unwrap();
+    refused(session.push("r", ["a long name", "3"]), "rows 1 and 3");
+    for name in ["a long name", "c", "b"] {
+        session.push("s", ["1", name, "0"]).unwrap();
+    }
+    refused(session.push("r", ["c", "4"]), "must come before");
+    session.flush().unwrap();
+    assert_eq!(taken(&mut session), ["result:1", "result:NULL", "result:2"]);
+}
+
+#[test]
 fn refusals_leave_the_rest_running_with_its_state() {
     let engine: Engine = TINY.parse().unwrap();
     let total = "INSERT INTO total SELECT SUM(n) OVER (ORDER BY t ROWS UNBOUNDED PRECEDING) AS m FROM s;";

@@ -3,12 +3,11 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
-use weir::run::Finisher;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueHint};
 use weir::Usage;
-use weir::run::Decoder;
+use weir::run::{Decoder, Finisher};
 use weir::transport::HexLayout;
 use weir_bitstreams::Link;
 use weir_files::{Location, OutputFile, Results};

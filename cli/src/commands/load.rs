@@ -1,10 +1,10 @@
 //! `weir load`.
 
 use std::path::PathBuf;
-use weir::Usage;
 
 use anyhow::{Result, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint};
+use weir::Usage;
 use weir::deploy::Deployment;
 use weir::transport::Device;
 use weir_files::Replay;
@@ -115,13 +115,16 @@ impl Load {
         }
         let deployment = Deployment::new(workload, &compilation.engine).map_err(|error| compilation.advise(error))?;
         let mut device = Device::open(&self.device, &compilation.engine)?;
-        let words = if self.live { deployment.change(&mut device) } else { deployment.load(&mut device) }?;
+        let (words, rows) = match tables {
+            Some(tables) => {
+                deployment.load_with_tables(&mut device, tables).map(|(words, rows)| (words, Some(rows)))?
+            }
+            None if self.live => (deployment.change(&mut device)?, None),
+            None => (deployment.load(&mut device)?, None),
+        };
         say(format_args!("wrote {words} configuration words to {}", self.device.display()));
-        if let Some(tables) = tables {
-            say(format_args!(
-                "wrote {} to its lookup tables",
-                count_rows(deployment.fill_tables(&mut device, tables)?)
-            ));
+        if let Some(rows) = rows {
+            say(format_args!("wrote {} to its lookup tables", count_rows(rows)));
         }
         Ok(())
     }

@@ -4,17 +4,16 @@ use std::io::{IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
-use weir::Workload;
-use weir_sql::{Output, Plan, Stream};
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueHint};
 use serde::Serialize;
-use weir::Usage;
 use weir::run::Statistics;
 use weir::transport::{Device, Simulation, Simulator, Stalls, Transport};
+use weir::{Usage, Workload};
 use weir_files::{Destination, Location, OutputFile, Replay, Results, Source};
 use weir_query_mapper::Mapping;
+use weir_sql::{Output, Plan, Stream};
 
 use crate::compilation::Compilation;
 use crate::flags::{self, BackendName, EngineFlag, InputFlags, LateFlag, MemoryFlags, Route, Setting};

@@ -63,9 +63,14 @@ impl Folder {
 
     #[track_caller]
     fn refuses(&self, line: &str, words: &[&str]) {
+        self.refuses_with(1, line, words);
+    }
+
+    #[track_caller]
+    fn refuses_with(&self, code: i32, line: &str, words: &[&str]) {
         let Output { status, stderr, .. } = self.call(line);
         let said = String::from_utf8(stderr).unwrap();
-        assert_eq!(status.code(), Some(1), "{said}");
+        assert_eq!(status.code(), Some(code), "{said}");
         assert!(words.iter().all(|word| said.contains(word)), "{said:?} must name {words:?}");
     }
 

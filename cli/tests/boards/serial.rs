@@ -158,6 +158,29 @@ fn a_live_load_writes_only_what_the_device_lacks() {
 }
 
 #[test]
+fn a_load_fills_a_lookup_table() {
+    let folder = Folder::new(0);
+    let table = |rows: usize| {
+        let rows: String = (0..rows).map(|k| format!("{k},{}\n", 10 * k)).collect();
+        std::fs::write(folder.path("r.csv"), format!("k,w\n{rows}")).unwrap();
+    };
+    with_simulated(
+        &folder,
+        "tiny.toml",
+        |_, byte| byte,
+        |device| {
+            let line = format!("weir load lookup.sql --engine tiny.toml --device {device}");
+            folder.refuses_with(2, &line, &["--input r=PATH"]);
+            table(3);
+            let said = String::from_utf8(folder.call(&format!("{line} --input r=r.csv")).stderr).unwrap();
+            assert!(said.contains("wrote 3 rows to its lookup tables"), "{said}");
+            table(40);
+            folder.refuses(&format!("{line} --input r=r.csv"), &["no room for the lookup tables"]);
+        },
+    );
+}
+
+#[test]
 fn a_silent_device_is_a_time_out_that_names_it() {
     let (folder, (_board, _host, device)) = (Folder::new(1), terminal());
     folder.refuses(&format!("weir run filter.sql --input s=s.csv --device {device}"), &[&device, "timed out"]);

@@ -31,6 +31,13 @@ fn a_beat_is_tlast_tid_tuser_and_tdata() {
 }
 
 #[test]
+fn decode_computes_text_and_sorts() {
+    let folder = Folder::new("SELECT UPPER(name) AS loud FROM s WHERE name LIKE '%e%' ORDER BY n DESC;", ROWS);
+    run_testbench(&folder);
+    assert_eq!(ended(folder.tiny("decode q.sql out.hex"), 0, &["2 rows out"]), "loud\nTHE LAST ONE\nTHE THIRD ONE\n");
+}
+
+#[test]
 fn long_texts_come_back_through_the_dictionary() {
     let folder = Folder::new("SELECT name, -n AS m FROM s WHERE n > 10;", ROWS);
     run_testbench(&folder);

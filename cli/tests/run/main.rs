@@ -12,6 +12,9 @@ mod live;
 mod manual;
 mod stats;
 mod stored;
+mod tables;
+mod text;
+mod timely;
 mod verify;
 
 use std::process::{Command, Output, Stdio};

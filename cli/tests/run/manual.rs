@@ -60,6 +60,21 @@ fn numbers() {
 }
 
 #[test]
+fn groups() {
+    follow("groups.md");
+}
+
+#[test]
+fn text() {
+    follow("text.md");
+}
+
+#[test]
+fn flink() {
+    follow("flink.md");
+}
+
+#[test]
 fn cookbook() {
     follow("cookbook.md");
 }

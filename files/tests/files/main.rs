@@ -54,7 +54,7 @@ fn collect(replay: &mut Replay) -> (Vec<Row>, Option<String>) {
         match replay.receive(TIMEOUT) {
             Ok(Next::Rows(rows)) => all.extend(rows.iter().map(|(stream, row)| (stream, row.to_vec()))),
             Ok(Next::End) => return (all, None),
-            Ok(Next::Waiting) => panic!("the replay hangs"),
+            Ok(Next::Waiting | Next::Tick { .. }) => panic!("the replay hangs"),
             Err(error) => return (all, Some(error.to_string())),
         }
     }

@@ -2,13 +2,13 @@
 //!
 //! This is done once, when an engine is loaded. Queries that are added later must make do with it.
 
-use super::lasting;
 use std::collections::BTreeMap;
 
 use weir_bitstreams::Engine;
 use weir_sql::{Operator, Plan, shared_clocks, word_range};
 
 use super::beats::{lay_out_beats, slot_of};
+use super::lasting;
 use super::shared_tags::may_share_tag;
 use crate::ir::{
     Clock, Graph, InputStream, Inputs, LinkWord, NodeKind, Origin, SlotConstraint, Sorter, Timing, TokenClasses, Value,

@@ -13,8 +13,7 @@ mod time_window;
 mod top;
 mod union;
 
-use weir_sql::TimeExtent;
-use weir_sql::{self as sql, Operator};
+use weir_sql::{self as sql, Operator, TimeExtent};
 
 use super::builder::Builder;
 use super::expression::{lower_expression, lower_expressions};

@@ -2,13 +2,11 @@
 
 use super::integers::Integers;
 use super::scope::Scope;
-use super::text;
 use super::typed::{Kind, Typed};
-use super::{Binder, Result, aggregate, array, double, statistics};
+use super::{Binder, Result, aggregate, array, double, statistics, text};
 use crate::hint::Hint;
 use crate::literal::{HOUR, MINUTE, SECOND, Unit};
-use crate::syntax::ast::WindowFunction;
-use crate::syntax::ast::{Arithmetic, Call, Name, Part};
+use crate::syntax::ast::{Arithmetic, Call, Name, Part, WindowFunction};
 use crate::{Binary, Comparison, Diagnostic, Rounding, Type, Unary, limits, names, unsupported};
 
 const UNLIMITED: usize = usize::MAX;

@@ -24,7 +24,7 @@ impl Binder<'_> {
             Syntax::Case { operand, branches, otherwise } => self.case(scope, operand, branches, otherwise, span),
             syntax => {
                 let operands = self.exprs(scope, operands(syntax))?;
-                self.apply(syntax, operands, span)
+                self.apply(scope, syntax, operands, span)
             }
         };
         value.map(|value| scope.round_if_key(Typed { span, ..value }))
@@ -58,7 +58,7 @@ impl Binder<'_> {
     }
 
     /// A form with a fixed number of operands, which are bound.
-    fn apply(&mut self, syntax: &Syntax, operands: Vec<Typed>, span: Span) -> Result<Typed> {
+    fn apply(&mut self, scope: &mut Scope, syntax: &Syntax, operands: Vec<Typed>, span: Span) -> Result<Typed> {
         let text = Kind::Of(Type::Text { length: None });
         match (syntax, &operands[..]) {
             (Syntax::Null, _) => Ok(Typed::null(span)),
@@ -93,7 +93,8 @@ impl Binder<'_> {
                 Ok(self.binary(op, &low, &high, BOOLEAN, span))
             }
             (Syntax::Cast { to, or_null, .. }, [value]) => {
-                let cast = self.cast(value, *to, span)?;
+                let spelt = if *to == (Type::Text { length: None }) { self.spelt(scope, value, span)? } else { None };
+                let cast = spelt.map_or_else(|| self.cast(value, *to, span), Ok)?;
                 if *or_null { self.attempt(&cast, span) } else { Ok(cast) }
             }
             (Syntax::Extract { part, .. }, [time]) => self.extract(*part, time, span),

@@ -139,53 +139,51 @@ impl Binder<'_> {
         if let Some(side) = sides[counted..].iter().find(|side| side.rows.is_some()) {
             return Err(self.error(side.span, "a window of rows can be joined only to other windows of rows, by JOIN"));
         }
+        let conditions_within = |filter: &mut Vec<Expr>, right: &Side| -> Vec<Expr> {
+            filter.extract_if(.., |part| part.columns().iter().all(|&column| column < right.columns.end)).collect()
+        };
         let mut left = sides[0].clone();
         // The sides that `left` is made of, and their conditions, while they may yet be one join of many ways.
-        let mut unbounded = (vec![left.clone()], Vec::new());
+        let (mut ways, mut shared) = (vec![left.clone()], Vec::new());
         for (step, (join, right)) in joins.iter().zip(&sides[1..]).enumerate() {
             let (is_inner, bare) = (join.kind == JoinKind::Inner, join.on.is_empty() && join.using.is_empty());
-            let has_partners = |binder: &Self, on: &[Expr]| {
-                binder.interval_of(on, &left, right).is_some() || binder.is_lookup(on, &left, right)
-            };
+            let (by_rows, mut conditions) = (step + 1 < counted, std::mem::take(&mut on[step]));
             if is_inner
                 && may_move(step)
-                && (bare || step + 1 >= counted && !has_partners(self, &on[step]) && join.table.as_of.is_none())
+                && (bare || !by_rows && !self.is_bounded(&conditions, &left, right) && join.table.as_of.is_none())
             {
-                on[step].extend(
-                    filter.extract_if(.., |part| part.columns().iter().all(|&column| column < right.columns.end)),
-                );
+                conditions.extend(conditions_within(filter, right));
             }
-            let is_unbounded = is_inner && !has_partners(self, &on[step]) && !self.is_lookup(&on[step], right, &left);
+            shared.extend(conditions.iter().cloned());
+            let span = left.span.to(join.span);
+            if by_rows {
+                if step + 2 == counted {
+                    let node = self.rows_join(&sides[..counted], shared.clone(), span)?;
+                    left = Side { node, columns: 0..right.columns.end, rows: None, span };
+                }
+                ways.clear();
+                continue;
+            }
+            let is_versioned = join.table.as_of.is_some() && !self.is_table(right.node);
+            let is_bounded = self.is_bounded(&conditions, &left, right) || self.is_lookup(&conditions, right, &left);
+            if is_inner && !is_bounded && !is_versioned && !ways.is_empty() {
+                ways.push(right.clone());
+            } else {
+                ways.clear();
+            }
             if may_move(step)
-                && (join.kind == JoinKind::Outer([true, false]) || self.looks_forward(join, &on[step], &left, right))
+                && (join.kind == JoinKind::Outer([true, false]) || self.looks_forward(join, &conditions, &left, right))
             {
                 left.node = self.filter_first(&left, filter)?;
             }
-            let (conditions, span, both) = (on[step].clone(), left.span.to(join.span), [left, right.clone()]);
-            let is_versioned = join.table.as_of.is_some() && !self.is_table(right.node);
-            unbounded = (
-                if is_unbounded && !is_versioned && counted == 0 && !unbounded.0.is_empty() {
-                    [unbounded.0, vec![right.clone()]].concat()
-                } else {
-                    Vec::new()
-                },
-                [unbounded.1, conditions.clone()].concat(),
-            );
+            let both = [left, right.clone()];
             let node = match join.kind {
-                _ if step + 2 < counted => {
-                    [left, _] = both;
-                    continue;
-                }
-                _ if step + 2 == counted => self.rows_join(&sides[..counted], on[..=step].concat(), span)?,
                 JoinKind::Inner | JoinKind::Outer([true, false]) if is_versioned => {
                     self.as_of(both, conditions, !is_inner, join.span)?
                 }
-                JoinKind::Inner if let Some(join) = self.multiway(&unbounded.0, unbounded.1.clone()) => self.node(
-                    Operator::Join(join),
-                    unbounded.0.iter().map(|side| side.node).collect(),
-                    Vec::new(),
-                    span,
-                )?,
+                JoinKind::Inner if let Some(join) = self.multiway(&ways, shared.clone()) => {
+                    self.node(Operator::Join(join), ways.iter().map(|side| side.node).collect(), Vec::new(), span)?
+                }
                 JoinKind::Inner => self.binary_join(both, conditions, [false; 2], join.span)?,
                 JoinKind::Outer(kept) => self.binary_join(both, conditions, kept, join.span)?,
                 JoinKind::AsOf { outer } => self.as_of(both, conditions, outer, join.span)?,
@@ -196,6 +194,11 @@ impl Binder<'_> {
             left = Side { node, columns: 0..right.columns.end, rows: None, span };
         }
         Ok(left.node)
+    }
+
+    /// Whether time, or a table's key, limits the right rows that a left row can meet.
+    fn is_bounded(&self, conditions: &[Expr], left: &Side, right: &Side) -> bool {
+        self.interval_of(conditions, left, right).is_some() || self.is_lookup(conditions, left, right)
     }
 
     /// Takes from `filter` what reads the first side alone and cannot fail or change, and applies it there.

@@ -1,13 +1,12 @@
 //! CREATE STREAM.
 
-use super::connector;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::relation::{Field, Relation};
 use super::scope::Scope;
 use super::typed::{Kind, Typed};
-use super::{Binder, Result};
+use super::{Binder, Result, connector};
 use crate::facts::Facts;
 use crate::hint::Hint;
 use crate::syntax::ast::{self, Arithmetic, Kind as Syntax, Name};

@@ -124,6 +124,27 @@ impl Binder<'_> {
             .try_fold(first, |left, right| self.on_host(scope, TextFunction::Concat, &[left, right], TEXT, span))
     }
 
+    /// `CAST(value AS VARCHAR)`, if the value is an exact number of one word, or a time.
+    pub(super) fn spelt(&mut self, scope: &mut Scope, value: &Typed, span: Span) -> Result<Option<Typed>> {
+        let (value, number) = (value.clone().rounded(), |word| Typed::constant(Some(word), BIGINT, span));
+        let format = match value.kind {
+            Kind::Of(ty) if ty.is_number() && !ty.is_wide() && ty != Type::Double => {
+                return self
+                    .on_host(scope, TextFunction::Digits, &[value, number(ty.scale().into())], TEXT, span)
+                    .map(Some);
+            }
+            Kind::Of(Type::Date) => "%F",
+            Kind::Of(Type::Timestamp { precision: 0 }) => "%F %T",
+            Kind::Of(Type::Timestamp { precision: 3 }) => "%F %T%.3f",
+            Kind::Of(Type::Timestamp { precision: 6 }) => "%F %T%.6f",
+            Kind::Of(Type::Timestamp { precision: 9 }) => "%F %T%.9f",
+            _ => return Ok(None),
+        };
+        let (format, tick) =
+            (Typed::constant(Some(self.plan.dictionary.encode(format)), TEXT, span), value.kind.ty().tick());
+        self.on_host(scope, TextFunction::DateFormat, &[value, format, number(tick)], TEXT, span).map(Some)
+    }
+
     pub(super) fn like(
         &mut self,
         scope: &mut Scope,

@@ -3,7 +3,7 @@
 use super::ast::Name;
 use super::lexer::{Token, TokenKind};
 use crate::hint::Hint;
-use crate::{Diagnostic, Sources, Span, limits, names};
+use crate::{Diagnostic, Sources, Span, limits, names, unsupported};
 
 pub type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -116,6 +116,18 @@ impl<'a> Parser<'a> {
     }
 
     pub fn expected(&self, what: &str) -> Diagnostic {
+        // Its first word may have been taken for a name.
+        for start in [self.position.saturating_sub(1), self.position] {
+            let is_at =
+                |(word, token): (&str, &Token)| token.kind != TokenKind::Text && token.text.eq_ignore_ascii_case(word);
+            let is_here = |words: &&str| words.split(' ').zip(&self.tokens[start..]).all(is_at);
+            if let Some(words) =
+                unsupported::CLAUSES.into_iter().find(is_here).filter(|_| ["`;`", "`)`", "FROM"].contains(&what))
+            {
+                return self
+                    .error(self.tokens[start].span, format!("{} is not supported here", words.trim_end_matches(" (")));
+            }
+        }
         let token = self.peek();
         if token.kind == TokenKind::End {
             return self.error(token.span, format!("expected {what}, but the query ends here"));

@@ -1,7 +1,6 @@
 //! MATCH_RECOGNIZE.
 
-use super::ast::SortKey;
-use super::ast::{Match, Pattern, Skip, Table};
+use super::ast::{Match, Pattern, Skip, SortKey, Table};
 use super::lexer::TokenKind;
 use super::parser::{Parser, Result};
 use crate::hint::Hint;

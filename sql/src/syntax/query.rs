@@ -1,7 +1,6 @@
 //! SELECT, UNION ALL, WITH and window specifications.
 
-use super::ast::{Branch, Expr, Frame, FrameStart, Item, Name, Query, Select, View, Window};
-use super::ast::{Kind, SortKey};
+use super::ast::{Branch, Expr, Frame, FrameStart, Item, Kind, Name, Query, Select, SortKey, View, Window};
 use super::parser::{Parser, Result};
 use crate::hint::Hint;
 
@@ -121,6 +120,9 @@ impl Parser<'_> {
     }
 
     fn named_window(&mut self) -> Result<(Name, Window)> {
+        for words in ["TUMBLING (", "HOPPING (", "SESSION ("] {
+            self.refuse(words, &format!("WINDOW {} is not supported", words.trim_end_matches(" (")), None)?;
+        }
         let name = self.name("the window's name")?;
         self.expect("AS")?;
         Ok((name, self.window()?))

@@ -1,7 +1,6 @@
 //! What follows FROM: tables, their windows, and joins.
 
-use super::ast::{Bracket, Extent, Join, JoinKind, Source, Table};
-use super::ast::{Expr, WindowFunction, Windowed};
+use super::ast::{Bracket, Expr, Extent, Join, JoinKind, Source, Table, WindowFunction, Windowed};
 use super::lexer::TokenKind;
 use super::parser::{Parser, Result};
 use crate::Span;
@@ -25,6 +24,7 @@ impl Parser<'_> {
     /// The alias and the bracket window, in either order.
     fn decorated(&mut self, source: Source, start: Span) -> Result<Box<Table>> {
         let before = self.bracket()?;
+        self.refuse("FOR UPDATE", "FOR UPDATE is not supported", None)?;
         let as_of = self.clause("FOR SYSTEM_TIME AS OF", Self::sum)?;
         for word in ["TABLESAMPLE (", "PIVOT (", "UNPIVOT ("] {
             self.refuse(word, &format!("{} is not supported", word.trim_end_matches(" (")), None)?;

@@ -45,8 +45,6 @@ fn refusals_name_their_cause() {
         ("SELECT ts > TIME '09:30' FROM x", "does not go with"),
         ("SELECT TIME '24:00' FROM x", "no time of day"),
         ("SELECT EXTRACT(YEAR FROM TIME '09:30') FROM x", "a DATE or a TIMESTAMP"),
-        ("SELECT COUNT(*) FROM s GROUP BY time_bucket(5, a)", "needs a window"),
-        ("CREATE STREAM z (k CHAR, t AS IF(k = 'a', 1, 2), WATERMARK FOR t AS t); SELECT t FROM z", "from text"),
         (
             "SELECT SUM(n) OVER (ORDER BY p) FROM (SELECT FLOOR(ts TO MONTH) AS p, COUNT(*) AS n FROM x GROUP BY p)",
             "not the time column",

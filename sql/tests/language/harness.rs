@@ -50,7 +50,10 @@ pub fn run(plan: &Plan, rows: &str) -> String {
             let reader = Parameter { name: String::new(), ty: stream.columns[column].ty, default: None };
             reader.parse(cells[column], plan.word_bits, &mut dictionary).unwrap()
         };
-        evaluator.push(index, &stream.used.iter().map(word).collect::<Vec<_>>(), &mut sink)
+        let mut completion = weir_sql::Completion::new(stream, plan.word_bits);
+        let mut row = completion.stored.used.iter().map(word).collect();
+        completion.apply(&mut row, || &mut dictionary).unwrap();
+        evaluator.push(index, &row, &mut sink)
     });
     match pushed.and_then(|()| evaluator.finish(&mut sink)).map_err(|failure| failure.cause) {
         Ok(()) => results.join("; "),

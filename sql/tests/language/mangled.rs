@@ -45,7 +45,8 @@ fn assert_sound(plan: &Plan, random: &mut fastrand::Rng) {
         assert!(node.inputs.iter().all(|&input| input < id));
         assert!(plan.nodes.iter().any(|user| user.inputs.contains(&id)) || plan.outputs.iter().any(|o| o.node == id));
         let needs_time = match &node.operator {
-            Operator::TimeWindow(_) | Operator::AsOf(_) => true,
+            Operator::TimeWindow(_) => !node.operator.waits_for_the_end(),
+            Operator::AsOf(as_of) => as_of.offset.is_some(),
             Operator::Over(over) => over.ordered,
             Operator::Match(pattern) => pattern.ordered,
             Operator::Join(join) => matches!(join.window, JoinWindow::Interval { .. }),

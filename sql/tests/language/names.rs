@@ -53,12 +53,10 @@ fn order_by_means_the_column_that_it_names() {
     {
         plan(query);
     }
-    for query in [
-        "SELECT t FROM s q ORDER BY s.t",
-        "SELECT t AS a FROM s ORDER BY s.a",
-        "SELECT s.t FROM s ASOF JOIN r ON s.t >= r.t ORDER BY r.t",
-    ] {
-        assert!(compile(query).is_err(), "{query}");
+    assert!(compile("SELECT t FROM s q ORDER BY s.t").is_err());
+    // These name other columns than the time, so their rows wait for the end of the input.
+    for query in ["SELECT t AS a FROM s ORDER BY s.a", "SELECT s.t FROM s ASOF JOIN r ON s.t >= r.t ORDER BY r.t"] {
+        assert!(plan(query).outputs[0].finish.as_ref().is_some_and(|finish| finish.sort.is_some()), "{query}");
     }
 }
 

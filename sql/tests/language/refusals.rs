@@ -69,14 +69,20 @@ fn mistakes_name_their_cause() {
 #[test]
 fn what_is_not_supported_is_named() {
     for (query, words) in [
-        ("SELECT a FROM s ORDER BY a", "only by a time column"),
-        ("SELECT k < 'B' FROM s", "text has none"),
-        ("SELECT k || 'B' FROM s", "joining texts"),
         ("SELECT a IN (SELECT b FROM r) FROM s", "subquery"),
-        ("SELECT k FROM s GROUP BY k", "needs a window"),
         ("SELECT SUM(a) OVER (ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING) FROM s", "CURRENT ROW"),
-        ("SELECT LEAD(a) OVER (ORDER BY t) FROM s", "LEAD is not supported"),
-        ("SELECT a FROM s JOIN r ON s.k = r.k AND s.t > r.t", "needs a window"),
+        ("SELECT SUM(DISTINCT a) OVER (ROWS 2 PRECEDING) FROM s", "DISTINCT in"),
+        ("SELECT a FROM s FULL JOIN r USING (t)", "USING in a FULL JOIN"),
+        ("SELECT k, COUNT(*) FROM s [SIZE 5 TIME] GROUP BY k EMIT CHANGES", "EMIT CHANGES with a window"),
+        ("SELECT REGEXP_EXTRACT(k, '(?=a)', 0) FROM s", "regular expression"),
+        ("SELECT a FROM s ORDER BY a FETCH FIRST 2 ROWS WITH TIES", "WITH TIES is not supported"),
+        ("SELECT * EXCLUDE (a) FROM s", "EXCLUDE is not supported"),
+        ("SELECT a FROM s TABLESAMPLE BERNOULLI (10)", "TABLESAMPLE is not supported"),
+        ("SELECT a FROM s SORT BY a", "SORT BY is not supported"),
+        ("SELECT a FROM s FOR UPDATE", "FOR UPDATE is not supported"),
+        ("SELECT a FROM s EXCEPT SELECT b FROM r", "EXCEPT is not supported"),
+        ("SELECT k FROM s GROUP BY k WITH ROLLUP", "WITH ROLLUP is not supported"),
+        ("SELECT k FROM s WINDOW TUMBLING (SIZE 5 SECONDS) GROUP BY k", "WINDOW TUMBLING is not supported"),
         ("SELECT a FROM s [ROWS 2] JOIN r [ROWS 2] ON a = b JOIN x [ROWS 2] ON v = d", "one key"),
     ] {
         assert_refused(query, words);

@@ -293,3 +293,24 @@ fn a_cast_before_a_join_keeps_the_coarser_time_column() {
         ASOF JOIN x ON q.ts >= x.ts) [SIZE 2 TIME]";
     assert_results(rows, &[(query, "3; 5")]);
 }
+
+#[test]
+fn a_subset_stands_for_its_variables_and_an_anchor_for_an_end_of_the_partition() {
+    let rows = "s 1,A,1,0; s 2,B,1,0; s 3,A,2,0; s 4,A,3,0; s 5,A,1,0; s 6,B,2,0; s 7,A,2,0";
+    for (clauses, expected) in [
+        ("SUM(U.a), LAST(U.t) PATTERN (X Y Z) SUBSET U = (X, Z)", "A,4,4"),
+        ("FIRST(U.t), COUNT(U.*) PATTERN (X Y Z?) SUBSET U = (Y, Z)", "A,3,2; A,7,1; B,6,1"),
+        ("X.t PATTERN (^X Y)", "A,1; B,2"),
+        ("X.t PATTERN (X Y$)", "A,5; B,2"),
+        ("X.t PATTERN (^X Y$)", "B,2"),
+        ("COUNT(*) PATTERN ((^ | Z) X)", "A,1; B,1; A,2"),
+    ] {
+        let defined = [("X", 1), ("Y", 2), ("Z", 3)].into_iter().filter(|(name, _)| clauses.contains(name));
+        let defined: Vec<String> = defined.map(|(name, a)| format!("{name} AS a = {a}")).collect();
+        let query = format!(
+            "SELECT * FROM s MATCH_RECOGNIZE (PARTITION BY k ORDER BY t MEASURES {clauses} DEFINE {})",
+            defined.join(", ")
+        );
+        assert_eq!(run(&plan(&query), rows), expected, "{query}");
+    }
+}

@@ -4,6 +4,7 @@ mod backends;
 mod joins;
 mod keys;
 mod merges;
+mod operators;
 mod panes;
 mod patterns;
 mod sorter;

@@ -126,7 +126,7 @@ fn run(workload: &Workload, rows: &[Row], freeing: Freeing, engine: Option<&mut 
         Some(transport) => Run::load(workload, workload.map(&Engine::STANDARD).unwrap(), transport).unwrap(),
         None => Run::reference(workload),
     };
-    let mut mapping = workload.map(&Engine::STANDARD).ok();
+    let mut mapping = (freeing == Freeing::WhenDue).then(|| workload.map(&Engine::STANDARD).ok()).flatten();
     let mut retention = Retention::new(workload, None, mapping.as_ref());
     let sent = rows.iter().zip(0..).try_for_each(|((stream, cells), number)| {
         for &(_, change) in workload.changes.iter().filter(|(row, _)| *row == number) {
@@ -230,9 +230,9 @@ fn freeing_changes_no_result_under_live_changes() {
 
 #[test]
 fn freeing_changes_no_result_of_random_queries() {
-    use random::{dataflow, filter, join, large, meeting, pattern, sharing, window};
+    use random::{dataflow, filter, join, meeting, operators, pattern, sharing, window};
     let mut freed = 0;
-    for family in [dataflow, filter, join, |seed, _| large(seed), meeting, pattern, sharing, window] {
+    for family in [dataflow, filter, join, meeting, operators, pattern, sharing, window] {
         for seed in seeds(100) {
             let (trial, mut rng) = (family(seed, 64), Rng::with_seed(seed));
             let (workload, mut rows) = (trial.workload(64), trial.rows);

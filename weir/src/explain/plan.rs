@@ -1,8 +1,7 @@
 //! A plan's operators and beats, a line each.
 
 use weir_query_mapper::{LinkWord, Mapping, OutputLayout};
-use weir_sql::TimeExtent;
-use weir_sql::{Column, JoinWindow, Node, Operator, Plan, RowExtent};
+use weir_sql::{Column, JoinWindow, Node, Operator, Plan, RowExtent, TimeExtent};
 
 use super::{SQL_WIDTH, aligned, one_line, sql};
 

@@ -62,6 +62,11 @@ impl Device {
         self.named(|this| this.write_words(words, &mut |_| {}))
     }
 
+    /// Shuts the board's own streams out, so that rows can be sent from here, until the device is dropped.
+    pub(crate) fn take_over_rows(&mut self) -> Result<()> {
+        self.named(Self::open_mailbox)
+    }
+
     pub(crate) fn label(&mut self) -> Result<u32> {
         self.read(Register::Label).with_context(|| self.name.clone())
     }

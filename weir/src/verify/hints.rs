@@ -1,10 +1,10 @@
 //! What a plan says about the data that would exercise it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use weir_sql::{TimeExtent, TimeWindow, Top};
 
 use weir_sql::{
-    Aggregate, Binary, Expr, Frame, JoinWindow, Match, Node, Op, Operator, OverFunction, Plan, Program, RowExtent, Term,
+    Aggregate, Binary, Expr, Frame, JoinWindow, Match, Node, Op, Operator, OverFunction, Plan, Program, RowExtent,
+    Term, TimeExtent, TimeWindow, Top,
 };
 
 /// The input columns that a value is made from: each a stream, and one of its used columns.

@@ -8,10 +8,9 @@ mod double_bands;
 mod late_columns;
 
 use std::ops::Range;
-use weir_bitstreams::Cause;
 
-use weir_bitstreams::Opcode;
 use weir_bitstreams::memory::JOIN_ROWS;
+use weir_bitstreams::{Cause, Opcode};
 use weir_sql::{self as sql, Binary, Comparison, Expr, JoinWindow, Op, Program};
 
 use crate::ir::{

@@ -1,6 +1,5 @@
 //! Window functions (OVER): each row gains columns that are computed from the state of its key.
 
-use crate::lower::distinct::{self, Groups};
 use std::collections::BTreeMap;
 
 use weir_bitstreams::Opcode;
@@ -10,6 +9,7 @@ use crate::ir::{Mask, Operand, Storage};
 use crate::lower::aggregate::{aggregate_arguments, running_aggregate, sliding_aggregate};
 use crate::lower::builder::Builder;
 use crate::lower::delay::delay;
+use crate::lower::distinct::{self, Groups};
 use crate::lower::expression::lower_expression;
 use crate::lower::partition::{KeyEnd, Partitioned, partition};
 use crate::lower::relation::Relation;

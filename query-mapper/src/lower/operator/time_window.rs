@@ -5,8 +5,7 @@
 //! Where each key can have a ring of panes, the same units keep running totals there, and a few tokens are enough.
 
 use weir_bitstreams::Opcode;
-use weir_sql::TimeExtent;
-use weir_sql::{self as sql, TimeWindow};
+use weir_sql::{self as sql, TimeExtent, TimeWindow};
 
 use crate::ir::{KeyTable, Mask, NodeKind, Operand, SlotConstraint, Storage, ValueId, Windows};
 use crate::lower::aggregate::running_aggregate;

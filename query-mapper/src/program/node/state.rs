@@ -30,6 +30,11 @@ pub fn translate(
         // A token that neither reads nor writes may have no position.
         (address, b) =
             (shared(Opcode::Coalesce, to, ZERO), translator.shared(Opcode::Select, [from, Argument::Null, exists]));
+        // With a position, only the address to read can say that the word counts as empty.
+        if !storage.clears.is_empty() {
+            let clears = translator.flag(&storage.clears);
+            b = translator.shared(Opcode::Select, [Argument::Null, b, clears]);
+        }
     } else if operation.opcode == Opcode::Cycle {
         b = constant(storage.distance);
     }

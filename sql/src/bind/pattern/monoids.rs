@@ -1,8 +1,8 @@
 //! The aggregates of a pattern that no register can keep alone. Their words become state fields, as those of C functions are.
 
-use crate::pattern::includes;
 use std::collections::BTreeMap;
 
+use crate::pattern::includes;
 use crate::{Aggregate, Expr, Match, Op, Span, Term, Unary};
 
 pub fn term(terms: &mut Vec<Term>, term: Term, span: Span) -> Expr {

@@ -3,11 +3,10 @@
 //!
 //! No unit can act on a later one's result. So a word that ranks has two: one keeps the greatest, and one what that was before.
 
-use crate::ir::Mask;
 use weir_bitstreams::Opcode;
 use weir_sql::Top;
 
-use crate::ir::{Operand, Storage};
+use crate::ir::{Mask, Operand, Storage};
 use crate::lower::builder::Builder;
 use crate::lower::relation::Relation;
 use crate::lower::state::state_operation;
