@@ -46,7 +46,7 @@ pub use memory::{MemoryMap, PaneRings};
 pub use merge::Merge;
 pub use node::{Node, NodeKind, Origin, RowOrder};
 pub use operand::Operand;
-pub use operation::{Operation, Storage};
+pub use operation::{Bound, Operation, Storage};
 pub use pattern::{Advance, Automaton, MatchRegister, Recall, SkipTo, Variable, Within};
 pub use placed::PlacedGraph;
 pub use placement::{Exit, Location, MEMORY_PARTS, Placement, Position, SwapPlace};

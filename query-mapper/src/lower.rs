@@ -43,6 +43,7 @@ pub use choices::{Choices, longest_ring};
 pub use division::Divisions;
 pub use inputs::{check_compatible, lay_out_inputs};
 pub use lowered::{LoweredOperator, LoweredPlan};
+pub use operator::{block_rows, length_in_blocks};
 use relation::Relation;
 pub use subscription::{Published, Publishers, held_for};
 use weir_bitstreams::Engine;

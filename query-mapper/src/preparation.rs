@@ -9,7 +9,8 @@ use weir_sql::{Operator, Plan, RowExtent};
 use crate::explain::throughput;
 use crate::ir::{Graph, Inputs, NodeId, NodeKind, PlacedGraph, Placement};
 use crate::lower::{
-    Choices, Divisions, LoweredPlan, Options, Published, Publishers, check_compatible, held_for, longest_ring, lower,
+    Choices, Divisions, LoweredPlan, Options, Published, Publishers, check_compatible, held_for, length_in_blocks,
+    longest_ring, lower,
 };
 use crate::program::generate;
 use crate::refusal::Refusal;
@@ -107,7 +108,22 @@ impl Preparation<'_> {
             choices.ring_halvings += 1;
             outcome = self.lower_and_place(choices);
         }
-        Ok((outcome?, choices))
+        let in_blocks = self.frames_in_blocks(choices);
+        let is_rival = |(addition, _): &(Addition, Choices)| {
+            let pace = |addition: &Addition| throughput(self.placed(&addition.placement)).cycles_a_row;
+            outcome.as_ref().map_or(true, |queued| {
+                pace(addition) < pace(queued) && !self.prefers(&queued.placement, &addition.placement)
+            })
+        };
+        in_blocks.filter(is_rival).map_or_else(|| Ok((outcome?, choices)), Ok)
+    }
+
+    fn frames_in_blocks(&mut self, choices: Choices) -> Option<(Addition, Choices)> {
+        let has_frames =
+            |operator: &Operator| matches!(operator, Operator::Over(over) if length_in_blocks(over).is_some());
+        self.plans[self.plan].nodes.iter().any(|node| has_frames(&node.operator)).then_some(())?;
+        let choices = Choices { frames_in_blocks: true, ..choices };
+        Some((self.lower_and_place(choices).ok()?, choices))
     }
 
     /// A top-N of many keys has little room in the sequencer. It has all of the memory if its rows can wait in a join array.

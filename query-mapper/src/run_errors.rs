@@ -4,8 +4,8 @@ use weir_bitstreams::memory::TAIL_BITS;
 use weir_bitstreams::{Cause, Signal, mask};
 use weir_sql::Span;
 
-use crate::ir::{MemoryMap, NodeId, NodeKind, Operand, Operation, PlacedGraph};
-use crate::lower::longest_ring;
+use crate::ir::{Bound, MemoryMap, NodeId, NodeKind, Operand, Operation, PlacedGraph};
+use crate::lower::{block_rows, longest_ring};
 use crate::sizing::LargerEngine;
 
 /// What an error that came out of the engine is about.
@@ -38,7 +38,7 @@ impl Limit {
 pub fn error_origin(placed: PlacedGraph, signal: Signal) -> Option<ErrorOrigin> {
     let (&node, _) = placed.placement.sites.iter().find(|(_, site)| **site == signal.site)?;
     let (origin, operation) = (placed.graph[node].origin, placed.graph[node].kind.operation());
-    let cause = operation.and_then(|operation| operation.stands_for).unwrap_or(signal.cause);
+    let cause = operation.and_then(|operation| operation.stands_for).map_or(signal.cause, Bound::cause);
     Some(ErrorOrigin { cause, plan: origin.plan, span: origin.span, limit: limit(placed, node, cause) })
 }
 
@@ -63,7 +63,7 @@ fn limit(placed: PlacedGraph, node: NodeId, cause: Cause) -> Option<Limit> {
             Limit { room, parameter, larger_engine: engine_with_contexts(placed, node, 2 * room) }
         }
         // A POSITIONAL join keeps its waiting rows in state units.
-        (Cause::MergeDepth, NodeKind::Operation(operation, ..)) if operation.stands_for == Some(cause) => {
+        (Cause::MergeDepth, NodeKind::Operation(operation, ..)) if operation.stands_for == Some(Bound::Lead) => {
             let room = longest_ring(engine);
             if let Operand::Constant(shorter) = operation.b
                 && shorter < room as i64
@@ -73,6 +73,9 @@ fn limit(placed: PlacedGraph, node: NodeId, cause: Cause) -> Option<Limit> {
             let parameter = if room < engine.merge_depth { "state_words" } else { "merge_depth" };
             let both = [("merge_depth", 2 * room), ("state_words", 2 * room)];
             Limit { room, parameter, larger_engine: LargerEngine::with_at_least(engine, &both) }
+        }
+        (_, NodeKind::Operation(Operation { stands_for: Some(Bound::BlockRows), .. }, ..)) => {
+            of(block_rows(engine), "state_words")
         }
         // With memory, a join of many ways has the same room on every engine.
         (Cause::JoinWindow, NodeKind::Operation(Operation { b: Operand::Constant(room), .. }, ..)) => {

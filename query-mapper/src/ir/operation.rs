@@ -26,10 +26,30 @@ pub struct Operation {
     pub when: Mask,
     /// A faulty result on a token of `when` stops the run. Otherwise the fault only marks the word.
     pub raises: bool,
-    /// The cause to report in place of its out-of-range fault.
-    pub stands_for: Option<Cause>,
+    /// What its out-of-range fault means.
+    pub stands_for: Option<Bound>,
     /// Set if it runs on a state unit.
     pub storage: Option<Storage>,
+}
+
+/// Room that no block counts, so that an operation must.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bound {
+    /// The rows by which a side of a POSITIONAL join is ahead.
+    Lead,
+    /// The rows of a side of a join.
+    JoinRows,
+    /// The rows in a block of a RANGE frame.
+    BlockRows,
+}
+
+impl Bound {
+    pub fn cause(self) -> Cause {
+        match self {
+            Bound::Lead | Bound::BlockRows => Cause::MergeDepth,
+            Bound::JoinRows => Cause::JoinWindow,
+        }
+    }
 }
 
 /// How a state unit addresses its RAM, and which tokens do what to it.

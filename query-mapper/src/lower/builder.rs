@@ -239,6 +239,12 @@ impl<'a> Builder<'a> {
         relation.clock.ok_or_else(|| self.refuse("these rows are not in the order of any stream's time", Remedy::None))
     }
 
+    /// Word 0 of the relation's tokens.
+    pub fn time(&mut self, relation: &Relation) -> Operand {
+        let (classes, constraint) = (relation.classes.clone(), SlotConstraint::Time);
+        Operand::Value(self.graph.value(Value { producer: None, classes, constraint, may_fault: false }))
+    }
+
     /// How many of the clock's ticks make one tick of a node's time column.
     pub fn clock_ticks_per_tick(&self, node: sql::NodeId, clock: EventTime) -> Result<i64> {
         let node = &self.plan.nodes[node];

@@ -22,6 +22,8 @@ pub struct Choices {
     pub times_out: bool,
     /// A top-N stores its rows in a join, which gives them back key by key. It then needs state for one key alone.
     pub gathers_rows: bool,
+    /// MIN, MAX and FIRST_VALUE over a RANGE frame take many units, and no queue in the sequencer.
+    pub frames_in_blocks: bool,
 }
 
 /// The most rows by which one side of a POSITIONAL join may be ahead.

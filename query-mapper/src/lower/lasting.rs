@@ -5,7 +5,7 @@ use weir_sql::{JoinWindow, Operator, Plan, TimeExtent, word_range};
 
 use super::builder::Builder;
 use super::relation::Relation;
-use crate::ir::{Interval, Operand, SlotConstraint, Value};
+use crate::ir::{Interval, Operand};
 
 /// The shortest tick, in nanoseconds, in which any time of the years 1 to 9999 is within half of a 64-bit word's range.
 const SAFE_TICK: i64 = 1000;
@@ -40,13 +40,7 @@ pub fn for_good(builder: &mut Builder, inputs: &mut [Relation]) -> Interval {
         inputs.iter().flat_map(|input| &input.classes).all(|&class| builder.graph.keeps_time(&[class].into()));
     let is_safe = builder.plan.word_bits == 64 && builder.inputs.clocks.iter().all(|clock| clock.tick >= SAFE_TICK);
     for input in inputs.iter_mut().filter(|_| has_times && !is_safe) {
-        let time = Value {
-            producer: None,
-            classes: input.classes.clone(),
-            constraint: SlotConstraint::Time,
-            may_fault: false,
-        };
-        let time = Operand::Value(builder.graph.value(time));
+        let time = builder.time(input);
         let twice = builder.compute(input, Opcode::Add, time, time);
         let is_known = builder.compute(input, Opcode::Coalesce, twice, Operand::Constant(0));
         let fits = builder.compute(input, Opcode::Equal, is_known, is_known);

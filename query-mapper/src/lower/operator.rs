@@ -15,6 +15,7 @@ mod union;
 
 use weir_sql::{self as sql, Operator, TimeExtent};
 
+pub use self::over::{block_rows, length_in_blocks};
 use super::builder::Builder;
 use super::expression::{lower_expression, lower_expressions};
 use super::relation::Relation;

@@ -9,12 +9,13 @@ mod late_columns;
 
 use std::ops::Range;
 
+use weir_bitstreams::Opcode;
 use weir_bitstreams::memory::JOIN_ROWS;
-use weir_bitstreams::{Cause, Opcode};
 use weir_sql::{self as sql, Binary, Comparison, Expr, JoinWindow, Op, Program};
 
 use crate::ir::{
-    Interval, Join, JoinMethod, JoinSide, JoinedWord, Mask, NodeKind, Operand, Operation, SlotConstraint, ValueId,
+    Bound, Interval, Join, JoinMethod, JoinSide, JoinedWord, Mask, NodeKind, Operand, Operation, SlotConstraint,
+    ValueId,
 };
 use crate::lower::builder::Builder;
 use crate::lower::delay::align_in_time;
@@ -154,7 +155,7 @@ fn at_most(builder: &mut Builder, rows: &Relation, most: usize) -> Relation {
         &Mask::new(),
     );
     let (opcode, b, scope) = (Opcode::AtMost, Operand::Constant(most as i64), rows.scope.clone());
-    let bounded = Operation { opcode, a: count, b, scope, stands_for: Some(Cause::JoinWindow), ..Operation::default() };
+    let bounded = Operation { opcode, a: count, b, scope, stands_for: Some(Bound::JoinRows), ..Operation::default() };
     let count = Operand::Value(builder.operation(rows, bounded).0);
     let fits = builder.compute(rows, Opcode::Equal, count, count);
     builder.filter(rows, fits)

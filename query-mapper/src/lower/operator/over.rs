@@ -1,10 +1,14 @@
 //! Window functions (OVER): each row gains columns that are computed from the state of its key.
 
+mod blocks;
+
 use std::collections::BTreeMap;
 
 use weir_bitstreams::Opcode;
 use weir_sql::{self as sql, Aggregate, AggregateKind, Frame, Over, OverFunction};
 
+use self::blocks::Blocks;
+pub use self::blocks::{block_rows, length_in_blocks};
 use crate::ir::{Mask, Operand, Storage};
 use crate::lower::aggregate::{aggregate_arguments, running_aggregate, sliding_aggregate};
 use crate::lower::builder::Builder;
@@ -30,7 +34,14 @@ struct RangeAggregate<'a> {
 pub fn lower(builder: &mut Builder, node: &sql::Node, over: &Over, input: &Relation) -> Result<Relation> {
     let mut output = builder.checked_columns(input);
     let life = key_life(builder, node, over, &output)?;
-    let mut partitioned = partition(builder, &output, &over.keys, KeyEnd { life, ..KeyEnd::default() })?;
+    let end = KeyEnd { life, ..KeyEnd::default() };
+    let (blocks, mut partitioned) = match length_in_blocks(over).filter(|_| builder.choices.frames_in_blocks) {
+        Some(length) => {
+            let wait = clock_ticks(builder, node, &output, length)?;
+            Blocks::new(builder, over, &output, [length, wait], end).map(|(blocks, rows)| (Some(blocks), rows))?
+        }
+        None => (None, partition(builder, &output, &over.keys, end)?),
+    };
     let mut functions = over.functions.clone();
     for function in &mut functions {
         if let OverFunction::Aggregate(aggregate, _) = function {
@@ -44,8 +55,9 @@ pub fn lower(builder: &mut Builder, node: &sql::Node, over: &Over, input: &Relat
     });
     let (recurrences, mut ranges) = (Vec::from_iter(recurrences), Vec::new());
     let mut recurring = routine::recurrences(builder, &partitioned, &recurrences).into_iter();
-    for function in &functions {
+    for (index, function) in functions.iter().enumerate() {
         let column = match function {
+            _ if blocks.as_ref().is_some_and(|blocks| blocks.serves(index)) => Operand::Null,
             OverFunction::RowNumber => {
                 running_total(builder, &partitioned, Opcode::Count, [Operand::Constant(1), Operand::Null], &open)
             }
@@ -67,7 +79,10 @@ pub fn lower(builder: &mut Builder, node: &sql::Node, over: &Over, input: &Relat
         };
         output.columns.push(column);
     }
-    if ranges.is_empty() { Ok(output) } else { lower_range_frames(builder, node, &partitioned, &output, &ranges) }
+    if ranges.is_empty() && blocks.is_none() {
+        return Ok(output);
+    }
+    lower_range_frames(builder, node, &partitioned, &output, &ranges, blocks.as_ref())
 }
 
 /// The ticks of the clock after which all of a key's frames are empty, if they ever are.
@@ -77,9 +92,13 @@ fn key_life(builder: &mut Builder, node: &sql::Node, over: &Over, rows: &Relatio
         _ => None,
     };
     let lengths: Option<Vec<i64>> = over.functions.iter().map(length).collect();
-    let Some(longest) = lengths.into_iter().flatten().max() else { return Ok(None) };
+    lengths.into_iter().flatten().max().map(|longest| clock_ticks(builder, node, rows, longest)).transpose()
+}
+
+/// So many ticks of the time column, in those of the clock.
+fn clock_ticks(builder: &Builder, node: &sql::Node, rows: &Relation, ticks: i64) -> Result<i64> {
     let factor = builder.clock_ticks_per_tick(node.inputs[0], builder.clock(rows)?)?;
-    builder.duration(i128::from(longest) * i128::from(factor)).map(Some)
+    builder.duration(i128::from(ticks) * i128::from(factor))
 }
 
 fn lower_lag(
@@ -108,24 +127,31 @@ fn lower_range_frames(
     partitioned: &Partitioned,
     rows: &Relation,
     ranges: &[RangeAggregate],
+    blocks: Option<&Blocks>,
 ) -> Result<Relation> {
-    let factor = builder.clock_ticks_per_tick(node.inputs[0], builder.clock(rows)?)?;
-    let (mut readers, mut merge) = delay(builder, rows, 0, partitioned.table.into_iter().collect())?;
-    let mut by_length: BTreeMap<Option<i64>, Vec<_>> = BTreeMap::new();
+    let mut waiting = rows.clone();
+    waiting.columns.extend(blocks.map(|blocks| blocks.block));
+    let (mut readers, mut merge) = delay(builder, &waiting, 0, partitioned.table.into_iter().collect())?;
+    readers.columns.truncate(rows.columns.len());
+    let mut by_length = BTreeMap::from_iter(blocks.map(|blocks| (Some(blocks.length), Vec::new())));
+    let mut leaving_blocks = None;
     ranges.iter().for_each(|range| by_length.entry(range.length).or_default().push(range));
     for (length, ranges) in by_length {
-        // Only these can take a row out again.
-        let (ranges, others): (Vec<&RangeAggregate>, Vec<_>) = ranges
-            .into_iter()
-            .partition(|range| matches!(range.aggregate.kind, AggregateKind::Count | AggregateKind::Sum));
+        // Only these can take a row out again. The last value is that of all rows, unless the frame has none.
+        let (ranges, others): (Vec<&RangeAggregate>, Vec<_>) = ranges.into_iter().partition(|range| {
+            matches!(range.aggregate.kind, AggregateKind::Count | AggregateKind::Sum | AggregateKind::Last)
+        });
         let entering = Relation { columns: ranges.iter().map(|range| range.row[0]).collect(), ..rows.clone() };
         let entering = builder.checked_columns(&entering);
         let mut writers = Relation { scope: rows.rows.clone(), ..entering.clone() };
         let mut leaving = None;
         if let Some(length) = length {
-            let wait = builder.duration(i128::from(length) * i128::from(factor))?;
+            let (wait, blocks) = (clock_ticks(builder, node, rows, length)?, blocks.filter(|own| own.length == length));
+            let mut waiting = entering.clone();
+            waiting.columns.extend(blocks.iter().flat_map(|blocks| [blocks.block, blocks.place]));
             let copies;
-            (copies, merge) = delay(builder, &entering, wait, vec![merge])?;
+            (copies, merge) = delay(builder, &waiting, wait, vec![merge])?;
+            leaving_blocks = blocks.map(|_| copies.clone()).or(leaving_blocks);
             writers.rows.extend(&copies.rows);
             writers.scope = writers.rows.clone();
             leaving = Some(copies);
@@ -154,15 +180,19 @@ fn lower_range_frames(
                     operands =
                         [&entering, leaving].map(|c| builder.pick(&writers, &c.rows, c.columns[index], Operand::Null));
                 }
-                let [sum, count] = [Opcode::Sum, Opcode::Count]
-                    .map(|opcode| state_operation(builder, &readers, &writers.rows, opcode, operands, storage.clone()));
-                match aggregate.kind {
-                    AggregateKind::Count => count,
-                    _ if leaving.is_none() => sum,
-                    _ => builder.compute(&readers, Opcode::IfPositive, sum, count),
-                }
+                let mut total = |opcode, writers: &Relation, operands| {
+                    state_operation(builder, &readers, &writers.rows, opcode, operands, storage.clone())
+                };
+                let count = total(Opcode::Count, &writers, operands);
+                let value = match aggregate.kind {
+                    AggregateKind::Count => return count,
+                    AggregateKind::Last => total(Opcode::Last, rows, [entering.columns[index], Operand::Null]),
+                    _ => total(Opcode::Sum, &writers, operands),
+                };
+                if leaving.is_none() { value } else { builder.compute(&readers, Opcode::IfPositive, value, count) }
             });
         }
     }
-    Ok(readers)
+    let Some((blocks, leaving)) = blocks.zip(leaving_blocks) else { return Ok(readers) };
+    Ok(blocks.finish(builder, partitioned, [&readers, &leaving], builder.plan.nodes[node.inputs[0]].columns.len()))
 }

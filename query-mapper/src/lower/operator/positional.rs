@@ -3,9 +3,9 @@
 //! Each side writes its rows into ring buffers, and a row of the side that is behind reads its partner from the
 //! other's.
 
-use weir_bitstreams::{Cause, Opcode};
+use weir_bitstreams::Opcode;
 
-use crate::ir::{Mask, Operand, Operation, Storage};
+use crate::ir::{Bound, Mask, Operand, Operation, Storage};
 use crate::lower::builder::Builder;
 use crate::lower::choices::longest_ring;
 use crate::lower::disjoint::make_disjoint;
@@ -26,7 +26,7 @@ pub fn lower(builder: &mut Builder, left: &Relation, right: &Relation) -> Result
     let right_lead = builder.compute(&both, Opcode::WrappingSubtract, zero, left_lead);
     let lead = builder.pick(&both, &sides[0].rows, left_lead, right_lead);
     let (opcode, b, scope) = (Opcode::AtMost, Operand::Constant(depth as i64), both.scope.clone());
-    let bounded = Operation { opcode, a: lead, b, scope, stands_for: Some(Cause::MergeDepth), ..Operation::default() };
+    let bounded = Operation { opcode, a: lead, b, scope, stands_for: Some(Bound::Lead), ..Operation::default() };
     let lead = Operand::Value(builder.operation(&both, bounded).0);
     let completes_a_pair = builder.compute(&both, Opcode::LessOrEqual, lead, zero);
     let mut pairs = builder.filter(&both, completes_a_pair);

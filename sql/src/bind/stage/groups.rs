@@ -38,6 +38,9 @@ fn without_repeats(keys: impl IntoIterator<Item = Typed>) -> Vec<Typed> {
     distinct
 }
 
+/// A key that stands for a window, and its distance from the window's start.
+type WindowBound = (Expr, i64);
+
 impl Binder<'_> {
     /// The results come at the end of the input, or with EMIT CHANGES at each row.
     pub(super) fn group_all_rows(
@@ -131,7 +134,7 @@ impl Binder<'_> {
         stage: &Stage,
         window: &TimeWindowSpec,
         mut group: Vec<Typed>,
-    ) -> Result<(Vec<Typed>, Vec<(Expr, i64)>)> {
+    ) -> Result<(Vec<Typed>, Vec<WindowBound>)> {
         let names_window =
             |key: &mut Typed| is_of_window(&key.expr) && TimeShift::of(&key.expr).base.as_column().is_some();
         if group.extract_if(.., names_window).count() == 0 && window.bracket.is_none() {
