@@ -58,8 +58,11 @@ INTERVALS = ["b.t BETWEEN a.t AND a.t + 3", "b.t BETWEEN a.t - 4 AND a.t - 1 AND
 # DuckDB leaves it open which right row of equal time an ASOF join takes. Weir takes the last, or forwards the first.
 ONE_OF_EACH_TIME = "(SELECT * FROM b QUALIFY ROW_NUMBER() OVER (PARTITION BY k, t ORDER BY i {}) = 1)"
 AS_OF = {"a.t + 3 >= b.t": "DESC", "a.t - 2 > b.t": "DESC", "a.t <= b.t": "", "a.t < b.t": "", "a.t + 2 <= b.t": ""}
-OF_TEXT = """LOWER(g) UPPER(g) LENGTH(g) SUBSTRING(g,2,3) SUBSTRING(g,v-3,k) SUBSTR(g,-2) TRIM(g) LTRIM(g,'a') g||'-'||g
-    SPLIT_PART(g,'/',2) SPLIT_PART(g,'/',-1) REPLACE(g,'a','xy') NULLIF(REGEXP_EXTRACT(g,'([a-z]+)/(.)',2),'')""".split()
+OF_TEXT = [
+    *["LOWER(g)", "UPPER(g)", "LENGTH(g)", "SUBSTRING(g,2,3)", "SUBSTRING(g,v-3,k)", "SUBSTR(g,-2)", "TRIM(g)"],
+    *["LTRIM(g,'a')", "g||'-'||g", "SPLIT_PART(g,'/',2)", "SPLIT_PART(g,'/',-1)", "REPLACE(g,'a','xy')"],
+    "NULLIF(REGEXP_EXTRACT(g,'([a-z]+)/(.)',2),'')",
+]
 SAME = [
     f"SELECT k, {AGGREGATES} FROM a GROUP BY k HAVING COUNT(*) > 1",
     f"SELECT {AGGREGATES} FROM a WHERE k = 1",
@@ -138,7 +141,7 @@ def write_tables(random, folder):
     return connection
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("WEIR_SEEDS", 4))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("WEIR_SEEDS", "4"))))
 def test_agrees(seed, tmp_path):
     connection = write_tables(Random(seed), tmp_path)
     for number, (own, theirs) in enumerate(QUERIES):

@@ -130,7 +130,10 @@ impl Session {
     /// Ends the input, which closes open windows and matches, and waits for their results.
     pub fn finish(&mut self) -> Result<()> {
         self.step(Driver::finish)?;
-        self.step_and_finish(|_, finisher, sink| Ok(finisher.end(sink)))?;
+        self.step_and_finish(|_, finisher, sink| {
+            finisher.end(sink);
+            Ok(())
+        })?;
         self.ending = Some("the input has ended; reload a query to start again".to_owned());
         Ok(())
     }
