@@ -1,6 +1,6 @@
 //! Writes the pipelined primitives: delay lines, multipliers and dividers.
 
-use super::body::{Body, sign_extended};
+use super::body::Body;
 use super::{constant, pack, range, slice};
 use crate::netlist::{Divider, Multiplier, Op};
 
@@ -19,11 +19,29 @@ pub struct Pipelines {
     divisions: Vec<[String; 2]>,
 }
 
-/// A signed number that counts `2^shift` times in a product.
+/// A number that counts `2^shift` times in a product.
+#[derive(Clone)]
 struct PartialProduct {
     name: String,
     width: u32,
     shift: u32,
+    /// Its top bits that are known to be 0. With none it is signed.
+    zeros: u32,
+}
+
+impl PartialProduct {
+    /// The bits that it takes, with a sign if that is asked for.
+    fn size(&self, has_sign: bool) -> u32 {
+        self.width - self.zeros + u32::from(has_sign && self.zeros > 0)
+    }
+
+    /// `count` of its bits from `first` on, which may reach past its top.
+    fn bits(&self, first: u32, count: u32) -> String {
+        let own = count.min(self.size(false) - first);
+        let fill = if self.zeros > 0 { "1'd0".to_owned() } else { slice(&self.name, self.width, self.width - 1, 1) };
+        let extension = (own < count).then(|| format!("{{{}{{{fill}}}}}", count - own));
+        pack([slice(&self.name, self.width, first, own)].into_iter().chain(extension))
+    }
 }
 
 impl Body<'_> {
@@ -104,14 +122,33 @@ impl Body<'_> {
             for (j, b) in b.iter().enumerate() {
                 let (value, width) = (format!("$signed({}) * $signed({})", a.name, b.name), a.width + b.width);
                 let name = self.stage_or_wire(unit.latency >= 2, &format!("{name}_product{i}_{j}"), width, &value);
-                products.push(PartialProduct { name, width, shift: b.shift });
+                let zeros = if a.zeros > 0 && b.zeros > 0 { a.zeros + b.zeros } else { 0 };
+                products.push(PartialProduct { name, width, shift: b.shift, zeros });
             }
             let width = a.width + width;
-            let name = self.stage_or_wire(unit.latency >= 4, &format!("{name}_row{i}"), width, &sum(&products, width));
-            rows.push(PartialProduct { name, width, shift: a.shift });
+            let row = self.sum(&format!("{name}_row{i}_sum"), &products).bits(0, width);
+            let name = self.stage_or_wire(unit.latency >= 4, &format!("{name}_row{i}"), width, &row);
+            rows.push(PartialProduct { name, width, shift: a.shift, zeros: 0 });
         }
-        let total = self.stage(&format!("{name}_total"), 2 * width, &sum(&rows, 2 * width));
+        let total = self.sum(&format!("{name}_sum"), &rows).bits(0, 2 * width);
+        let total = self.stage(&format!("{name}_total"), 2 * width, &total);
         self.delay(&format!("{name}_line"), total, 2 * width, unit.latency.saturating_sub(4))
+    }
+
+    /// A tree of adders, each only as wide as its two terms overlap. One adder of all terms takes half as many LUTs again.
+    fn sum(&mut self, name: &str, terms: &[PartialProduct]) -> PartialProduct {
+        if let [only] = terms {
+            return only.clone();
+        }
+        let (low, high) = terms.split_at(terms.len().div_ceil(2));
+        let (low, high) = (self.sum(&format!("{name}0"), low), self.sum(&format!("{name}1"), high));
+        let (apart, has_sign) = (high.shift - low.shift, low.zeros == 0 || high.zeros == 0);
+        let size = (low.size(has_sign) - apart).max(high.size(has_sign)) + 1;
+        let top =
+            self.wire(&format!("{name}_top"), size, &format!("{} + {}", low.bits(apart, size), high.bits(0, size)));
+        let (zeros, zero) = (u32::from(!has_sign), (!has_sign).then(|| constant(0, 1)));
+        let (width, value) = (apart + size + zeros, pack([low.bits(0, apart), top].into_iter().chain(zero)));
+        PartialProduct { name: self.wire(name, width, &value), width, shift: low.shift, zeros }
     }
 
     /// Cuts a signed operand into signed pieces of at most `bits + 1` bits, of which only the top can be negative.
@@ -124,7 +161,8 @@ impl Body<'_> {
             } else {
                 (total - shift, slice(operand, total, shift, total - shift))
             };
-            PartialProduct { name: self.wire(&format!("{operand}{index}"), width, &value), width, shift }
+            let zeros = u32::from(index + 1 < count);
+            PartialProduct { name: self.wire(&format!("{operand}{index}"), width, &value), width, shift, zeros }
         };
         (0..count).map(piece).collect()
     }
@@ -163,17 +201,4 @@ impl Body<'_> {
         }
         [low, high]
     }
-}
-
-/// The sum of `partials`, in `width` bits.
-fn sum(partials: &[PartialProduct], width: u32) -> String {
-    let term = |partial: &PartialProduct| {
-        let room = width - partial.shift;
-        let value = match partial.width > room {
-            true => slice(&partial.name, partial.width, 0, room),
-            false => sign_extended(&partial.name, partial.width, room),
-        };
-        pack((partial.shift > 0).then(|| constant(0, partial.shift)).into_iter().chain([value]))
-    };
-    partials.iter().map(term).collect::<Vec<_>>().join(" + ")
 }
