@@ -3,8 +3,7 @@
 use weir_sql::Span;
 
 use super::key_table;
-use crate::ir::{Bound, Location, MemoryMap, NodeId, NodeKind, Operation, PlacedGraph};
-use crate::lower::block_rows;
+use crate::ir::{Bound, Location, MemoryMap, NodeId, NodeKind, Operand, Operation, PlacedGraph};
 
 /// The state of one operator.
 #[derive(Clone, Debug)]
@@ -51,8 +50,8 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
                 if merge.wait == 0 { "until time moves on".to_owned() } else { format!("{} ticks", merge.wait) };
             (format!("{} rows", MemoryMap(placed).row_room(node)), how_long, false)
         }
-        NodeKind::Operation(Operation { stands_for: Some(Bound::BlockRows), .. }, ..) => {
-            (format!("{} rows", block_rows(placed.engine)), "for each half of their frame".to_owned(), false)
+        NodeKind::Operation(Operation { stands_for: Some(Bound::BlockRows), b: Operand::Constant(room), .. }, ..) => {
+            (format!("{room} rows"), "for each half of their frame".to_owned(), false)
         }
         kind @ NodeKind::Operation(..) if !kind.is_vector() => {
             (format!("{} rows", room(0)), "until they leave their frame".to_owned(), false)
