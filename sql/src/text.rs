@@ -199,7 +199,7 @@ impl Expr {
 /// As in DuckDB, where a negative length reaches back from the start.
 fn substring(text: &str, start: i64, length: i64) -> String {
     let count = text.chars().count() as i64;
-    let from = if start < 0 { (count + start).max(0) } else { (start - 1).min(count) };
+    let from = if start < 0 { count + start } else { (start - 1).min(count) };
     let to = from.saturating_add(length);
     let [from, to] = [from.min(to), from.max(to)].map(|position| position.clamp(0, count) as usize);
     text.chars().take(to).skip(from).collect()
