@@ -3,13 +3,30 @@
 use rustc_hash::FxHashMap;
 
 use super::body::Body;
-use super::{CLOCK, constant, pack, range, slices};
+use super::{CLOCK, constant, pack, range, slice, slices};
 use crate::netlist::{Memory, MemoryStyle, NodeId, Op};
 
 /// Yosys takes quadratic time over one loop that clears a RAM, so several loops share the rows. Verilator unrolls a
 /// loop of 64 rows or fewer, and refuses to generate more than 1,024 loops.
 const ROWS_PER_LOOP: usize = 128;
 const MAX_LOOPS: usize = 512;
+/// Vivado refuses a larger variable.
+const MAX_VARIABLE_BITS: usize = 1_000_000;
+
+/// The widths of the banks that hold an array's columns. They are whole bytes of block RAM, so that none is wasted.
+fn bank_widths(width: u32, depth: usize) -> Vec<u32> {
+    let most = (MAX_VARIABLE_BITS / depth) as u32;
+    let step = [72, 9, 1].into_iter().find(|&step| step <= most).filter(|_| width > most);
+    let each = step.map_or(width, |step| most - most % step);
+    (0..width).step_by(each as usize).map(|low| each.min(width - low)).collect()
+}
+
+/// One Verilog variable, with some columns of an array.
+struct Bank {
+    name: String,
+    low: u32,
+    width: u32,
+}
 
 /// How a memory is read.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -20,9 +37,10 @@ enum ReadPort {
     Direct(Vec<NodeId>),
 }
 
-/// Memories that share their ports, side by side in one Verilog array.
+/// Memories that share their ports, side by side in one array.
 pub struct Array {
     name: String,
+    banks: Vec<Bank>,
     read_port: ReadPort,
     memories: Vec<u32>,
     widths: Vec<u32>,
@@ -56,6 +74,7 @@ impl Array {
                 let name = body.memory_names.get(&index).cloned().unwrap_or_else(|| format!("ram{position}"));
                 arrays.push(Self {
                     name,
+                    banks: Vec::new(),
                     read_port,
                     memories: Vec::new(),
                     widths: Vec::new(),
@@ -77,12 +96,20 @@ impl Array {
     pub fn declare(&mut self, body: &mut Body) {
         self.name = body.names.claim(&self.name);
         let (name, members, width) = (&self.name, self.members(body), self.widths.iter().sum());
+        let mut low = 0;
+        for width in bank_widths(width, members[0].depth) {
+            let name = if low == 0 { name.clone() } else { body.names.claim(&format!("{name}_from{low}")) };
+            self.banks.push(Bank { name, low, width });
+            low += width;
+        }
         let style = match (members[0].style, &self.read_port) {
             (MemoryStyle::Distributed, _) => "(* ram_style = \"distributed\" *) ",
             (MemoryStyle::Block, ReadPort::Registered { .. }) => "(* ram_style = \"block\" *) ",
             (MemoryStyle::Block, ReadPort::Direct(_)) => "",
         };
-        emit!(body.text, "{style}reg {}{name} [0:{}];", range(width), members[0].depth - 1);
+        for Bank { name, width, .. } in &self.banks {
+            emit!(body.text, "{style}reg {}{name} [0:{}];", range(*width), members[0].depth - 1);
+        }
         self.initialise(body);
         if let ReadPort::Registered { address, .. } = self.read_port {
             let initial = self.registers.iter().map(|&index| body.netlist.registers[index as usize].initial);
@@ -105,13 +132,18 @@ impl Array {
         pack(words.iter().zip(&self.widths).map(|(&word, &width)| constant(word, width)))
     }
 
+    /// The row at an address, on either side of an assignment.
+    fn at(&self, address: impl std::fmt::Display) -> String {
+        pack(self.banks.iter().map(|bank| format!("{}[{address}]", bank.name)))
+    }
+
     fn initialise(&self, body: &mut Body) {
         let (name, members) = (&self.name, self.members(body));
         let stride = members[0].depth.min(ROWS_PER_LOOP).max(members[0].depth / MAX_LOOPS);
         let listed = members.iter().map(|memory| memory.initial.len()).max().unwrap_or(0).next_multiple_of(stride);
         for index in 0..listed {
             let words = members.iter().map(|memory| memory.initial.get(index).copied().unwrap_or(0));
-            emit!(body.text, "initial {name}[{index}] = {};", self.row(words));
+            emit!(body.text, "initial {} = {};", self.at(index), self.row(words));
         }
         let (depth, zero) = (members[0].depth, constant(0, self.widths.iter().sum()));
         if listed < depth {
@@ -127,7 +159,8 @@ impl Array {
             emit!(body.text, "    integer {row};");
             emit!(
                 body.text,
-                "    initial for ({row} = {first}; {row} < {first} + {stride}; {row} = {row} + 1) {name}[{row}] = {zero};"
+                "    initial for ({row} = {first}; {row} < {first} + {stride}; {row} = {row} + 1) {} = {zero};",
+                self.at(&row)
             );
             emit!(body.text, "end endgenerate");
             emit!(body.text, "`endif");
@@ -137,24 +170,30 @@ impl Array {
     /// The word of `memory` at `address`, if that memory is in this array.
     pub fn read(&mut self, body: &mut Body, memory: u32, address: NodeId) -> Option<String> {
         let position = self.memories.iter().position(|&member| member == memory)?;
-        let row = self.rows.entry(address).or_insert_with(|| {
-            let value = format!("{}[{}]", self.name, body.identifier(address));
-            body.wire(&format!("{}_row", self.name), self.widths.iter().sum(), &value)
-        });
-        Some(slices(row, &self.widths).swap_remove(position))
+        if !self.rows.contains_key(&address) {
+            let value = self.at(body.identifier(address));
+            self.rows.insert(address, body.wire(&format!("{}_row", self.name), self.widths.iter().sum(), &value));
+        }
+        Some(slices(&self.rows[&address], &self.widths).swap_remove(position))
     }
 
     /// Writes the clocked ports.
     pub fn connect(&self, body: &mut Body) {
         let (name, members) = (&self.name, self.members(body));
         let (write, address) = (body.value(members[0].write), body.identifier(members[0].address));
-        let data = pack(members.iter().map(|memory| body.value(memory.data)));
-        emit!(body.text, "always @(posedge {CLOCK}) if ({write}) {name}[{address}] <= {data};");
-        if let ReadPort::Registered { address, enable } = self.read_port {
-            let test =
-                enable.map(|(node, level)| format!("if ({}{}) ", if level { "" } else { "!" }, body.identifier(node)));
-            let (row, address) = (&self.rows[&address], body.identifier(address));
-            emit!(body.text, "always @(posedge {CLOCK}) {}{row} <= {name}[{address}];", test.unwrap_or_default());
+        let (mut data, total) = (pack(members.iter().map(|memory| body.value(memory.data))), self.widths.iter().sum());
+        if self.banks.len() > 1 {
+            data = body.wire(&format!("{name}_data"), total, &data);
+        }
+        for Bank { name, low, width } in &self.banks {
+            let columns = |row: &str| slice(row, total, *low, *width);
+            emit!(body.text, "always @(posedge {CLOCK}) if ({write}) {name}[{address}] <= {};", columns(&data));
+            if let ReadPort::Registered { address, enable } = self.read_port {
+                let test = enable
+                    .map(|(node, level)| format!("if ({}{}) ", if level { "" } else { "!" }, body.identifier(node)));
+                let (row, address) = (columns(&self.rows[&address]), body.identifier(address));
+                emit!(body.text, "always @(posedge {CLOCK}) {}{row} <= {name}[{address}];", test.unwrap_or_default());
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use weir_rtl::prelude::*;
 use crate::Row;
 use crate::agreement::Trace;
 
-agreement_tests!(memories, delays, multipliers, dividers, fifos);
+agreement_tests!(memories, memories_in_banks, delays, multipliers, dividers, fifos);
 
 fn memories(check: fn(Trace)) {
     for depth in [1, 6, 200] {
@@ -21,6 +21,23 @@ fn memories(check: fn(Trace)) {
         Memory::block(4, Flag::<In>::new(), Flag::<Out>::new()),
         [write, write_address, write_data, read, read_address]
     ));
+}
+
+fn memories_in_banks(check: fn(Trace)) {
+    for make in [Memory::block, Memory::distributed] {
+        let memory: Memory<Row<In>, Row<Out>> = make(8192, Row::new(3, 64), Row::new(3, 64));
+        check(agree!(memory, [write, write_address, write_data, read, read_address]));
+    }
+}
+
+#[test]
+fn no_verilog_array_has_over_a_million_bits() {
+    let verilog =
+        elaborate(&Memory::block(8192, Row::<In>::new(3, 64), Row::<Out>::new(3, 64))).unwrap().verilog("top");
+    let arrays =
+        verilog.lines().filter_map(|line| line.strip_suffix(" [0:8191];")?.split_once("reg [")?.1.split_once(':'));
+    let widths: Vec<usize> = arrays.map(|(top, _)| top.parse::<usize>().unwrap() + 1).collect();
+    assert!(widths.len() > 1 && widths.iter().all(|width| width * 8192 <= 1_000_000), "{widths:?}");
 }
 
 #[test]
