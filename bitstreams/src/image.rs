@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::feed::{self, Table};
 use crate::settings::Field;
 use crate::word::{BLOCK_OFFSET, Command, INDEX_OFFSET, PART_OFFSET, PAYLOAD_BITS, checksum};
 use crate::{Block, Engine, mask};
@@ -18,6 +19,11 @@ impl Address {
     /// The record that says which block feeds this one.
     pub fn route(engine: &Engine, block: Block) -> Address {
         Address((engine.block_number(block) as u64) << PART_OFFSET)
+    }
+
+    /// A record of the feed decoder.
+    pub fn in_decoder(table: Table, part: usize) -> Address {
+        Address((table as u64) << BLOCK_OFFSET | (part as u64) << PART_OFFSET)
     }
 
     fn of(self, field: Field) -> u64 {
@@ -58,24 +64,31 @@ impl Image {
         self.words(Command::Amend, running, engine)
     }
 
+    /// The words that load a feed decoder. Its tables are RAM, which a load does not clear, so zeros are written too.
+    pub fn load_decoder(&self, engine: &Engine) -> Vec<u64> {
+        encode(Command::Begin.word(feed::fingerprint(engine)), self.0.clone())
+    }
+
     fn words(&self, opening: Command, before: &[Image], engine: &Engine) -> Vec<u64> {
         let addresses = before.iter().flat_map(|image| image.0.keys());
         let mut wanted: BTreeMap<u64, u64> = addresses.map(|&address| (address, 0)).collect();
         wanted.extend(&self.0);
-        let mut words = vec![opening.word(engine.fingerprint())];
-        for (address, value) in wanted {
-            if before.iter().all(|image| value == image.0.get(&address).copied().unwrap_or(0)) {
-                continue;
-            }
-            let payload = value & mask(PAYLOAD_BITS);
-            if sign_extend(payload, PAYLOAD_BITS) != value {
-                words.push(Command::Extend.word(value >> PAYLOAD_BITS));
-            }
-            words.push(address | payload);
-        }
-        words.push(Command::Commit.word(checksum(&words).into()));
-        words
+        wanted.retain(|address, value| before.iter().any(|image| *value != image.0.get(address).copied().unwrap_or(0)));
+        encode(opening.word(engine.fingerprint()), wanted)
     }
+}
+
+fn encode(opening: u64, settings: BTreeMap<u64, u64>) -> Vec<u64> {
+    let mut words = vec![opening];
+    for (address, value) in settings {
+        let payload = value & mask(PAYLOAD_BITS);
+        if sign_extend(payload, PAYLOAD_BITS) != value {
+            words.push(Command::Extend.word(value >> PAYLOAD_BITS));
+        }
+        words.push(address | payload);
+    }
+    words.push(Command::Commit.word(checksum(&words).into()));
+    words
 }
 
 fn sign_extend(value: u64, bits: u32) -> u64 {

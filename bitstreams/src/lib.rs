@@ -3,6 +3,7 @@
 mod beat;
 mod compiled;
 mod engine;
+pub mod feed;
 mod floorplan;
 mod image;
 pub mod memory;

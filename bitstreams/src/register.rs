@@ -7,7 +7,8 @@ pub const ADDRESS_BITS: u32 = 12;
 /// What [`Register::Identity`] holds: "WEI" and the version of this map.
 pub const IDENTITY: u32 = 0x5745_4901;
 
-/// A register. Its byte address is four times its position. Those from `PacketWords` on exist only in `weir_dma`.
+/// A register. Its byte address is four times its position. The bare engine lacks those from `PacketWords` on,
+/// and only `weir_soc` has those from `MemoryMib` on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray, EnumMessage, IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Register {
@@ -51,6 +52,20 @@ pub enum Register {
     MailboxIn,
     /// Reads and removes a word of an output record.
     MailboxOut,
+    /// Reads the checksum of the only load that a frozen engine can run, or else 0.
+    FrozenLoad,
+    /// Reads the engine's external memory, in MiB.
+    MemoryMib,
+    /// Takes 1 to put the rings in place of the streams and the mailbox, or 0 to empty them. Reads 1 until they are empty, plus 2 after an error from memory.
+    Rings,
+    /// Takes the slots that the host has written to the input ring, modulo 65,536.
+    InputWritten,
+    /// Reads those that the engine has read.
+    InputRead,
+    /// Reads the slots that the engine has written to the output ring, modulo 65,536.
+    OutputWritten,
+    /// Takes those that the host has read.
+    OutputRead,
 }
 
 impl Register {

@@ -3,6 +3,7 @@
 //! A field called a *mask* has a bit for each tag, and a token meets it if it has any of them. A *slot* is a word's
 //! position in the row.
 
+pub mod feed;
 mod grid;
 mod join;
 mod links;

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::ops::Range;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
@@ -203,4 +204,13 @@ pub fn megahertz(text: &str) -> Result<f64, String> {
 pub fn bytes(text: &str) -> Result<u64, String> {
     let size = parse_size::parse_size(text).ok().filter(|&size| size <= 1 << ADDRESS_BITS);
     size.ok_or_else(|| "it must be a size of at most 1TiB, such as 0, 64MiB or 4GiB".to_owned())
+}
+
+/// `FROM..TO`, where either may be left out.
+pub fn cycles(text: &str) -> Result<Range<u64>, String> {
+    let bound = |text: &str, default| if text.is_empty() { Some(default) } else { text.parse().ok() };
+    let range = text.split_once("..").and_then(|(from, to)| Some(bound(from, 0)?..bound(to, u64::MAX)?));
+    range
+        .filter(|range| !range.is_empty())
+        .ok_or_else(|| "it must be FROM..TO with FROM the lower, as in 5000..5200".to_owned())
 }

@@ -6,6 +6,7 @@
 #[cfg(feature = "arrow")]
 pub mod arrow;
 mod cell;
+pub mod feed;
 mod format;
 mod location;
 mod options;
@@ -25,7 +26,7 @@ pub use replay::{Next, Place, Replay, Source};
 pub use row_parser::RowParser;
 pub use rows::Rows;
 pub use texts::{HeldTexts, Texts};
-pub use write::{Destination, OutputFile, Results, cells, discard_and_exit};
+pub use write::{CompressedFile, Destination, OutputFile, Results, cells, discard_and_exit};
 
 /// The longest row of a text file.
 pub const MAX_LINE_BYTES: usize = 4 << 20;

@@ -18,18 +18,21 @@ pub enum Location {
     Standard,
     /// `HOST:PORT`, which Weir connects to.
     Tcp(String),
+    /// `HOST:PORT`, at which Weir receives a binary feed.
+    Udp(String),
     /// A file, a named pipe or a device. For an input, also a glob.
     Path(PathBuf),
 }
 
 impl Location {
-    /// Reads `-`, `tcp://HOST:PORT` or a path.
+    /// Reads `-`, `tcp://HOST:PORT`, `udp://HOST:PORT` or a path.
     pub fn new(text: impl AsRef<OsStr>) -> Self {
         let text = text.as_ref();
-        match text.to_str().and_then(|text| text.strip_prefix("tcp://")) {
-            Some(address) => Self::Tcp(address.to_owned()),
-            None if text == "-" => Self::Standard,
-            None => Self::Path(text.into()),
+        match text.to_str().and_then(|text| text.split_once("://")) {
+            Some(("tcp", address)) => Self::Tcp(address.to_owned()),
+            Some(("udp", address)) => Self::Udp(address.to_owned()),
+            _ if text == "-" => Self::Standard,
+            _ => Self::Path(text.into()),
         }
     }
 
@@ -99,6 +102,7 @@ impl Location {
         match self {
             Self::Standard => standard.to_owned(),
             Self::Tcp(address) => format!("tcp://{address}"),
+            Self::Udp(address) => format!("udp://{address}"),
             Self::Path(path) => path.display().to_string(),
         }
     }

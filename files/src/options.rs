@@ -59,8 +59,10 @@ impl Options {
                 Error::Input(format!("option '{key}' of stream {} must be {expected}, not '{value}'", stream.name))
             };
             match (key.as_str(), value.to_ascii_lowercase().as_bytes()) {
+                ("format", b"binary") => {}
                 ("format", _) => {
-                    options.format = Some(Format::named(value).ok_or_else(|| refuse("csv, tsv, jsonl or parquet"))?);
+                    options.format =
+                        Some(Format::named(value).ok_or_else(|| refuse("csv, tsv, jsonl, parquet or binary"))?);
                 }
                 ("header", b"true" | b"false") => options.headless = value.eq_ignore_ascii_case("false"),
                 ("header", _) => return Err(refuse("true or false")),

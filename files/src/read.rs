@@ -22,7 +22,7 @@ use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 pub(crate) use input::{InputFile, Liveness};
-use weir_sql::{Completion, Stream, Word};
+use weir_sql::{Completion, MessageLayout, Stream, Word};
 
 use crate::cell::{Decoder, FileMark};
 use crate::format::Format;
@@ -93,6 +93,8 @@ pub(crate) struct Schema {
     /// That column is a DATE or a TIMESTAMP.
     pub has_calendar_time: bool,
     pub options: Options,
+    /// If it is binary.
+    pub layout: Option<MessageLayout>,
     pub texts: Texts,
 }
 
@@ -107,11 +109,17 @@ impl Schema {
             clock,
             has_calendar_time,
             options,
+            layout: MessageLayout::of(stream).map_err(|(_, problem)| Error::Input(problem))?,
             texts: texts.clone(),
         })
     }
 
-    pub fn format(&self, file: &InputFile) -> Format {
+    /// What a place in the file counts.
+    pub fn unit(&self, file: &InputFile) -> &'static str {
+        if self.layout.is_some() { crate::feed::unit(file) } else { self.format(file).unit() }
+    }
+
+    fn format(&self, file: &InputFile) -> Format {
         self.options.format.or(file.format).unwrap_or(Format::CSV)
     }
 

@@ -8,6 +8,8 @@ pub struct Rows {
     words: Vec<Word>,
     /// Each row's port, and where it ends in `words`.
     heads: Vec<(u32, u32)>,
+    /// The cycle in which a simulated feed decoder gave each of the first rows.
+    arrivals: Vec<u64>,
 }
 
 impl Rows {
@@ -20,6 +22,20 @@ impl Rows {
         self.heads.push((port as u32, self.words.len() as u32));
     }
 
+    /// Of the latest row.
+    #[inline]
+    pub(crate) fn set_arrival(&mut self, cycle: u64) {
+        if cycle > 0 {
+            self.arrivals.resize(self.heads.len() - 1, 0);
+            self.arrivals.push(cycle);
+        }
+    }
+
+    /// The cycle in which a simulated feed decoder gave the row, or else 0.
+    pub fn arrival(&self, index: usize) -> u64 {
+        self.arrivals.get(index).copied().unwrap_or(0)
+    }
+
     #[inline]
     pub(crate) fn is_full(&self) -> bool {
         self.heads.len() >= Self::FULL_ROWS || self.words.len() >= Self::FULL_WORDS
@@ -27,15 +43,19 @@ impl Rows {
 
     /// Takes the rows, and leaves room for as many.
     pub(crate) fn take(&mut self) -> Rows {
-        let room = Rows { words: Vec::with_capacity(self.words.len()), heads: Vec::with_capacity(self.heads.len()) };
-        std::mem::replace(self, room)
+        let (words, heads) = (Vec::with_capacity(self.words.len()), Vec::with_capacity(self.heads.len()));
+        std::mem::replace(self, Rows { words, heads, arrivals: vec![] })
     }
 
     /// Moves the rows from `at` on into a batch of their own.
     pub fn split_off(&mut self, at: usize) -> Rows {
         let start = self.start(at);
         let heads = self.heads.drain(at..).map(|(port, end)| (port, end - start as u32)).collect();
-        Rows { words: self.words.split_off(start), heads }
+        Rows {
+            words: self.words.split_off(start),
+            heads,
+            arrivals: self.arrivals.split_off(at.min(self.arrivals.len())),
+        }
     }
 
     pub fn len(&self) -> usize {

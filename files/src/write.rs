@@ -17,6 +17,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+pub use compress::CompressedFile;
 pub use file::{OutputFile, discard_and_exit};
 use output::{Ending, Output};
 pub use text::cells;

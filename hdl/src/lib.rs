@@ -4,6 +4,7 @@
 //! query lies on it, and `docs/writing-hardware.md` how modules are written.
 
 mod fabric;
+mod feed;
 mod float;
 mod grid;
 mod join;
@@ -22,7 +23,9 @@ mod top;
 pub mod vivado;
 
 pub use fabric::CreditFifo;
-pub use ports::{LitePort, LiteRequest};
+pub use feed::{FEED_TOP, feed_design};
+pub use memory::{MasterOutputs, SlaveOutputs, beat as memory_beat};
+pub use ports::{ControlPorts, InputBeat, LitePort, LiteRequest, OutputBeat};
 pub use probes::{PROBE_PORT, Probe, add_probes};
 pub use top::Top;
 use weir_bitstreams::{Block, Engine};

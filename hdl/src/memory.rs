@@ -9,7 +9,7 @@ mod queue;
 mod round_robin;
 mod tickets;
 
-pub use axi::MasterOutputs;
+pub use axi::{MasterOutputs, SlaveOutputs};
 pub use beat_port::{BeatPort, BeatRead, BeatWrite};
 pub use client::{FromMemory, LANE_BITS, LANES, ToMemory, beat};
 pub use port::{MOST_IN_FLIGHT, MemoryPort};

@@ -12,7 +12,7 @@ mod registers;
 
 pub use beat_decoder::InputBeat;
 pub use beat_encoder::OutputBeat;
-pub use config::WordBeat;
+pub use config::{ConfigPort, WordBeat};
 pub use control::ControlPorts;
 pub use input::Input;
 pub use lite::{LitePort, LiteRequest};

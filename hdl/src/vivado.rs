@@ -3,8 +3,14 @@
 use weir_rtl::Design;
 
 /// Each interface's prefix and bus. A longer prefix stands before one that it starts with.
-const INTERFACES: [(&str, &str); 5] =
-    [("s_axis_cfg", "axis"), ("s_axis", "axis"), ("m_axis", "axis"), ("s_axil", "aximm"), ("m_axi", "aximm")];
+const INTERFACES: [(&str, &str); 6] = [
+    ("s_axis_cfg", "axis"),
+    ("s_axis", "axis"),
+    ("m_axis", "axis"),
+    ("s_axil", "aximm"),
+    ("m_axi", "aximm"),
+    ("m_ring", "aximm"),
+];
 
 /// The design's Verilog, with the AXI interfaces, the clock and the reset of its top marked.
 pub fn verilog(design: &Design, top: &str) -> String {

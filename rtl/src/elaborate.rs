@@ -43,6 +43,8 @@ pub struct Design {
     /// Children come before their parents, so the top is last.
     pub(crate) definitions: Vec<Arc<Definition>>,
     netlist: Netlist,
+    /// The Verilog that stands inside the modules of these types.
+    pub(crate) bodies: Vec<(&'static str, String)>,
 }
 
 impl Design {
@@ -52,6 +54,12 @@ impl Design {
 
     pub fn into_netlist(self) -> Netlist {
         self.netlist
+    }
+
+    /// Gives an inner module that has only ports a body in Verilog. The netlist stays without it.
+    pub fn with_body(mut self, type_name: &'static str, verilog: String) -> Self {
+        self.bodies.push((type_name, verilog));
+        self
     }
 
     /// The [`Netlist::fingerprint`].
@@ -82,7 +90,7 @@ pub fn elaborate(top: &dyn Module) -> Result<Design, Error> {
     let mut library = Library::default();
     let top = library.define(top)?;
     let netlist = flatten::flatten(&top)?;
-    Ok(Design { definitions: library.definitions, netlist })
+    Ok(Design { bodies: Vec::new(), definitions: library.definitions, netlist })
 }
 
 #[derive(Default)]
@@ -149,7 +157,8 @@ impl Library {
             match field.view() {
                 _ if result.is_err() => {}
                 View::Signal(raw) => {
-                    key.sizes.push(u64::from(raw.width) << 2 | u64::from(raw.rare) << 1 | u64::from(raw.kept));
+                    let marks = [raw.asynchronous, raw.rare, raw.kept];
+                    key.sizes.push(marks.into_iter().fold(raw.width.into(), |key, mark| key << 1 | u64::from(mark)));
                     key.sizes.extend((raw.role == RoleKind::Fixed).then_some(raw.bits));
                 }
                 View::Number(number) => key.sizes.push(number),

@@ -192,7 +192,15 @@ numbers!(usize, u64, u32, u16, u8);
 impl Part for bool {
     fn view(&self) -> View<'_> {
         const fn constant(bits: u64) -> RawSignal {
-            RawSignal { role: RoleKind::Fixed, width: 1, kept: false, rare: false, variants: None, bits }
+            RawSignal {
+                role: RoleKind::Fixed,
+                width: 1,
+                kept: false,
+                rare: false,
+                asynchronous: false,
+                variants: None,
+                bits,
+            }
         }
         View::Signal(if *self { &const { constant(1) } } else { &const { constant(0) } })
     }

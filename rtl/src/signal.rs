@@ -105,6 +105,7 @@ pub struct RawSignal {
     pub width: u32,
     pub kept: bool,
     pub rare: bool,
+    pub asynchronous: bool,
     pub variants: Option<&'static Variants>,
     pub bits: u64,
 }
@@ -124,7 +125,7 @@ pub struct Signal<R, K: Kind> {
 
 impl<R: Role, K: Kind> Signal<R, K> {
     pub(crate) fn with(width: u32, zero: K::Value, variants: Option<&'static Variants>) -> Self {
-        let raw = RawSignal { role: R::KIND, width, kept: false, rare: false, variants, bits: 0 };
+        let raw = RawSignal { role: R::KIND, width, kept: false, rare: false, asynchronous: false, variants, bits: 0 };
         Self { next: zero, raw, resting: 0, assigned: 0, changed: false, role: PhantomData }
     }
 
@@ -151,6 +152,12 @@ impl<R: Role, K: Kind> Signal<R, K> {
     /// Marks a register that a simulator must keep up to date even when no output depends on it.
     pub fn kept(mut self) -> Self {
         self.raw.kept = true;
+        self
+    }
+
+    /// Marks a register of a synchroniser, which gets Vivado's `ASYNC_REG`.
+    pub fn asynchronous(mut self) -> Self {
+        self.raw.asynchronous = true;
         self
     }
 }

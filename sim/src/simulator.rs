@@ -1,6 +1,7 @@
 //! The compiled cycle-accurate simulator: an interpreter that hands over to native code while ports are held.
 
 use std::io::Write;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -36,7 +37,12 @@ pub struct Simulator {
     hold: Option<Hold>,
     /// While there is one, it has the state and the interpreter is idle.
     native: Option<NativeCircuit>,
+    /// While its cycles last.
     waveform: Option<Waveform>,
+    /// One whose cycles have yet to come.
+    later_waveform: Option<Waveform>,
+    traced: Range<u64>,
+    cycle: u64,
     warm_up: u64,
     build_time: Duration,
 }
@@ -70,6 +76,9 @@ impl Simulator {
             hold,
             native,
             waveform,
+            later_waveform: None,
+            traced: u64::MAX..u64::MAX,
+            cycle: 0,
             warm_up: WARM_UP_CYCLES,
             build_time,
         })
@@ -80,13 +89,30 @@ impl Simulator {
         self.warm_up = cycles;
     }
 
-    /// Writes a VCD of every cycle from now on, which the interpreter then runs.
+    /// Writes a VCD of these cycles, counted from power-up. The interpreter runs them.
     ///
     /// It has the signals of each module whose path `shown` accepts: `""` for the top, `"lanes_0.input"` further down.
-    pub fn trace(&mut self, file: impl Write + Send + 'static, shown: impl Fn(&str) -> bool) -> Result<()> {
-        self.interpret();
-        self.waveform = Some(Waveform::new(Box::new(file), &self.netlist, &self.interpreter.values, &shown)?);
+    pub fn trace(
+        &mut self,
+        file: impl Write + Send + 'static,
+        cycles: Range<u64>,
+        shown: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        self.later_waveform = Some(Waveform::new(Box::new(file), &self.netlist, &shown)?);
+        self.traced = cycles.start.max(self.cycle)..cycles.end;
         Ok(())
+    }
+
+    /// The traced cycles begin or end.
+    #[cold]
+    fn switch_waveform(&mut self) -> Result<()> {
+        self.flush()?;
+        self.waveform = None;
+        if self.traced.contains(&self.cycle) {
+            self.interpret();
+            self.waveform = self.later_waveform.take();
+        }
+        self.waveform.as_mut().map_or(Ok(()), |waveform| waveform.begin(self.cycle, &self.interpreter.values))
     }
 
     /// The size of the compiled code, while there is any.
@@ -190,6 +216,10 @@ impl Circuit for Simulator {
 
     #[inline]
     fn step(&mut self) -> Result<()> {
+        if self.cycle == self.traced.start || self.cycle == self.traced.end {
+            self.switch_waveform()?;
+        }
+        self.cycle += 1;
         if let Some(hold) = &mut self.hold {
             hold.cycles += 1;
         }
@@ -223,7 +253,7 @@ impl Circuit for Simulator {
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.waveform.as_mut().map_or(Ok(()), Waveform::flush)
+        self.waveform.iter_mut().chain(&mut self.later_waveform).try_for_each(Waveform::flush)
     }
 }
 

@@ -19,24 +19,27 @@ pub(crate) struct Waveform {
     last_code: IdCode,
     changed: Vec<NodeId>,
     half_cycles: u64,
+    has_edges: bool,
 }
 
 impl Waveform {
-    pub fn new(
-        file: Box<dyn Write + Send>,
-        netlist: &Netlist,
-        values: &[u64],
-        shown: &dyn Fn(&str) -> bool,
-    ) -> Result<Self> {
+    pub fn new(file: Box<dyn Write + Send>, netlist: &Netlist, shown: &dyn Fn(&str) -> bool) -> Result<Self> {
         let mut waveform = Self {
             writer: vcd::Writer::new(BufWriter::new(file)),
-            shown: vec![None; values.len()],
+            shown: vec![None; netlist.nodes.len()],
             last_code: CLOCK,
             changed: Vec::new(),
             half_cycles: 0,
+            has_edges: false,
         };
-        waveform.start(netlist, values, shown).map_err(failed)?;
+        waveform.write_header(netlist, shown).map_err(failed)?;
         Ok(waveform)
+    }
+
+    /// Writes the values before its first cycle, which has this number.
+    pub fn begin(&mut self, cycle: u64, values: &[u64]) -> Result<()> {
+        self.half_cycles = 2 * cycle;
+        self.write_values(values).map_err(failed)
     }
 
     /// Notes that a node has changed.
@@ -53,13 +56,16 @@ impl Waveform {
         self.writer.flush().map_err(failed)
     }
 
-    fn start(&mut self, netlist: &Netlist, values: &[u64], shown: &dyn Fn(&str) -> bool) -> io::Result<()> {
+    fn write_header(&mut self, netlist: &Netlist, shown: &dyn Fn(&str) -> bool) -> io::Result<()> {
         self.writer.timescale(1, TimescaleUnit::NS)?;
         self.writer.add_module(&netlist.scope.name)?;
         self.writer.var_def(vcd::VarType::Wire, 1, CLOCK, CLOCK_PORT, None)?;
         self.declare(netlist, &netlist.scope, "", shown)?;
-        self.writer.enddefinitions()?;
-        self.writer.timestamp(0)?;
+        self.writer.enddefinitions()
+    }
+
+    fn write_values(&mut self, values: &[u64]) -> io::Result<()> {
+        self.writer.timestamp(self.half_cycles * HALF_CYCLE_NS)?;
         self.writer.begin(SimulationCommand::Dumpvars)?;
         self.writer.change_scalar(CLOCK, false)?;
         self.write_changes(values)?;
@@ -93,7 +99,7 @@ impl Waveform {
     }
 
     fn write_edge(&mut self, values: &[u64]) -> io::Result<()> {
-        if self.half_cycles > 0 {
+        if std::mem::replace(&mut self.has_edges, true) {
             self.writer.timestamp(self.half_cycles * HALF_CYCLE_NS)?;
             self.writer.change_scalar(CLOCK, self.half_cycles % 2 == 1)?;
         }

@@ -14,6 +14,7 @@
 #[cfg(test)]
 extern crate self as weir_sql;
 
+mod binary;
 mod bind;
 mod c;
 mod column;
@@ -54,6 +55,7 @@ mod wide;
 mod word;
 mod zone;
 
+pub use binary::{FeedOptions, Field, Framing, MessageLayout};
 pub use column::Column;
 pub use column_use::ColumnUse;
 pub use compile::{Loader, compile, compile_added, compile_stored, compile_with, keep_for_subscribers, share_link};

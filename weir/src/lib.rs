@@ -42,6 +42,7 @@
 //! |---|---|
 //! | [`run`] | Runs a workload over files, and counts what it does |
 //! | [`transport`] | Moves beats to and from an engine, simulated or on a board |
+//! | [`feed`] | Configures and simulates the decoder of binary feeds |
 //! | [`explain`] | Shows where a query's operations sit |
 //! | [`verify`] | Compares the hardware with the reference evaluator |
 //! | [`fit`] | Finds the smallest engine for some queries |
@@ -52,6 +53,7 @@
 pub mod deploy;
 mod error;
 pub mod explain;
+pub mod feed;
 pub mod fit;
 pub mod freeze;
 mod query;

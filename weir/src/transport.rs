@@ -20,6 +20,7 @@ pub use monitor::{Figures, OperatorFigures};
 pub use simulated::Simulated;
 pub(crate) use simulated::is_row_link;
 pub use simulation::{Simulation, Simulator};
+pub(crate) use stalls::Staller;
 pub use stalls::Stalls;
 use weir_query_mapper::Mapping;
 
@@ -33,6 +34,11 @@ pub trait Transport {
 
     /// Sends the beats that `next` writes, until it returns false.
     fn send(&mut self, next: &mut dyn FnMut(&mut Beat) -> bool, receiver: &mut Receiver) -> Result<()>;
+
+    /// Lets a simulation idle until this cycle of its input, in which a feed decoder gives the next row.
+    fn wait_until(&mut self, _cycle: u64, _receiver: &mut Receiver) -> Result<()> {
+        Ok(())
+    }
 
     /// Sends a flush beat, and takes results up to the engine's answer to it, or up to an error.
     fn flush(&mut self, receiver: &mut Receiver) -> Result<()>;

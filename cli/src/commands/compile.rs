@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum, ValueHint};
+use weir::Usage;
 use weir_files::Location;
 
 use crate::compilation::Compilation;
@@ -35,6 +36,9 @@ pub struct Compile {
     /// What the file holds
     #[arg(long, value_enum, default_value_t = Format::Weir)]
     format: Format,
+    /// Write the words of the feed decoder in front of the engine, and not the engine's; needs --format
+    #[arg(long)]
+    feed: bool,
     #[command(flatten)]
     late: LateFlag,
     /// Compile a .weir file for --engine, or for standard, and not for its own engine
@@ -56,6 +60,9 @@ enum Format {
 
 impl Compile {
     pub fn execute(self) -> Result<()> {
+        if self.feed && matches!(self.format, Format::Weir) {
+            bail!(Usage("--feed needs --format hex, coe or c".to_owned()));
+        }
         let engine = if self.retarget { self.engine.or_standard() } else { self.engine };
         let compilation = Compilation::new(&self.query, &[], &engine, &self.late)?;
         let (Compilation { query, engine, workload, .. }, location) = (&compilation, Location::new(&self.output));
@@ -68,12 +75,13 @@ impl Compile {
         routing::refuse_clashes(workload, &[], [&location].into_iter())?;
         let mut mapping = compilation.map()?;
         mapping.set_memory(self.memory, &workload.plans).map_err(|error| compilation.advise(error.into()))?;
-        let words = mapping.image().load(engine);
+        let words = if self.feed { weir::feed::words(workload, &mapping)? } else { mapping.image().load(engine) };
         let (count, fingerprint) = (words.len(), engine.fingerprint());
         let listed = |lead: &str, between: &str| {
             words.iter().map(|word| format!("{lead}{word:016x}")).collect::<Vec<_>>().join(between)
         };
-        let about = format!("{count} configuration words for the Weir engine {fingerprint:011x}");
+        let decoder = if self.feed { "feed decoder of the " } else { "" };
+        let about = format!("{count} configuration words for the {decoder}Weir engine {fingerprint:011x}");
         let bytes = match self.format {
             Format::Weir => query.to_weir_file(&workload.plans[0], &mapping, &self.output.with_file_name("")),
             Format::Hex => format!("{}\n", listed("", "\n")).into_bytes(),

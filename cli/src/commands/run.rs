@@ -1,7 +1,7 @@
 //! `weir run`.
 
 use std::io::{IsTerminal, Write};
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -11,6 +11,7 @@ use serde::Serialize;
 use weir::run::Statistics;
 use weir::transport::{Device, Simulation, Simulator, Stalls, Transport};
 use weir::{Usage, Workload};
+use weir_files::feed::{self, Figures};
 use weir_files::{Destination, Location, OutputFile, Replay, Results, Source};
 use weir_query_mapper::Mapping;
 use weir_sql::{Output, Plan, Stream};
@@ -30,7 +31,8 @@ Examples:
   weir run large.sql --input trades=trades.csv --set large=900@40000
 
 A PATH is a CSV, TSV, JSON Lines or Parquet file (text may end in .gz), a named pipe,
-tcp://HOST:PORT, or - for standard input or output. An input may be a glob.";
+tcp://HOST:PORT, or - for standard input or output. An input may be a glob. That of a binary
+stream is a file of messages, a pcap or pcapng capture, or udp://HOST:PORT.";
 
 /// Run a query over files or live feeds
 #[derive(Args)]
@@ -56,7 +58,7 @@ pub struct Run {
     /// What runs the query
     #[arg(long, value_enum, default_value_t = BackendName::Sim)]
     backend: BackendName,
-    /// Run on a board, through this device
+    /// Run on a board, through its serial port, its UIO device or udp://HOST:PORT
     #[arg(long, conflicts_with_all = ["backend", "vcd", "stall", "memory", "memory_latency"])]
     device: Option<PathBuf>,
     /// Also state the rate that the cycles would give at this clock
@@ -65,9 +67,15 @@ pub struct Run {
     #[command(flatten)]
     late: LateFlag,
 
-    /// Write the simulation's waveform
+    /// Write the simulation's waveform, compressed if FILE ends in .gz or .zst
     #[arg(long, value_name = "FILE", help_heading = "Simulation")]
     vcd: Option<PathBuf>,
+    /// Write only these cycles, counted from power-up, such as 5000..5200
+    #[arg(long, value_name = "FROM..TO", requires = "vcd", value_parser = flags::cycles, help_heading = "Simulation")]
+    vcd_cycles: Option<Range<u64>>,
+    /// Write only the engine's ports and these modules, such as lanes_0,output_port
+    #[arg(long, value_name = "PATHS", requires = "vcd", value_delimiter = ',', help_heading = "Simulation")]
+    vcd_modules: Vec<String>,
     /// Idle the source and block the sink, each in this random share of the cycles
     #[arg(long, value_name = "P", default_value_t = 0.0, value_parser = flags::share, help_heading = "Simulation")]
     stall: f64,
@@ -94,6 +102,16 @@ struct Report<'a> {
     rows_out: u64,
     #[serde(flatten)]
     hardware: Option<HardwareReport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    feeds: Vec<FeedReport<'a>>,
+}
+
+#[derive(Serialize)]
+struct FeedReport<'a> {
+    /// The first of those that share it.
+    stream: &'a str,
+    #[serde(flatten)]
+    figures: Figures,
 }
 
 #[derive(Serialize)]
@@ -131,16 +149,22 @@ impl Run {
         })
     }
 
+    fn stalls(&self) -> Stalls {
+        Stalls { share: self.stall, seed: self.seed }
+    }
+
     fn transport(&self, simulator: Simulator, mapping: &Mapping) -> Result<Box<dyn Transport>> {
         if let Some(path) = &self.device {
             return Ok(Box::new(Device::open(path, mapping.engine())?));
         }
         let simulation = Simulation {
             simulator,
-            stalls: Stalls { share: self.stall, seed: self.seed },
+            stalls: self.stalls(),
             memory: self.memory.memory(),
             has_probes: self.stats.is_some(),
             waveform: self.vcd.as_deref(),
+            traced_cycles: self.vcd_cycles.as_ref(),
+            traced_modules: &self.vcd_modules,
             // A query that is added later may use any block.
             traced_blocks: self.add.is_empty().then(|| mapping.chain()),
             on_build: Some(&announce_build),
@@ -167,13 +191,20 @@ impl Run {
                 weir::run::Run::load(workload, mapping, transport.as_mut())?
             }
         };
-        let mut replay = Replay::start(from, &workload.texts, self.inputs.sort)?;
+        let decoders = match self.backend.simulator().filter(|_| self.device.is_none()) {
+            Some(simulator) => weir::feed::simulated(&compilation.engine, simulator, self.stalls()),
+            None => feed::in_software(),
+        };
+        let mut replay = Replay::start_with(from, &workload.texts, self.inputs.sort, &decoders)?;
         replay.on_early_warning(|warning| warn([warning]));
         let is_live = replay.is_live();
         let stats_file = self.stats.as_ref().map(|path| OutputFile::create(&Location::new(path))).transpose()?;
         let mut results = Results::create(to, &workload.texts, is_live)?;
         if is_live {
             warn(late_results(workload));
+        }
+        // A device must be given its own streams back.
+        if is_live || self.device.is_some() {
             results.stop_on(signals::defer());
         }
 
@@ -186,8 +217,11 @@ impl Run {
         let (statistics, rows_out) = (run.statistics(), results.counts().iter().sum());
         let ending = match outcome {
             Ok(ControlFlow::Continue(())) => {
+                let of_feed =
+                    |(stream, figures): (usize, _)| FeedReport { stream: &workload.streams()[stream].name, figures };
+                let feeds = replay.feeds().into_iter().map(of_feed).collect();
                 let (partial_files, report) =
-                    (results.partial_files(), Report { statistics: &statistics, rows_out, hardware });
+                    (results.partial_files(), Report { statistics: &statistics, rows_out, hardware, feeds });
                 commit(results, stats_file, &report).inspect_err(|_| report_kept(Ok(partial_files)))
             }
             stopped => {

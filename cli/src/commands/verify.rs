@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
-use weir::Usage;
 use weir::transport::{Simulation, Stalls};
 use weir::verify::{Agreement, Ending, Sample, Verifier};
+use weir::{Usage, feed};
 use weir_files::Replay;
 
 use crate::compilation::Compilation;
@@ -75,7 +75,8 @@ impl Verify {
 
         let mut rows_out = 0;
         if let Some(sources) = sources {
-            let mut replay = Replay::start(&sources, &workload.texts, self.inputs.sort)?;
+            let decoders = feed::compared(feed::simulated(&compilation.engine, simulator, stalls));
+            let mut replay = Replay::start_with(&sources, &workload.texts, self.inputs.sort, &decoders)?;
             replay.on_early_warning(|warning| warn([warning]));
             let (verifier, bar) =
                 (Verifier::load(workload, mapping, &mut transport)?, Bar::new(replay.is_live(), true));

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::os::fd::AsFd;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use super::buffer::Buffer;
 use super::decompress::{decompress, only_file_in_zip, unzip};
@@ -26,22 +26,25 @@ pub(crate) enum Liveness {
 /// An input that has been found, and perhaps not yet opened.
 #[derive(Clone)]
 pub(crate) struct InputFile {
-    location: Location,
+    pub location: Location,
     pub name: String,
     pub liveness: Liveness,
     pub size: u64,
     /// What its name says, or the name of the file inside a zip.
     pub format: Option<Format>,
     compression: Option<Compression>,
+    /// Set once a feed's file has turned out to hold messages, and not packets.
+    pub has_messages: OnceLock<()>,
 }
 
 impl InputFile {
     pub fn new(location: Location) -> Result<Self, Error> {
         let (format, compression) = (location.path().and_then(Format::of), location.path().and_then(Compression::of));
-        let name = location.input_name();
-        let mut input = Self { location, name, liveness: Liveness::Connection, size: 0, format, compression };
+        let (name, has_messages) = (location.input_name(), OnceLock::new());
+        let mut input =
+            Self { location, name, liveness: Liveness::Connection, size: 0, format, compression, has_messages };
         let metadata = match &input.location {
-            Location::Tcp(_) => return Ok(input),
+            Location::Tcp(_) | Location::Udp(_) => return Ok(input),
             Location::Standard => input.open_file().and_then(|file| file.metadata()),
             Location::Path(path) => path.metadata(),
         };
@@ -64,14 +67,19 @@ impl InputFile {
 
     /// Opens it as text, and never waits. `progress` counts the bytes read, before they are decompressed.
     pub fn open(&self, progress: &Arc<AtomicU64>) -> Result<Buffer, Error> {
+        let bytes = self.open_bytes(progress, self.liveness != Liveness::Stored)?;
+        Ok(Buffer::new(self.name.clone(), self.liveness, Utf8Reader::new(bytes)))
+    }
+
+    /// Likewise as bytes. If it `times_out`, a read that would wait long fails with `WouldBlock`.
+    pub fn open_bytes(&self, progress: &Arc<AtomicU64>, times_out: bool) -> Result<Box<dyn Read + Send>, Error> {
         let progress = Arc::clone(progress);
-        let bytes: Box<dyn Read + Send> = if self.is_plain_file() {
+        Ok(if self.is_plain_file() {
             Box::new(Counted { inner: self.open_file().map_err(|error| self.cannot_open(error))?, progress })
         } else {
             let input = self.clone();
-            Box::new(Prefetch::start(self.liveness != Liveness::Stored, move |sink| input.copy_to(sink, progress)))
-        };
-        Ok(Buffer::new(self.name.clone(), self.liveness, Utf8Reader::new(bytes)))
+            Box::new(Prefetch::start(times_out, move |sink| input.copy_to(sink, progress)))
+        })
     }
 
     /// Opens it for a format with an index at its end. What cannot seek is first copied to a temporary file.
@@ -99,11 +107,12 @@ impl InputFile {
         Ok(match &self.location {
             Location::Standard => io::stdin().as_fd().try_clone_to_owned()?.into(),
             Location::Tcp(address) => std::os::fd::OwnedFd::from(connect(address)?).into(),
+            Location::Udp(_) => return Err(io::Error::other("only a stream with 'format' = 'binary' can read UDP")),
             Location::Path(path) => File::open(path)?,
         })
     }
 
-    fn cannot_open(&self, error: io::Error) -> Error {
+    pub fn cannot_open(&self, error: io::Error) -> Error {
         Error::Input(format!("cannot open {}: {error}", self.name))
     }
 }

@@ -17,6 +17,7 @@ pub(super) struct Prefetch {
     chunks: Receiver<Chunk>,
     chunk: Cursor<Vec<u8>>,
     timeout: Duration,
+    has_ended: bool,
 }
 
 impl Prefetch {
@@ -24,18 +25,20 @@ impl Prefetch {
     pub fn start(is_live: bool, copy: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static) -> Self {
         let (sender, chunks) = sync_channel(READ_AHEAD);
         std::thread::spawn(move || sender.send(copy(&mut ChunkWriter(&sender)).map(|()| vec![])).ok());
-        Self { chunks, chunk: Cursor::default(), timeout: if is_live { LIVE_TIMEOUT } else { Duration::MAX } }
+        let timeout = if is_live { LIVE_TIMEOUT } else { Duration::MAX };
+        Self { chunks, chunk: Cursor::default(), timeout, has_ended: false }
     }
 }
 
 impl Read for Prefetch {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.chunk.position() == self.chunk.get_ref().len() as u64 {
+        if !self.has_ended && self.chunk.position() == self.chunk.get_ref().len() as u64 {
             self.chunk = Cursor::new(match self.chunks.recv_timeout(self.timeout) {
                 Ok(chunk) => chunk?,
                 Err(RecvTimeoutError::Timeout) => return Err(ErrorKind::WouldBlock.into()),
                 Err(RecvTimeoutError::Disconnected) => return Err(io::Error::other("its thread has stopped")),
             });
+            self.has_ended = self.chunk.get_ref().is_empty();
         }
         self.chunk.read(buffer)
     }

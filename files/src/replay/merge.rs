@@ -4,32 +4,32 @@ use std::sync::mpsc::SyncSender;
 use std::time::{Duration, Instant};
 
 use super::Next;
-use super::feed::Feed;
+use super::input::Input;
 use super::log::SharedLog;
 use super::places::Origin;
 use crate::read::ReadStatus;
 use crate::{Error, Rows};
 
-/// Trying a silent feed takes a moment, so one that is overdue is left alone for so long.
+/// Trying a silent input takes a moment, so one that is overdue is left alone for so long.
 const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(super) struct Merge {
-    feeds: Vec<Feed>,
+    inputs: Vec<Input>,
     sender: SyncSender<Result<Next, Error>>,
     log: SharedLog,
     rows: Rows,
     origins: Vec<(usize, Origin)>,
     /// Nobody is listening any more.
     is_abandoned: bool,
-    /// For each feed: the latest time that it has given, and when it was last tried while it was overdue.
+    /// For each input: the latest time that it has given, and when it was last tried while it was overdue.
     latest: Vec<(Option<i128>, Instant)>,
 }
 
 impl Merge {
-    pub fn run(feeds: Vec<Feed>, sort: bool, sender: SyncSender<Result<Next, Error>>, log: SharedLog) {
+    pub fn run(inputs: Vec<Input>, sort: bool, sender: SyncSender<Result<Next, Error>>, log: SharedLog) {
         let mut merge = Self {
-            latest: vec![(None, Instant::now()); feeds.len()],
-            feeds,
+            latest: vec![(None, Instant::now()); inputs.len()],
+            inputs,
             sender,
             log,
             rows: Rows::default(),
@@ -38,25 +38,25 @@ impl Merge {
         };
         let outcome = merge.merge(sort);
         merge.hand_over();
-        merge.feeds.iter_mut().for_each(Feed::report);
+        merge.inputs.iter_mut().for_each(Input::report);
         merge.sender.send(outcome.map(|()| Next::End)).ok();
     }
 
     fn merge(&mut self, sort: bool) -> Result<(), Error> {
-        self.feeds.iter_mut().try_for_each(Feed::open)?;
+        self.inputs.iter_mut().try_for_each(Input::open)?;
         if sort {
-            self.feeds.iter_mut().try_for_each(Feed::sort)?;
+            self.inputs.iter_mut().try_for_each(Input::sort)?;
         }
-        for table in 0..self.feeds.len() {
-            let mut group = Vec::from_iter(self.feeds[table].is_lookup_table().then_some(table));
+        for table in 0..self.inputs.len() {
+            let mut group = Vec::from_iter(self.inputs[table].is_lookup_table().then_some(table));
             while !group.is_empty() && !self.is_abandoned {
                 self.take_turn(&mut group, true)?;
             }
         }
         // Groups take turns. The streams with a time column are one group, and each other stream is its own.
         let mut groups: Vec<Vec<usize>> = vec![];
-        for (index, feed) in self.feeds.iter().enumerate().filter(|(_, feed)| !feed.is_lookup_table()) {
-            match groups.iter_mut().find(|group| feed.is_timed() && self.feeds[group[0]].is_timed()) {
+        for (index, input) in self.inputs.iter().enumerate().filter(|(_, input)| !input.is_lookup_table()) {
+            match groups.iter_mut().find(|group| input.is_timed() && self.inputs[group[0]].is_timed()) {
                 Some(group) => group.push(index),
                 None => groups.push(vec![index]),
             }
@@ -80,12 +80,12 @@ impl Merge {
     fn take_turn(&mut self, group: &mut Vec<usize>, waits: bool) -> Result<bool, Error> {
         let mut at = 0;
         while let Some(&index) = group.get(at) {
-            let is_overdue = !waits && self.feeds[index].overdue().is_some();
+            let is_overdue = !waits && self.inputs[index].overdue().is_some();
             if is_overdue && self.latest[index].1.elapsed() < RETRY_INTERVAL {
                 at += 1;
                 continue;
             }
-            match self.feeds[index].fill()? {
+            match self.inputs[index].fill()? {
                 ReadStatus::Ready => at += 1,
                 ReadStatus::Idle if self.is_abandoned => return Ok(false),
                 ReadStatus::Idle => {
@@ -95,28 +95,29 @@ impl Merge {
                 ReadStatus::End => drop(group.remove(at)),
             }
         }
-        let ready = group.iter().filter(|&&index| self.feeds[index].has_row());
-        let Some(&index) = ready.min_by_key(|&&index| self.feeds[index].time()) else { return Ok(false) };
-        let feed = &mut self.feeds[index];
-        self.rows.push(feed.number, &feed.row);
-        self.origins.push((feed.number, feed.origin));
-        self.latest[index].0 = self.latest[index].0.max(feed.time());
-        feed.take();
+        let ready = group.iter().filter(|&&index| self.inputs[index].has_row());
+        let Some(&index) = ready.min_by_key(|&&index| self.inputs[index].time()) else { return Ok(false) };
+        let input = &mut self.inputs[index];
+        self.rows.push(input.number(), &input.row);
+        self.rows.set_arrival(input.arrival);
+        self.origins.push((input.number(), input.origin));
+        self.latest[index].0 = self.latest[index].0.max(input.time());
+        input.take();
         if self.rows.is_full() {
             self.hand_over();
         }
         Ok(true)
     }
 
-    /// Only while all feeds are overdue, since one that has rows moves the time of those that share its clock.
+    /// Only while all inputs are overdue, since one that has rows moves the time of those that share its clock.
     fn move_time_on(&mut self) {
         self.hand_over();
-        for (feed, (latest, _)) in self.feeds.iter().zip(&self.latest) {
-            if let Some(time) = latest.and_then(|latest| feed.idle_time(latest)) {
-                self.is_abandoned |= self.sender.send(Ok(Next::Tick { stream: feed.number, time })).is_err();
+        for (input, (latest, _)) in self.inputs.iter().zip(&self.latest) {
+            for (stream, time) in latest.iter().flat_map(|&latest| input.idle_times(latest)) {
+                self.is_abandoned |= self.sender.send(Ok(Next::Tick { stream, time })).is_err();
             }
         }
-        if self.feeds.iter().any(|feed| feed.overdue().is_some()) {
+        if self.inputs.iter().any(|input| input.overdue().is_some()) {
             std::thread::sleep(RETRY_INTERVAL / 4);
         }
     }
@@ -125,12 +126,12 @@ impl Merge {
     fn idle(&mut self, silent: usize) -> Result<(), Error> {
         self.hand_over();
         self.is_abandoned |= self.log.lock().is_abandoned;
-        if !self.feeds[silent].has_started() {
-            for feed in self.feeds.iter_mut().skip(silent + 1) {
-                feed.fill()?;
+        if !self.inputs[silent].has_started() {
+            for input in self.inputs.iter_mut().skip(silent + 1) {
+                input.fill()?;
             }
         }
-        self.feeds.iter_mut().for_each(Feed::report);
+        self.inputs.iter_mut().for_each(Input::report);
         Ok(())
     }
 

@@ -7,7 +7,7 @@ const MAX_RUNS: usize = 1 << 20;
 
 /// Where a row is among its stream's files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Origin {
+pub(crate) struct Origin {
     pub file: u32,
     pub line: u64,
 }

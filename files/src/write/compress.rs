@@ -1,6 +1,8 @@
-//! Compresses an output's bytes, in memory.
+//! Compresses an output's bytes.
 
+use std::fs::File;
 use std::io::{self, Write};
+use std::path::Path;
 
 use flate2::write::GzEncoder;
 
@@ -54,5 +56,44 @@ impl Compressor {
             Self::Gzip(encoder) => encoder.get_mut(),
             Self::Zstandard(encoder) => encoder.get_mut(),
         }
+    }
+}
+
+/// A file that is compressed if its name ends so, and is complete once it is dropped.
+pub struct CompressedFile {
+    file: File,
+    compressor: Option<Compressor>,
+}
+
+impl CompressedFile {
+    pub fn create(path: &Path) -> io::Result<Self> {
+        let compressor = Compression::of(path).map(Compressor::new).transpose()?;
+        Ok(Self { file: File::create(path)?, compressor })
+    }
+
+    fn store(&mut self, step: impl FnOnce(&mut Compressor) -> io::Result<()>) -> io::Result<()> {
+        let Some(compressor) = &mut self.compressor else { return Ok(()) };
+        step(compressor)?;
+        self.file.write_all(&std::mem::take(compressor.bytes()))
+    }
+}
+
+impl Write for CompressedFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.compressor.is_none() {
+            return self.file.write(bytes);
+        }
+        self.store(|compressor| compressor.write(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.store(Compressor::flush)
+    }
+}
+
+impl Drop for CompressedFile {
+    fn drop(&mut self) {
+        // A flush has reported any failure of all but the last few bytes.
+        self.store(Compressor::finish).ok();
     }
 }

@@ -63,6 +63,7 @@ impl OutputFile {
         let sink = match location {
             Location::Standard => io::stdout().as_fd().try_clone_to_owned().map(|fd| Sink::Direct(fd.into())),
             Location::Tcp(address) => Connection::open(address).map(Sink::Connection),
+            Location::Udp(_) => Err(io::Error::other("UDP could lose results; use tcp://")),
             Location::Path(path) => open_path(path, is_live),
         };
         Ok(Self { sink: sink.map_err(|error| failure(&name, error))?, name, is_closed: false })

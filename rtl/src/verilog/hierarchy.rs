@@ -26,12 +26,13 @@ impl Design {
             let mut writer = Writer::new(definition);
             let ports = writer.separate_ports();
             let signals = writer.slots.clone();
-            let module_name =
-                known.entry((definition.type_name, ports, writer.finish(&written))).or_insert_with_key(|key| {
-                    let module_name = names.claim(&format!("{name}_{}", definition.type_name));
-                    text += &module(&doc_comment(definition.contract, ""), &module_name, &key.1, &key.2);
-                    module_name
-                });
+            let given = self.bodies.iter().find(|(type_name, _)| *type_name == definition.type_name);
+            let body = given.map_or_else(|| writer.finish(&written), |(_, body)| body.clone());
+            let module_name = known.entry((definition.type_name, ports, body)).or_insert_with_key(|key| {
+                let module_name = names.claim(&format!("{name}_{}", definition.type_name));
+                text += &module(&doc_comment(definition.contract, ""), &module_name, &key.1, &key.2);
+                module_name
+            });
             written.push(Written { name: module_name.clone(), signals });
         }
         let mut writer = Writer::new(top);
@@ -128,7 +129,8 @@ impl<'a> Writer<'a> {
             let (signal, own) = (layout.signal(slot), slot < layout.signals.len());
             match (signal.raw.role, *driver) {
                 (RoleKind::Reg | RoleKind::Control, Some(node)) => {
-                    self.body.suggest(node, signal.name.to_string(), self.comment(slot))
+                    let attribute = if signal.raw.asynchronous { "    (* ASYNC_REG = \"TRUE\" *)\n" } else { "" };
+                    self.body.suggest(node, signal.name.to_string(), self.comment(slot) + attribute)
                 }
                 (RoleKind::In, _) if !own && self.slots[slot].is_some() => {}
                 (RoleKind::In | RoleKind::Out | RoleKind::Local, Some(node)) => {

@@ -26,7 +26,7 @@ fn every_signal_is_exact_even_while_ports_are_held() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let mut run = Lockstep::new(Simulator::new(netlist.clone()).unwrap(), &netlist, 3);
     run.configure();
-    run.circuit.trace(file.reopen().unwrap(), |path| path != "outer").unwrap();
+    run.circuit.trace(file.reopen().unwrap(), 0..u64::MAX, |path| path != "outer").unwrap();
     run.circuit.hold(&HELD).unwrap();
     let after_edge = |_| {
         run.run(1);
@@ -42,7 +42,7 @@ fn every_signal_is_exact_even_while_ports_are_held() {
     let code = |signal: &Signal| header.find_var(&["top", "outer", "inner", &signal.name]).unwrap().code;
     let codes: Vec<_> = signals.iter().map(code).collect();
     let (mut values, mut seen) = (HashMap::new(), Vec::new());
-    for command in parser.map(Result::unwrap).chain([Command::Timestamp(1000)]) {
+    for command in parser.map(Result::unwrap).chain([Command::Timestamp(u64::MAX)]) {
         match command {
             Command::ChangeScalar(code, bit) => drop(values.insert(code, u64::from(bit == Value::V1))),
             Command::ChangeVector(code, bits) => {

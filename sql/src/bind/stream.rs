@@ -10,7 +10,7 @@ use super::{Binder, Result, connector};
 use crate::facts::Facts;
 use crate::hint::Hint;
 use crate::syntax::ast::{self, Arithmetic, Kind as Syntax, Name};
-use crate::{Column, Expr, Op, Operator, Program, Rounding, Span, Stream, Type, limits};
+use crate::{Column, Expr, MessageLayout, Op, Operator, Program, Rounding, Span, Stream, Type, binary, limits};
 
 pub const OPTIONS: [&str; 12] = [
     "path",
@@ -77,6 +77,10 @@ impl Binder<'_> {
             used: Vec::new(),
             span: name.span,
         };
+        MessageLayout::of(&stream).map_err(|(key, problem)| {
+            let option = declaration.options.iter().find(|(own, _)| own.is(key));
+            self.error(option.map_or(name.span, |(_, value)| value.span), problem)
+        })?;
         self.add_stream(stream, settled)
     }
 
@@ -187,10 +191,11 @@ impl Binder<'_> {
     fn options(&self, declaration: &ast::Stream) -> Result<BTreeMap<String, String>> {
         let options = connector::translate(&declaration.options);
         self.distinct("an option", options.iter().map(|(key, _)| key))?;
-        let option = |(key, value): &(Name, Name)| match OPTIONS.into_iter().find(|known| key.is(known)) {
+        let known = || OPTIONS.into_iter().chain(binary::OPTIONS);
+        let option = |(key, value): &(Name, Name)| match known().find(|known| key.is(known)) {
             Some("time-zone") => self.zone(value).map(|_| ("time-zone".to_owned(), value.text.clone())),
             Some(known) => Ok((known.to_owned(), value.text.clone())),
-            None => Err(self.unknown("option", key, OPTIONS)),
+            None => Err(self.unknown("option", key, known())),
         };
         options.iter().map(option).collect()
     }

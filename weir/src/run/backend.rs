@@ -23,6 +23,11 @@ pub trait Backend {
     fn finish(&mut self, sink: &mut Sink) -> Result<(), Stop>;
     fn statistics(&self) -> Statistics;
 
+    /// See [`Transport::wait_until`](crate::transport::Transport::wait_until).
+    fn wait_until(&mut self, _cycle: u64, _sink: &mut Sink) -> Result<(), Stop> {
+        Ok(())
+    }
+
     /// The results so far have been decoded, or hold their own long texts.
     fn release(&mut self) {}
 

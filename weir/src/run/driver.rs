@@ -4,7 +4,7 @@ use std::ops::DerefMut;
 use std::time::{Duration, Instant};
 
 use weir_bitstreams::Link;
-use weir_query_mapper::Mapping;
+use weir_query_mapper::{InputLayout, Mapping};
 use weir_sql::Operator;
 
 use super::{Backend, Decoder, HardwareStatistics, InputRow, OperatorStatistics, Reason, Sink, Statistics, Stop};
@@ -16,6 +16,8 @@ pub struct Driver<T> {
     pub workload: Workload,
     pub transport: T,
     mapping: Mapping,
+    /// No change alters them.
+    input_layouts: Vec<Option<InputLayout>>,
     decoder: Decoder,
     config_words: usize,
     load_time: Duration,
@@ -37,7 +39,17 @@ impl<T: DerefMut<Target: Transport>> Driver<T> {
         let load_time = started.elapsed();
         transport.watch(&mapping);
         let (decoder, units_used) = (Decoder::new(&mapping), mapping.units_used());
-        Ok(Driver { workload, transport, mapping, decoder, config_words: words.len(), load_time, units_used, rows: 0 })
+        Ok(Driver {
+            workload,
+            transport,
+            input_layouts: mapping.input_layouts(),
+            mapping,
+            decoder,
+            config_words: words.len(),
+            load_time,
+            units_used,
+            rows: 0,
+        })
     }
 
     /// Those sent so far.
@@ -70,7 +82,7 @@ impl<T: DerefMut<Target: Transport>> Backend for Driver<T> {
 
     fn push(&mut self, rows: &[InputRow], sink: &mut Sink) -> Result<(), Stop> {
         let mut rows = rows.iter().copied();
-        let (link, input_layouts, mut refused) = (Link::new(self.mapping.engine()), self.mapping.input_layouts(), None);
+        let (link, input_layouts, mut refused) = (Link::new(self.mapping.engine()), &self.input_layouts, None);
         // The row that is being sent, and its next beat.
         let mut begun = None;
         let mut next = |beat: &mut Beat| {
@@ -87,8 +99,8 @@ impl<T: DerefMut<Target: Transport>> Backend for Driver<T> {
     }
 
     fn tick(&mut self, stream: usize, time: i64, sink: &mut Sink) -> Result<(), Stop> {
-        let layout = self.mapping.input_layouts().swap_remove(stream);
-        let mut tick = layout.and_then(|layout| Beat::tick(Link::new(self.mapping.engine()), &layout, time));
+        let layout = self.input_layouts[stream].as_ref();
+        let mut tick = layout.and_then(|layout| Beat::tick(Link::new(self.mapping.engine()), layout, time));
         self.transport.send(&mut |beat| tick.take().map(|tick| *beat = tick).is_some(), &mut |beat| {
             self.decoder.take(beat, sink)
         })?;
@@ -105,6 +117,11 @@ impl<T: DerefMut<Target: Transport>> Backend for Driver<T> {
         self.decoder.route(&changed);
         self.mapping = changed;
         Ok(())
+    }
+
+    fn wait_until(&mut self, cycle: u64, sink: &mut Sink) -> Result<(), Stop> {
+        self.transport.wait_until(cycle, &mut |beat| self.decoder.take(beat, sink))?;
+        self.check()
     }
 
     fn flush(&mut self, sink: &mut Sink) -> Result<(), Stop> {

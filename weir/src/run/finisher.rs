@@ -174,6 +174,10 @@ impl<B: Backend> Backend for Finished<B> {
         self.finisher.during(sink, |sink| self.backend.change(change, sink)).map(|()| self.finisher.change(change))
     }
 
+    fn wait_until(&mut self, cycle: u64, sink: &mut Sink) -> Result<(), Stop> {
+        self.finisher.during(sink, |sink| self.backend.wait_until(cycle, sink))
+    }
+
     fn flush(&mut self, sink: &mut Sink) -> Result<(), Stop> {
         self.finisher.during(sink, |sink| self.backend.flush(sink))
     }

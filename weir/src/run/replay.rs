@@ -50,10 +50,16 @@ pub fn replay(
         let sink: &mut Sink = &mut |output, row| results.push(output, row);
         let stepped = match next {
             _ if is_stopped => backend.flush(sink),
-            Ok(Next::Rows(batch)) => {
-                let (before, pending, batch) = (rows, changes, batch.iter().collect::<Vec<_>>());
+            Ok(Next::Rows(read)) => {
+                let (before, pending, batch) = (rows, changes, read.iter().collect::<Vec<_>>());
                 (owes_results, rows) = (is_live, rows + batch.len() as u64);
-                let sent = change_and_push(backend, &mut changes, before, &batch, sink);
+                // Each row of a simulated feed decoder starts a run, which waits for its cycle.
+                let starts: Vec<_> =
+                    (0..batch.len()).filter(|&at| at == 0 || read.arrival(at) > 0).chain([batch.len()]).collect();
+                let sent = starts.array_windows().try_for_each(|&[start, end]| {
+                    backend.wait_until(read.arrival(start), sink)?;
+                    change_and_push(backend, &mut changes, before + start as u64, &batch[start..end], sink)
+                });
                 if let Some(retention) = &mut retention {
                     retention.adopt(&batch);
                     let made = &pending[..pending.len() - changes.len()];
@@ -69,7 +75,10 @@ pub fn replay(
             Ok(Next::Waiting) if std::mem::take(&mut owes_results) => backend.flush(sink),
             Ok(Next::Waiting) => Ok(()),
             Ok(Next::End) => {
-                change_and_push(backend, &mut changes, rows, &[], sink).and_then(|()| backend.finish(sink))
+                let last = input.feeds().iter().map(|(_, figures)| figures.cycles).max().unwrap_or(0);
+                change_and_push(backend, &mut changes, rows, &[], sink)
+                    .and_then(|()| backend.wait_until(last, sink))
+                    .and_then(|()| backend.finish(sink))
             }
             // A failure among the rows before the bad one comes first.
             Err(error) => Err(backend.flush(sink).err().ok_or(error)?),

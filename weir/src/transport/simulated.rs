@@ -219,6 +219,20 @@ impl<C: Circuit + ?Sized> Transport for Simulated<C> {
         if self.has_ended { Ok(self.circuit.flush()?) } else { Ok(()) }
     }
 
+    fn wait_until(&mut self, cycle: u64, receiver: &mut Receiver) -> Result<()> {
+        if cycle == 0 {
+            return Ok(());
+        }
+        let due = *self.first_beat.get_or_insert(self.now) + cycle;
+        self.timed(|this| {
+            while this.now < due && !this.has_ended {
+                this.last_move = this.now;
+                this.cycle(receiver)?;
+            }
+            Ok(())
+        })
+    }
+
     fn flush(&mut self, receiver: &mut Receiver) -> Result<()> {
         self.timed(|this| {
             if !this.has_ended {
