@@ -5,7 +5,7 @@ tools="$PWD/target/tools"
 export PATH="$PATH:$tools/python/bin:$tools/yosys/bin"
 
 packages=()
-for pair in verilator:verilator iverilog:iverilog g++:g++ make:make tclsh:tcl; do
+for pair in verilator:verilator iverilog:iverilog g++:g++ make:make tclsh:tcl dtc:device-tree-compiler; do
   command -v "${pair%:*}" >/dev/null || packages+=("${pair#*:}")
 done
 python3 -c 'import ensurepip' 2>/dev/null || packages+=(python3-venv)

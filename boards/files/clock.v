@@ -7,13 +7,13 @@ module weir_clock #(parameter real BOARD_MHZ = 100.0) (
     output wire aclk,
     output wire aresetn
 );
-    localparam real VCO_MHZ = 1000.0;
+    localparam real VCO_MHZ = @VCO_MHZ@;
 
     wire feedback, divided, locked;
     MMCME2_BASE #(
         .CLKIN1_PERIOD(1000.0 / BOARD_MHZ),
         .CLKFBOUT_MULT_F(VCO_MHZ / BOARD_MHZ),
-        .CLKOUT0_DIVIDE_F(VCO_MHZ / @CLOCK_MHZ@.0)
+        .CLKOUT0_DIVIDE_F(@DIVISOR@)
     ) mmcm (
         .CLKIN1(board_clock), .CLKFBIN(feedback), .CLKFBOUT(feedback), .CLKOUT0(divided),
         .LOCKED(locked), .RST(reset), .PWRDWN(1'b0)

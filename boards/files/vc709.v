@@ -1,7 +1,7 @@
 // Weir on the VC709, behind its USB serial port at @BAUD@ baud.
 `timescale 1ns / 1ps
 
-module weir_top #(parameter integer BIT_CYCLES = @CLOCK_MHZ@000000 / @BAUD@) (
+module weir_top #(parameter integer BIT_CYCLES = @CLOCK_HZ@ / @BAUD@) (
     input wire clock_p,
     input wire clock_n,
     input wire reset,

@@ -1,8 +1,9 @@
 //! A circuit's area, counted from its netlist in no time. `weir synth` is closer, and takes minutes.
 
-use weir_rtl::netlist::{MemoryStyle, Netlist, NodeId, Op};
+use weir_rtl::netlist::{MemoryStyle, Netlist, NodeId, Op, Scope};
 
-const RAMB36_BITS: usize = 36 << 10;
+/// The depths and widths that a RAMB18 can have. A RAMB36 is two of them.
+const RAMB18_SHAPES: [(usize, usize); 6] = [(16384, 1), (8192, 2), (4096, 4), (2048, 9), (1024, 18), (512, 36)];
 /// The widest unsigned factors of a DSP48.
 const DSP_FACTORS: [u32; 2] = [17, 24];
 
@@ -22,10 +23,28 @@ pub fn estimate_area(netlist: &Netlist) -> [usize; 4] {
     let slices = |bits: u32| DSP_FACTORS.map(|most| bits.div_ceil(most) as usize).into_iter().product::<usize>();
     [
         luts,
-        memory_bits(MemoryStyle::Block).div_ceil(RAMB36_BITS),
+        ramb18s(netlist, &netlist.scope).div_ceil(2),
         netlist.multipliers.iter().map(|unit| slices(netlist.width(unit.a))).sum(),
         netlist.registers.iter().map(|register| width(register.next)).sum(),
     ]
+}
+
+/// Whole blocks for each array. The memories of one module are the columns of one.
+fn ramb18s(netlist: &Netlist, scope: &Scope) -> usize {
+    let own = || {
+        scope
+            .memories
+            .iter()
+            .map(|&index| &netlist.memories[index as usize])
+            .filter(|own| own.style == MemoryStyle::Block)
+    };
+    let (depth, width): (_, usize) =
+        (own().map(|own| own.depth).max().unwrap_or(0), own().map(|own| netlist.width(own.data) as usize).sum());
+    // Most columns take the shape that wastes least, and the rest any that holds them.
+    let blocks = |width: usize, (deep, wide): (usize, usize)| depth.div_ceil(deep) * width.div_ceil(wide);
+    let rest = |width: usize| RAMB18_SHAPES.into_iter().map(|shape| blocks(width, shape)).min().unwrap_or(0);
+    let mixed = RAMB18_SHAPES.into_iter().map(|shape| blocks(width - width % shape.1, shape) + rest(width % shape.1));
+    mixed.min().unwrap_or(0) + scope.children.iter().map(|child| ramb18s(netlist, child)).sum::<usize>()
 }
 
 /// The weights are fitted to Yosys's estimates for the presets, which the total then meets within a tenth.

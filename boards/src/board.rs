@@ -4,17 +4,21 @@ use anyhow::{Result, ensure};
 use strum::{IntoStaticStr, VariantArray};
 use weir_rtl::netlist::Netlist;
 
+use crate::Wrapper;
 use crate::area::estimate_area;
+use crate::ring::Region;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Board {
-    /// Digilent's Arty A7-100T, over its UART.
+    /// Digilent's Arty A7-100T, over Ethernet or its UART.
     Arty,
     /// Xilinx's VC709, over its UART.
     Vc709,
-    /// Xilinx's ZC706, a Zynq, over AXI DMA.
+    /// Xilinx's ZC706, a Zynq, from its processor.
     Zc706,
+    /// AMD's Kria KV260, a Zynq UltraScale+, from its processor.
+    Kv260,
 }
 
 impl Board {
@@ -24,7 +28,25 @@ impl Board {
 
     /// The preset that suits it.
     pub fn engine(self) -> &'static str {
-        if self == Board::Vc709 { "standard" } else { "small" }
+        match self {
+            Board::Arty => "small",
+            Board::Vc709 => "standard",
+            Board::Zc706 | Board::Kv260 => "medium",
+        }
+    }
+
+    /// In MHz. They are low because no design has been routed for these parts.
+    pub fn clock(self) -> f64 {
+        if self == Board::Kv260 { 100.0 } else { 50.0 }
+    }
+
+    pub fn wrapper(self) -> Wrapper {
+        match self {
+            Board::Arty => Wrapper::Ethernet,
+            Board::Vc709 => Wrapper::Uart,
+            Board::Zc706 => Wrapper::Soc(Region { address: 0x2000_0000, bytes: 256 << 20 }),
+            Board::Kv260 => Wrapper::Soc(Region { address: 0x8_4000_0000, bytes: 1 << 30 }),
+        }
     }
 
     pub(crate) fn part(self) -> &'static str {
@@ -32,6 +54,7 @@ impl Board {
             Board::Arty => "xc7a100tcsg324-1",
             Board::Vc709 => "xc7vx690tffg1761-2",
             Board::Zc706 => "xc7z045ffg900-2",
+            Board::Kv260 => "xck26-sfvc784-2LV-c",
         }
     }
 
@@ -41,12 +64,19 @@ impl Board {
             Board::Arty => [63_400, 135, 240, 126_800],
             Board::Vc709 => [433_200, 1470, 3600, 866_400],
             Board::Zc706 => [218_600, 545, 900, 437_200],
+            Board::Kv260 => [117_120, 144, 1248, 234_240],
         }
     }
 
-    /// Refuses a circuit by what can be counted without synthesis.
-    pub(crate) fn check_capacity(self, netlist: &Netlist) -> Result<()> {
-        let needs = estimate_area(netlist).into_iter().zip(["LUTs", "RAMB36", "DSP48", "flip-flops"]);
+    /// Refuses some circuits together by what can be counted without synthesis.
+    pub(crate) fn check_capacity(self, netlists: &[&Netlist]) -> Result<()> {
+        let areas: Vec<_> = netlists.iter().copied().map(estimate_area).collect();
+        let needs = (0..4).map(|kind| areas.iter().map(|area| area[kind]).sum::<usize>()).zip([
+            "LUTs",
+            "RAMB36",
+            "DSP48",
+            "flip-flops",
+        ]);
         let lacking = needs.zip(self.capacity()).filter(|((needed, _), there)| needed > there);
         let lacking: Vec<_> = lacking.map(|((needed, what), there)| format!("{needed} {what} of {there}")).collect();
         ensure!(

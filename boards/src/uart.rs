@@ -5,27 +5,53 @@ mod line;
 
 use bridge::Bridge;
 use line::{Receiver, Transmitter};
-use weir_bitstreams::Engine;
+use weir_hdl::LiteRequest;
 use weir_rtl::prelude::*;
 
-use crate::dma::Dma;
+use crate::lite::LiteResponse;
+use crate::shell::{Payload, Shell};
 
 module! {
-    /// Reads and writes the registers of a `weir_dma` as the frames on `rx` ask, and replies on `tx`. A byte has 8
-    /// bits, no parity and one stop bit. `bit_cycles` must be at least 4. Results are dropped while the mailbox is off.
-    pub struct Uart(engine: &Engine) {
+    /// The engine's `Shell` behind a `SerialManager`. Results are dropped while the mailbox is off.
+    pub struct Uart(payload: Payload) {
         /// The clock cycles in one bit of the line.
         pub bit_cycles: Word<In> = 16,
         pub rx: Flag<In>,
         pub tx: Flag<Out>,
-        receiver: Receiver,
-        transmitter: Transmitter,
-        bridge: Bridge,
-        dma: Dma = Dma::new(engine),
+        serial: SerialManager,
+        shell: Shell = Shell::new(payload),
     }
 }
 
 impl Logic for Uart {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.serial.bit_cycles.next = self.bit_cycles.val();
+        self.serial.rx.next = self.rx.val();
+        self.tx.next = self.serial.tx.val();
+        Signals::link(self.serial.request.val(), &mut self.shell.request);
+        Signals::link(self.shell.response.val(), &mut self.serial.response);
+        self.shell.m_axis_tready.next = true;
+    }
+}
+
+module! {
+    /// Reads and writes registers as the frames on `rx` ask, and replies on `tx`. A byte has 8 bits, no parity and one
+    /// stop bit.
+    pub struct SerialManager {
+        /// The clock cycles in one bit of the line, at least 4.
+        pub bit_cycles: Word<In> = 16,
+        pub rx: Flag<In>,
+        pub tx: Flag<Out>,
+        pub request: LiteRequest<Out>,
+        pub response: LiteResponse<In>,
+        receiver: Receiver,
+        transmitter: Transmitter,
+        bridge: Bridge,
+    }
+}
+
+impl Logic for SerialManager {
     #[hdl_gen]
     fn update(&mut self) {
         self.receiver.bit_cycles.next = self.bit_cycles.val();
@@ -41,11 +67,7 @@ impl Logic for Uart {
         self.bridge.tx_ready.next = self.transmitter.idle.val();
         self.tx.next = self.transmitter.tx.val();
 
-        Signals::link(self.bridge.request.val(), &mut self.dma.s_axil);
-        self.bridge.wready.next = self.dma.s_axil_wready.val();
-        self.bridge.arready.next = self.dma.s_axil_arready.val();
-        self.bridge.rvalid.next = self.dma.s_axil_rvalid.val();
-        self.bridge.rdata.next = self.dma.s_axil_rdata.val();
-        self.dma.m_axis_tready.next = true;
+        Signals::link(self.bridge.request.val(), &mut self.request);
+        Signals::link(self.response.val(), &mut self.bridge.response);
     }
 }

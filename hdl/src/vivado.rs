@@ -25,9 +25,10 @@ pub fn verilog(design: &Design, top: &str) -> String {
             buses.push(name);
         }
     }
+    let buses = if buses.is_empty() { String::new() } else { format!("ASSOCIATED_BUSIF {}, ", buses.join(":")) };
     attributes.extend([
         ("aclk", INFO, "xilinx.com:signal:clock:1.0 aclk CLK".to_owned()),
-        ("aclk", PARAMETER, format!("ASSOCIATED_BUSIF {}, ASSOCIATED_RESET aresetn", buses.join(":"))),
+        ("aclk", PARAMETER, format!("{buses}ASSOCIATED_RESET aresetn")),
         ("aresetn", INFO, "xilinx.com:signal:reset:1.0 aresetn RST".to_owned()),
         ("aresetn", PARAMETER, "POLARITY ACTIVE_LOW".to_owned()),
     ]);

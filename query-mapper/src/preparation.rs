@@ -128,9 +128,7 @@ impl Preparation<'_> {
 
     /// A top-N of many keys has little room in the sequencer. It has all of the memory if its rows can wait in a join array.
     fn gathering(&mut self, choices: Choices) -> Option<Addition> {
-        let has_lists =
-            |operator: &Operator| matches!(operator, Operator::Top(top) if top.limit > 1 && !top.keys.is_empty());
-        self.plans[self.plan].nodes.iter().any(|node| has_lists(&node.operator)).then_some(())?;
+        self.plans[self.plan].nodes.iter().any(|node| node.operator.keeps_lists()).then_some(())?;
         let gathered = self.lower_and_place(Choices { gathers_rows: true, ..choices }).ok()?;
         let is_join = |node: &&NodeId| matches!(self.graph[**node].kind, NodeKind::Join(_));
         let has_arrays =

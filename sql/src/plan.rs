@@ -326,6 +326,11 @@ pub struct AsOf {
 }
 
 impl Operator {
+    /// Whether it is a top-N that keeps several rows for each key.
+    pub fn keeps_lists(&self) -> bool {
+        matches!(self, Operator::Top(top) if top.limit > 1 && !top.keys.is_empty())
+    }
+
     pub fn has_distinct(&self) -> bool {
         let is_distinct = |aggregate: &Aggregate| !aggregate.distinct.is_empty();
         match self {

@@ -29,12 +29,13 @@ struct Stage {
 }
 
 impl Deployment {
-    /// Maps them all. A parameter that the workload never sets has its default.
-    pub fn new(workload: &Workload, engine: &Engine) -> Result<Self> {
+    /// Maps them all, for a device with so much [memory](Transport::memory). A parameter that the workload never sets has
+    /// its default.
+    pub fn new(workload: &Workload, engine: &Engine, memory: u64) -> Result<Self> {
         let (settings, steps): (Vec<Change>, Vec<Change>) =
             workload.changes.iter().map(|&(_, change)| change).partition(|change| matches!(change, Change::Set { .. }));
         let mut mappings = vec![Mapping::new(engine, &workload.plans, workload.drops_late)?];
-        mappings[0].set_memory(0, &workload.plans)?;
+        mappings[0].set_memory(memory, &workload.plans)?;
         for step in steps {
             mappings.push(workload.changed(mappings[mappings.len() - 1].clone(), step)?);
         }

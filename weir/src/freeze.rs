@@ -5,6 +5,7 @@ mod description;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use weir_boards::Frozen;
 use weir_query_mapper::Mapping;
 use weir_rtl::netlist::{Netlist, RESET_PORT};
 use weir_sim::{Circuit, Port, Simulator};
@@ -17,12 +18,14 @@ const SETTLING_CYCLES: usize = 256;
 /// A reset leaves every block switched off, as between two loads, until the last write to its state has gone through.
 const RESET_CYCLES: u64 = 15;
 
-/// The Verilog of [`freeze`], under comments that state its engine, its query and the layout of its beats.
+/// The circuit of [`freeze`], with its Verilog under comments that state its engine, its query and the layout of its beats.
 ///
 /// `mapping` must be that of `workload`.
-pub fn frozen_verilog(workload: &Workload, mapping: &Mapping) -> Result<String> {
+pub fn frozen(workload: &Workload, mapping: &Mapping) -> Result<Frozen> {
     let description = weir_rtl::comment(description::describe(workload, mapping));
-    Ok(format!("{}{description}\n{}", weir_boards::banner(mapping.engine()), freeze(mapping)?.verilog(weir_hdl::TOP)))
+    let netlist = freeze(mapping)?;
+    let verilog = format!("{}{description}\n{}", weir_boards::banner(mapping.engine()), netlist.verilog(weir_hdl::TOP));
+    Ok(Frozen { netlist, verilog, load: mapping.image().load(mapping.engine()) })
 }
 
 /// The engine with the mapping's settings folded in. Its ports are the clock, the reset and the two row streams.

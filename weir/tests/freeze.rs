@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use weir::freeze::{freeze, frozen_verilog};
+use weir::freeze::{freeze, frozen};
 use weir::{Engine, Query, Workload};
 use weir_sim::{Circuit, Simulator};
 
@@ -21,7 +21,7 @@ fn workload(sql: &str) -> (Workload, Engine) {
 
 fn verilog(sql: &str) -> String {
     let (workload, engine) = workload(sql);
-    frozen_verilog(&workload, &workload.map(&engine).unwrap()).unwrap()
+    frozen(&workload, &workload.map(&engine).unwrap()).unwrap().verilog
 }
 
 /// The number between `before` and `after` in the first line that has `key`.

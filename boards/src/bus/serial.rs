@@ -28,6 +28,7 @@ impl Serial {
     pub fn open(path: &Path, timeout: Duration) -> Result<Self> {
         let mut port = SerialPort::open(path, BAUD).context("it must be a serial port or a UIO device")?;
         claim(&File::from(port.as_fd().try_clone_to_owned()?))?;
+        shorten_latency(path);
         port.set_read_timeout(timeout)?;
         port.set_write_timeout(timeout)?;
         std::thread::sleep(STALE_REPLY_TIMEOUT);
@@ -51,7 +52,7 @@ impl Serial {
     }
 
     /// Sends a request, and returns the `count` words of its reply.
-    fn exchange(&self, head: u32, data: &[u32], count: usize) -> Result<Vec<u32>> {
+    fn call(&self, head: u32, data: &[u32], count: usize) -> Result<Vec<u32>> {
         let request = frame::bytes(&[&[head], data].concat());
         for _ in 0..MAX_ATTEMPTS {
             self.port.write_all(&request).map_err(|error| self.explain(error))?;
@@ -71,8 +72,16 @@ impl Serial {
 
     fn send(&self, head: u32, values: &[u32]) -> Result<()> {
         values.chunks(MAX_WORDS).try_for_each(|data| {
-            self.exchange(head | 1 << WRITES_OFFSET | (data.len() as u32) << COUNT_OFFSET, data, 0).map(drop)
+            self.call(head | 1 << WRITES_OFFSET | (data.len() as u32) << COUNT_OFFSET, data, 0).map(drop)
         })
+    }
+}
+
+/// An FTDI chip holds a short reply back for 16 ms, unless its timer is set. Only root or a udev rule may do that, and
+/// other chips have none.
+fn shorten_latency(path: &Path) {
+    if let Some(name) = path.canonicalize().ok().as_deref().and_then(Path::file_name) {
+        std::fs::write(Path::new("/sys/class/tty").join(name).join("device/latency_timer"), "1").ok();
     }
 }
 
@@ -81,7 +90,7 @@ impl Bus for Serial {
         let mut values = Vec::with_capacity(count);
         while values.len() < count {
             let count = MAX_WORDS.min(count - values.len());
-            values.extend(self.exchange(register as u32 | (count as u32) << COUNT_OFFSET, &[], count)?);
+            values.extend(self.call(register as u32 | (count as u32) << COUNT_OFFSET, &[], count)?);
         }
         Ok(values)
     }
@@ -91,7 +100,6 @@ impl Bus for Serial {
     }
 
     fn write_words(&mut self, words: &[u64]) -> Result<()> {
-        let halves: Vec<u32> = words.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]).collect();
-        self.send(Register::WordLow as u32 | 1 << ALTERNATES_OFFSET, &halves)
+        self.send(Register::WordLow as u32 | 1 << ALTERNATES_OFFSET, &super::halves(words))
     }
 }

@@ -4,10 +4,9 @@ use strum::VariantArray;
 use weir_hdl::LiteRequest;
 use weir_rtl::prelude::*;
 
+use crate::crc::POLYNOMIAL;
 use crate::frame::{ALTERNATES_OFFSET, COUNT_BITS, COUNT_OFFSET, MAX_WORDS, REFUSED, WRITES_OFFSET};
-
-/// CRC-32's polynomial, lowest power at the top.
-const POLYNOMIAL: u64 = 0xedb8_8320;
+use crate::lite::LiteResponse;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, VariantArray)]
 enum BridgeState {
@@ -42,10 +41,7 @@ module! {
         pub tx_word: Word<Out> = 32,
         /// The AXI4-Lite manager. It is always ready for a response.
         pub request: LiteRequest<Out>,
-        pub wready: Flag<In>,
-        pub arready: Flag<In>,
-        pub rvalid: Flag<In>,
-        pub rdata: Word<In> = 32,
+        pub response: LiteResponse<In>,
 
         state: Choice<Control, BridgeState>,
         data: Fifo<Word<In>, Word<Out>> = Fifo::new(MAX_WORDS, Word::new(32), Word::new(32)),
@@ -119,8 +115,8 @@ impl Logic for Bridge {
             if self.writes.val() & (self.done.val() != self.count.val()) {
                 self.request.awvalid.next = self.data.has_head.val();
                 self.request.wvalid.next = self.data.has_head.val();
-                self.data.pop.next = self.wready.val();
-                self.done.next = self.done.val() + self.wready.val();
+                self.data.pop.next = self.response.wready.val();
+                self.done.next = self.done.val() + self.response.wready.val();
             } else {
                 self.state.next = BridgeState::SendHead;
             }
@@ -135,13 +131,13 @@ impl Logic for Bridge {
                 self.state.next = BridgeState::SendChecksum;
             } else {
                 self.request.arvalid.next = true;
-                if self.arready.val() {
+                if self.response.arready.val() {
                     self.state.next = BridgeState::ReadData;
                 }
             }
-        } else if self.rvalid.val() & (self.state.val() == BridgeState::ReadData) {
+        } else if self.response.rvalid.val() & (self.state.val() == BridgeState::ReadData) {
             self.state.next = BridgeState::SendData;
-            self.fetched.next = self.rdata.val();
+            self.fetched.next = self.response.rdata.val();
             self.done.next = self.done.val() + 1;
         } else if self.tx_ready.val() & (self.state.val() == BridgeState::SendData) {
             self.state.next = BridgeState::ReadAddress;

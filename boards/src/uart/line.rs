@@ -16,9 +16,12 @@ module! {
         /// The latest word, while `word_valid` is set.
         pub word: Word<Out> = 32,
 
-        /// The line, inverted so that it starts idle, through two registers against metastability.
-        metastable: Flag<Control>,
-        low: Flag<Control>,
+        /// The line through two registers against metastability.
+        metastable: Flag<Reg> = Flag::new().asynchronous(),
+        settled: Flag<Reg> = Flag::new().asynchronous(),
+        /// The line has been idle since the reset, so those registers no longer have their first values.
+        is_awake: Flag<Control>,
+        low: Flag<Local>,
         wait: Word<Reg> = 16,
         /// The samples still to take, from the start bit's to the stop bit's.
         samples: Word<Control> = 4,
@@ -35,8 +38,10 @@ module! {
 impl Logic for Receiver {
     #[hdl_gen]
     fn update(&mut self) {
-        self.metastable.next = !self.rx.val();
-        self.low.next = self.metastable.val();
+        self.metastable.next = self.rx.val();
+        self.settled.next = self.metastable.val();
+        self.is_awake.next = self.is_awake.val() | self.settled.val();
+        self.low.next = self.is_awake.val() & !self.settled.val();
         self.started.next = false;
         self.completed.next = false;
         self.incoming.next = self.octet.val();

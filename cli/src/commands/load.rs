@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint};
 use weir::Usage;
 use weir::deploy::Deployment;
-use weir::transport::Device;
+use weir::transport::{Device, Transport};
 use weir_files::Replay;
 use weir_sql::Stream;
 
@@ -32,7 +32,7 @@ pub struct Load {
     /// The query's .sql or .weir file
     #[arg(value_hint = ValueHint::FilePath)]
     query: PathBuf,
-    /// The board's serial port or UIO device
+    /// The board's serial port, its UIO device or udp://HOST:PORT
     #[arg(long)]
     device: PathBuf,
     #[command(flatten)]
@@ -113,8 +113,9 @@ impl Load {
                 Usage(format!("{name} is no lookup table; to send a stream's rows, use weir run --device"))
             );
         }
-        let deployment = Deployment::new(workload, &compilation.engine).map_err(|error| compilation.advise(error))?;
         let mut device = Device::open(&self.device, &compilation.engine)?;
+        let deployment = Deployment::new(workload, &compilation.engine, device.memory())
+            .map_err(|error| compilation.advise(error))?;
         let (words, rows) = match tables {
             Some(tables) => {
                 deployment.load_with_tables(&mut device, tables).map(|(words, rows)| (words, Some(rows)))?

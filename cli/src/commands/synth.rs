@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use weir_boards::synthesis::{Area, Builds, PathCell, Synthesis, Timing};
 use weir_files::Location;
 
-use super::verilog::frozen_verilog;
+use super::verilog::frozen;
 use crate::flags::EngineFlag;
 use crate::routing;
 
@@ -47,6 +47,9 @@ pub struct Synth {
     /// Estimate the circuit of this query alone, as `weir verilog --freeze` writes it
     #[arg(long, value_name = "QUERY")]
     freeze: Option<PathBuf>,
+    /// Estimate the engine's feed decoder alone
+    #[arg(long, conflicts_with = "freeze")]
+    feed: bool,
     /// Leave out the logic delay, which takes long on a large engine
     #[arg(long)]
     no_delay: bool,
@@ -58,7 +61,8 @@ pub struct Synth {
 impl Synth {
     pub fn execute(self) -> anyhow::Result<()> {
         let verilog = match &self.freeze {
-            Some(query) => frozen_verilog(query, &self.engine)?,
+            Some(query) => frozen(query, &self.engine)?.1.verilog,
+            None if self.feed => weir_hdl::feed_design(&self.engine.load()?)?.verilog(weir_hdl::TOP),
             None => weir_hdl::design(&self.engine.load()?)?.verilog(weir_hdl::TOP),
         };
         let (builds, bar) = (Builds::default(), ProgressBar::no_length().with_finish(ProgressFinish::AndClear));

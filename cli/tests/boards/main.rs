@@ -1,8 +1,13 @@
 //! Packages, frozen circuits and devices, on simulated boards.
 
+mod ethernet;
 mod frozen;
+mod lite;
+mod memory;
 mod packages;
+mod rates;
 mod registers;
+mod rings;
 mod serial;
 
 use std::path::{Path, PathBuf};

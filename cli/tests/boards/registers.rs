@@ -1,108 +1,16 @@
 //! The driver against the simulated AXI4-Lite port, and against mapped memory.
 
-use std::sync::{Arc, Mutex};
-
-use anyhow::Result;
 use strum::{EnumMessage, VariantArray};
 use weir::deploy::Deployment;
 use weir::run::Run;
 use weir::transport::Device;
 use weir::{Change, Engine, Query, Session, Workload};
 use weir_bitstreams::register::{IDENTITY, Register, Status};
+use weir_boards::Wrapper;
 use weir_boards::bus::Bus;
-use weir_rtl::Design;
-use weir_sim::{Circuit, Simulator};
 
+use crate::lite::Lite;
 use crate::{Folder, beside};
-
-/// A manager on a circuit's `s_axil`.
-#[derive(Clone)]
-struct Lite(Arc<Mutex<Simulator>>);
-
-impl Lite {
-    fn boxed(design: Design) -> Box<Self> {
-        let lite = Lite(Arc::new(Mutex::new(Simulator::new(Arc::new(design.into_netlist())).unwrap())));
-        lite.step();
-        lite.set(&[
-            ("aresetn", 1),
-            ("s_axil_bready", 1),
-            ("s_axil_rready", 1),
-            ("s_axil_wstrb", 15),
-            ("m_axis_tready", 1),
-        ]);
-        Box::new(lite)
-    }
-
-    fn step(&self) {
-        self.0.lock().unwrap().step().unwrap();
-    }
-
-    fn set(&self, inputs: &[(&str, u32)]) {
-        inputs.iter().for_each(|&(name, value)| self.set_words(name, &[value.into()]));
-    }
-
-    fn set_words(&self, name: &str, words: &[u64]) {
-        let mut circuit = self.0.lock().unwrap();
-        let slot = circuit.ports().input(name).unwrap().start;
-        circuit.inputs()[slot..][..words.len()].copy_from_slice(words);
-    }
-
-    fn words(&self, name: &str) -> Vec<u64> {
-        let circuit = self.0.lock().unwrap();
-        circuit.outputs()[circuit.ports().output(name).unwrap()].to_vec()
-    }
-
-    fn get(&self, name: &str) -> u32 {
-        self.words(name)[0] as u32
-    }
-
-    /// Steps through the first cycle in which `flag` is set, and returns its `rdata`.
-    fn pass(&self, flag: &str) -> u32 {
-        let cycles = std::iter::repeat_with(|| {
-            let data = (self.get(flag) == 1).then(|| self.get("s_axil_rdata"));
-            self.step();
-            data
-        });
-        cycles.take(4).flatten().next().expect(flag)
-    }
-
-    /// Sends a row as the board's own stream would. Returns the `tdest` and the first two words of each result.
-    fn stream(&self, row: &[u64]) -> Vec<(u32, Vec<u64>)> {
-        self.set_words("s_axis_tdata", row);
-        self.set(&[("s_axis_tvalid", 1)]);
-        self.pass("s_axis_tready");
-        self.set(&[("s_axis_tvalid", 0)]);
-        let cycle = |_| {
-            self.step();
-            (self.get("m_axis_tvalid") == 1)
-                .then(|| (self.get("m_axis_tdest"), self.words("m_axis_tdata")[..2].to_vec()))
-        };
-        (0..100).filter_map(cycle).collect()
-    }
-}
-
-impl Bus for Lite {
-    fn read(&mut self, register: Register, count: usize) -> Result<Vec<u32>> {
-        let read = |_| {
-            self.set(&[("s_axil_araddr", register.address()), ("s_axil_arvalid", 1)]);
-            self.pass("s_axil_arready");
-            self.set(&[("s_axil_arvalid", 0)]);
-            self.pass("s_axil_rvalid")
-        };
-        Ok((0..count).map(read).collect())
-    }
-
-    fn write(&mut self, register: Register, values: &[u32]) -> Result<()> {
-        for &value in values {
-            self.set(&[("s_axil_awaddr", register.address()), ("s_axil_wdata", value)]);
-            self.set(&[("s_axil_awvalid", 1), ("s_axil_wvalid", 1)]);
-            self.pass("s_axil_wready");
-            self.set(&[("s_axil_awvalid", 0), ("s_axil_wvalid", 0)]);
-            self.pass("s_axil_bvalid");
-        }
-        Ok(())
-    }
-}
 
 #[test]
 fn rows_and_a_live_change_go_through_the_mailbox_at_either_word_size() {
@@ -111,7 +19,7 @@ fn rows_and_a_live_change_go_through_the_mailbox_at_either_word_size() {
         let mut engine = folder.engine("plain.toml");
         engine.set("word_bits", bits).unwrap();
         let workload = folder.workload("limit.sql", &engine);
-        let bus = Lite::boxed(weir_boards::dma_design(&engine).unwrap());
+        let bus = Lite::boxed(Wrapper::Dma.design(&engine).unwrap());
         let mut device = Device::new("board", bus, &engine).unwrap();
         let mut hardware = Run::load(&workload, workload.map(&engine).unwrap(), &mut device).unwrap();
         let rows: Vec<_> = (0..800).map(|t| [Some(t), Some(t % 100 - 90)]).collect();
@@ -134,7 +42,7 @@ fn a_flush_waits_for_a_device_that_is_long_silent() {
     let sizes = "joins = 1\ncompare_lanes = 2\njoin_window = 1024";
     let engine: Engine = format!("base = 'small'\nlanes = 2\npatterns = 0\nsorters = 0\n{sizes}").parse().unwrap();
     let join = "SELECT a.n FROM s a [ROWS 500] JOIN s b [ROWS 500] ON a.n + b.n * a.n > 5";
-    let device = Device::new("board", Lite::boxed(weir_boards::dma_design(&engine).unwrap()), &engine).unwrap();
+    let device = Device::new("board", Lite::boxed(Wrapper::Dma.design(&engine).unwrap()), &engine).unwrap();
     let mut session = Session::load(&Query::new(&format!("CREATE STREAM s (n INT); {join}")), &engine, device).unwrap();
     ["0"; 150].iter().chain(&["3"]).for_each(|n| session.push("s", [*n]).unwrap());
     session.flush().unwrap();
@@ -153,7 +61,7 @@ fn a_deployment_changes_a_running_engine_and_keeps_its_state() {
         let mut workload = Workload::compile(&open("total.sql"), &added, &engine).unwrap();
         workload.carry_all_columns();
         workload.set("rate", rate, 0).unwrap();
-        Deployment::new(&workload, &engine).unwrap()
+        Deployment::new(&workload, &engine, 0).unwrap()
     };
     deployment(&[], "NULL").load(&mut device).unwrap();
     deployment(&[], "10").change(&mut device).unwrap();
@@ -208,4 +116,19 @@ fn the_manual_has_every_register_and_status_bit() {
         let row = format!("| `{name}` | {} |", widths.map(|bits| bits.to_string()).join(" | "));
         assert!(manual.contains(&row), "{row}");
     }
+}
+
+#[test]
+fn a_load_gives_the_rows_back_that_a_killed_host_has_kept() {
+    let folder = Folder::new(0);
+    let engine = folder.engine("plain.toml");
+    let (workload, mut board) =
+        (folder.workload("filter.sql", &engine), Lite::boxed(Wrapper::Dma.design(&engine).unwrap()));
+    let mut killed = Device::new("board", board.clone(), &engine).unwrap();
+    Run::load(&workload, workload.map(&engine).unwrap(), &mut killed).unwrap();
+    std::mem::forget(killed);
+    assert_ne!(board.read(Register::MailboxLevels, 1).unwrap(), [0]);
+    let mut device = Device::new("board", board.clone(), &engine).unwrap();
+    Deployment::new(&workload, &engine, 0).unwrap().load(&mut device).unwrap();
+    assert_eq!(board.read(Register::MailboxLevels, 1).unwrap(), [0]);
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use serial2::SerialPort;
-use weir_boards::uart_design;
+use weir_boards::Wrapper;
 use weir_sim::{Builds, Circuit, Ports, Simulator, Source, Verilator};
 
 use crate::Folder;
@@ -84,35 +84,49 @@ fn with_board(
 fn with_simulated(folder: &Folder, engine: &str, line: fn(usize, u8) -> u8, host: impl FnOnce(&str)) {
     let engine = folder.engine(engine);
     with_board(
-        move || Box::new(Simulator::new(Arc::new(uart_design(&engine).unwrap().into_netlist())).unwrap()),
+        move || Box::new(Simulator::new(Arc::new(Wrapper::Uart.design(&engine).unwrap().into_netlist())).unwrap()),
         line,
         host,
     );
 }
 
-#[test]
-fn the_artys_top_runs_a_filter_a_window_and_a_pattern_with_no_reset() {
-    let folder = Folder::new(80);
-    folder.run("weir verilog -o arty --board arty --engine tiny.toml");
-    let verilog = ["arty/weir_uart.v", "arty/weir_clock.v", "arty/weir_top.v", "xilinx.v", "arty.v"];
-    let verilog = verilog.map(|name| folder.get(name)).concat();
-    let ports = Ports::of(uart_design(&folder.engine("plain.toml")).unwrap().netlist());
+/// Calls `host` with the path of the Arty's own top, which `weir verilog` has written with these flags.
+fn with_arty(folder: &Folder, flags: &str, host: impl FnOnce(&str)) {
+    folder.run(&format!("weir verilog -o arty --board arty --engine tiny.toml {flags}"));
+    let own = ["ethernet", "mii", "clock", "top"].into_iter().chain(flags.contains("--freeze").then_some("engine"));
+    let names = own.map(|name| format!("arty/weir_{name}.v")).chain(["xilinx.v", "arty.v"].map(str::to_owned));
+    let verilog: String = names.map(|name| folder.get(&name)).collect();
+    let ports = Ports::of(Wrapper::Uart.design(&folder.engine("plain.toml")).unwrap().netlist());
     let build = move || -> Box<dyn Circuit> {
         Box::new(Verilator::new(&Source { verilog: &verilog, top: "arty", ports: &ports }, &Builds::default()).unwrap())
     };
-    with_board(
-        build,
-        |_, byte| byte,
-        |device| {
-            for query in ["filter", "window", "pattern"] {
-                let flags = format!("{query}.sql --engine tiny.toml");
-                assert_eq!(
-                    folder.run(&format!("weir run {flags} --input s=s.csv --device {device}")),
-                    folder.expected(&flags)
-                );
-            }
-        },
-    );
+    with_board(build, |_, byte| byte, host);
+}
+
+#[test]
+fn a_frozen_board_runs_its_own_query_again_and_again_and_refuses_any_other() {
+    let folder = Folder::new(80);
+    with_arty(&folder, "--freeze total.sql", |device| {
+        let line = |query: &str| format!("weir run {query} --engine tiny.toml --input s=s.csv --device {device}");
+        for other in ["filter.sql", "total.sql --set rate=7@3"] {
+            assert_eq!(folder.run(&line("total.sql")), folder.expected("total.sql --engine tiny.toml"));
+            folder.refuses(&line(other), &["frozen"]);
+        }
+    });
+}
+
+#[test]
+fn the_artys_top_runs_a_filter_a_window_and_a_pattern_with_no_reset() {
+    let folder = Folder::new(80);
+    with_arty(&folder, "", |device| {
+        for query in ["filter", "window", "pattern"] {
+            let flags = format!("{query}.sql --engine tiny.toml");
+            assert_eq!(
+                folder.run(&format!("weir run {flags} --input s=s.csv --device {device}")),
+                folder.expected(&flags)
+            );
+        }
+    });
 }
 
 #[test]

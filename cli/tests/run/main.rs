@@ -5,6 +5,7 @@ mod beats;
 mod changes;
 mod compile;
 mod explain;
+mod feeds;
 mod fit;
 mod large_engines;
 mod limits;
@@ -16,6 +17,7 @@ mod tables;
 mod text;
 mod timely;
 mod verify;
+mod waveforms;
 
 use std::process::{Command, Output, Stdio};
 

@@ -130,6 +130,11 @@ fn boards() {
 }
 
 #[test]
+fn feeds() {
+    follow("feeds.md");
+}
+
+#[test]
 fn simulator() {
     follow("simulator.md");
 }

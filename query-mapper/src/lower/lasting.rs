@@ -27,9 +27,7 @@ pub fn wants_memory(plan: &Plan, operator: &Operator) -> bool {
 
 /// Its streams with no time column then need a 0 in word 0.
 pub fn may_join_for_good(plan: &Plan) -> bool {
-    let may_gather =
-        |operator: &Operator| matches!(operator, Operator::Top(top) if top.limit > 1 && !top.keys.is_empty());
-    plan.nodes.iter().any(|node| joins_for_good(&node.operator) || may_gather(&node.operator))
+    plan.nodes.iter().any(|node| joins_for_good(&node.operator) || node.operator.keeps_lists())
 }
 
 /// The interval of a join that keeps every row. An array lets a row go once word 0 has risen by more than a word holds, so a

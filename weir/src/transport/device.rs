@@ -1,4 +1,4 @@
-//! Drives a real engine through its registers, and its rows through the mailbox of `weir_dma`.
+//! Drives a real engine through its registers, and its rows as records.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -8,6 +8,7 @@ use weir_bitstreams::register::{IDENTITY, Register, Status};
 use weir_bitstreams::word::{Command, INDEX_OFFSET};
 use weir_bitstreams::{Cause, Engine, Link, PRESETS};
 use weir_boards::bus::{self, Bus};
+use weir_boards::frozen_load;
 use weir_boards::record::Record;
 
 use super::{Beat, Receiver, Timing, Transport};
@@ -15,17 +16,19 @@ use super::{Beat, Receiver, Timing, Transport};
 /// A device that does nothing for this long has hung.
 const TIME_OUT: Duration = Duration::from_secs(5);
 /// The words of input that are gathered before they are sent.
-const BATCH: usize = 4096;
+const BATCH: usize = 1 << 15;
 
 /// The transport to an engine on a board, whose fingerprint has been checked. Every error names the device.
 pub struct Device {
     name: String,
     bus: Box<dyn Bus>,
     link: Link,
-    uses_mailbox: bool,
+    /// The rows are this host's, and not those of the board's own streams.
+    has_rows: bool,
+    /// The checksum of the only load that it runs, or 0.
+    frozen_load: u32,
     /// The start of a record whose rest is still to come.
     unread: Vec<u32>,
-    beats_in: u32,
     words_moved: u64,
     has_ended: bool,
     awaits_flush: bool,
@@ -33,7 +36,7 @@ pub struct Device {
 }
 
 impl Device {
-    /// Opens a serial port or a UIO device.
+    /// Opens a serial port, a UIO device or `udp://HOST:PORT`.
     pub fn open(path: &Path, engine: &Engine) -> Result<Self> {
         let name = format!("device {}", path.display());
         Device::new(&name, bus::open(path, TIME_OUT).context(name.clone())?, engine)
@@ -45,9 +48,9 @@ impl Device {
             name: name.to_owned(),
             bus,
             link: Link::new(engine),
-            uses_mailbox: false,
+            has_rows: false,
+            frozen_load: 0,
             unread: vec![],
-            beats_in: 0,
             words_moved: 0,
             has_ended: false,
             awaits_flush: false,
@@ -59,12 +62,19 @@ impl Device {
 
     /// Sends one load or change, and leaves the rows to the board's own streams.
     pub fn load(&mut self, words: &[u64]) -> Result<()> {
-        self.named(|this| this.write_words(words, &mut |_| {}))
+        self.named(|this| {
+            this.check_frozen(words)?;
+            if !this.has_rows {
+                // A host that was killed may have left them shut out.
+                this.bus.close_rows()?;
+            }
+            this.write_words(words, &mut |_| {})
+        })
     }
 
     /// Shuts the board's own streams out, so that rows can be sent from here, until the device is dropped.
     pub(crate) fn take_over_rows(&mut self) -> Result<()> {
-        self.named(Self::open_mailbox)
+        self.named(Self::open_rows)
     }
 
     pub(crate) fn label(&mut self) -> Result<u32> {
@@ -107,48 +117,56 @@ impl Device {
              = help: use --engine {}",
             preset.map_or("with the engine.toml of its package", |(name, _)| *name)
         );
+        self.frozen_load = self.read(Register::FrozenLoad)?;
         Ok(())
     }
 
-    /// Empties the mailbox of what an earlier load left.
-    fn open_mailbox(&mut self) -> Result<()> {
-        self.bus.write(Register::Mailbox, &[1])?;
-        self.uses_mailbox = true;
+    fn check_frozen(&self, words: &[u64]) -> Result<()> {
+        ensure!(
+            [0, frozen_load(words)].contains(&self.frozen_load),
+            "its engine is frozen, so it runs only the query that it was made from, as that stands; nothing was written"
+        );
+        Ok(())
+    }
+
+    /// Drops what an earlier load has left on its way.
+    fn open_rows(&mut self) -> Result<()> {
+        self.has_rows = true;
         self.unread.clear();
-        ensure!(self.collect(&mut |_| {})? > 0, "it has no mailbox for rows: it must be a weir_dma, not a weir_engine");
-        Ok(())
+        self.bus.open_rows()
     }
 
-    /// Takes the results that are waiting, and returns the room for input.
-    fn collect(&mut self, receiver: &mut Receiver) -> Result<usize> {
-        if !self.uses_mailbox {
-            return Ok(0);
+    /// Sends what there is room for of `rows`, and takes the results that are waiting.
+    fn exchange(&mut self, rows: &mut &[u32], receiver: &mut Receiver) -> Result<()> {
+        if !self.has_rows {
+            return Ok(());
         }
-        let levels = self.read(Register::MailboxLevels)? as usize;
-        self.unread.extend(self.bus.read(Register::MailboxOut, levels >> 16)?);
+        let (before, sent) = (self.unread.len(), self.bus.exchange(rows, &mut self.unread)?);
+        *rows = &rows[sent..];
+        self.words_moved += (sent + self.unread.len() - before) as u64;
         let mut rest = &self.unread[..];
         while let Some(Record { tdata, tuser, route, tlast }) = Record::take(self.link, &mut rest)? {
             self.has_ended |= tlast;
-            self.words_moved += 1;
             let beat = Beat { tdata, tuser, route, tlast };
             self.awaits_flush &= !beat.is_flushed(self.link);
             receiver(&beat);
         }
         self.unread = rest.to_vec();
-        Ok(levels & 0xffff)
+        Ok(())
     }
 
-    /// Takes results and calls `step` with the room for input, until it returns true.
+    /// Sends `rows` and takes results, until the rows are gone and it `is_done`.
     fn until(
         &mut self,
         awaited: &str,
+        mut rows: &[u32],
         receiver: &mut Receiver,
-        mut step: impl FnMut(&mut Self, usize) -> Result<bool>,
+        mut is_done: impl FnMut(&mut Self) -> Result<bool>,
     ) -> Result<()> {
         let (mut moved, mut since) = (self.words_moved, Instant::now());
         loop {
-            let room = self.collect(receiver)?;
-            if step(self, room)? {
+            self.exchange(&mut rows, receiver)?;
+            if (rows.is_empty() || self.has_ended) && is_done(self)? {
                 return Ok(());
             } else if moved != self.words_moved {
                 (moved, since) = (self.words_moved, Instant::now());
@@ -158,17 +176,11 @@ impl Device {
         }
     }
 
-    fn await_beats(&mut self, receiver: &mut Receiver) -> Result<()> {
-        self.until("take its rows", receiver, |this, _| {
-            Ok(this.has_ended || this.read(Register::BeatsIn)? == this.beats_in)
-        })
-    }
-
     fn write_words(&mut self, words: &[u64], receiver: &mut Receiver) -> Result<()> {
         let [opening, settings @ .., last] = words else { bail!("a load must have at least 2 words") };
         // Only the opening word of a change makes the engine wait.
         for words in [&[*opening], settings] {
-            self.until("take configuration words", receiver, |this, _| Ok(!this.has(Status::Busy)?))?;
+            self.until("take configuration words", &[], receiver, |this| Ok(!this.has(Status::Busy)?))?;
             self.bus.write_words(words)?;
         }
         self.bus.write(Register::WordLow, &[*last as u32])?;
@@ -181,27 +193,23 @@ impl Device {
         Ok(())
     }
 
-    fn write_records(&mut self, mut words: &[u32], receiver: &mut Receiver) -> Result<()> {
-        self.until("take its rows", receiver, |this, room| {
-            let (now, later) = words.split_at(room.min(words.len()));
-            this.bus.write(Register::MailboxIn, now)?;
-            this.words_moved += now.len() as u64;
-            words = later;
-            Ok(words.is_empty() || this.has_ended)
-        })
+    fn write_records(&mut self, words: &[u32], receiver: &mut Receiver) -> Result<()> {
+        self.until("take its rows", words, receiver, |_| Ok(true))
     }
 }
 
 impl Transport for Device {
     fn configure(&mut self, words: &[u64], receiver: &mut Receiver) -> Result<()> {
         let is_load = words.first().is_some_and(|word| word >> INDEX_OFFSET == Command::Begin as u64);
+        self.named(|this| this.check_frozen(words))?;
+        // Results may lie in a ring or a queue, where no register shows them. Only the answer to a flush comes behind them all.
+        if is_load { self.take_over_rows() } else { self.flush(receiver) }?;
         self.named(|this| {
-            if is_load { this.open_mailbox() } else { this.await_beats(receiver) }?;
             this.write_words(words, receiver)?;
-            this.until("give its results", receiver, |this, _| Ok(!this.has(Status::Results)?))?;
-            this.collect(receiver)?;
             if is_load {
-                (this.beats_in, this.has_ended, this.cycles) = (0, false, 0);
+                this.until("give its results", &[], receiver, |this| Ok(!this.has(Status::Results)?))?;
+                this.open_rows()?;
+                (this.has_ended, this.cycles) = (false, 0);
             }
             Ok(())
         })
@@ -213,7 +221,7 @@ impl Transport for Device {
             while !this.has_ended && next(&mut beat) {
                 let Beat { ref tdata, tuser, route, tlast } = beat;
                 Record { tdata: &tdata[..], tuser, route, tlast }.append_to(this.link, &mut words);
-                this.beats_in = this.beats_in.wrapping_add(1);
+                words.resize(words.len().next_multiple_of(this.bus.alignment()), 0);
                 if words.len() >= BATCH {
                     this.write_records(&std::mem::take(&mut words), receiver)?;
                 }
@@ -227,14 +235,14 @@ impl Transport for Device {
         self.awaits_flush = true;
         self.send(&mut |beat| flush.take().map(|flush| *beat = flush).is_some(), receiver)?;
         self.named(|this| {
-            this.until("give its results", receiver, |this, _| Ok(this.has_ended || !this.awaits_flush))?;
+            this.until("give its results", &[], receiver, |this| Ok(this.has_ended || !this.awaits_flush))?;
             this.read_cycles()
         })
     }
 
     fn finish(&mut self, receiver: &mut Receiver) -> Result<()> {
         self.named(|this| {
-            this.until("end its output", receiver, |this, _| Ok(this.has_ended))?;
+            this.until("end its output", &[], receiver, |this| Ok(this.has_ended))?;
             this.read_cycles()
         })
     }
@@ -242,14 +250,18 @@ impl Transport for Device {
     fn timing(&self) -> Timing {
         Timing { cycles: self.cycles, ..Timing::default() }
     }
+
+    fn memory(&self) -> u64 {
+        if self.frozen_load == 0 { self.bus.memory() } else { 0 }
+    }
 }
 
 /// Gives the rows back to the board's own streams.
 impl Drop for Device {
     fn drop(&mut self) {
-        if self.uses_mailbox {
+        if self.has_rows {
             // A device that fails now has failed before, and that error is the one to report.
-            self.bus.write(Register::Mailbox, &[0]).ok();
+            self.bus.close_rows().ok();
         }
     }
 }

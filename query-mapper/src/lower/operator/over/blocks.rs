@@ -63,7 +63,6 @@ pub struct Blocks {
     pub place: Operand,
     /// For each copy that pops, a token that reads the running total and then one that adds to it.
     popped: [Relation; 2],
-
     /// Each function that is served, with its argument on a row and on a token that has popped.
     arguments: Vec<(usize, AggregateKind, Operand)>,
 }

@@ -1,0 +1,1 @@
+set_property top weir_top [current_fileset]
