@@ -5,9 +5,9 @@ set top [lindex [concat $argv weir_engine] 0]
 read_verilog [list [file join $here $top.v]]
 
 # Synthesis reads its clock only from a file.
-set constraints [open [file join $here $top.clock.xdc] w]
-puts $constraints {create_clock -name aclk -period @PERIOD_NS@ [get_ports aclk]}
-close $constraints
+set channel [open [file join $here $top.clock.xdc] w]
+puts $channel {create_clock -name aclk -period @PERIOD_NS@ [get_ports aclk]}
+close $channel
 read_xdc -mode out_of_context [list [file join $here $top.clock.xdc]]
 
 synth_design -mode out_of_context -top $top -part @PART@

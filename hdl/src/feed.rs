@@ -58,8 +58,8 @@ module! {
     /// until it is loaded. An error gives a beat of no kind, which stops the engine, and then nothing until the next
     /// load. No output depends on an input within a cycle.
     ///
-    /// A word a cycle, and at most one cycle more a frame if messages have 6 bytes or more. A beat takes a cycle for each
-    /// 8 bytes that its fields span, and the first of a frame comes 12 cycles more than that after the frame's last word.
+    /// A word a cycle, and at most two cycles more a frame if messages have 6 bytes or more. A beat takes a cycle for each
+    /// 8 bytes that its fields span, and the first of a frame comes 10 cycles more than that after the frame's last word.
     /// Costs 32 KiB for frames, 4,096 places for messages, and a crossbar of 8 bytes for each word of the link.
     pub struct FeedDecoder(engine: &Engine) {
         /// Frames in, with no preamble and no FCS: AXI4-Stream.

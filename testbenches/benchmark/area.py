@@ -27,6 +27,9 @@ def presets() -> Report:
         if part := PARTS.get(name):
             rows.append([f"% of an {part}", *cells(area["percent_of"][part]), ""])
         figures |= {f"{name} {key}": area[key] for key in ["luts", "registers"]}
+    for name in ["standard", "medium"]:
+        area = synth(f"--engine={name}", "--feed")
+        rows.append([f"The feed decoder for `{name}`", *cells(area), f"{area['logic_delay_ns']:.2f}"])
     return Report(table(["Engine", *HEADER, "Logic delay, ns"], rows), figures)
 
 

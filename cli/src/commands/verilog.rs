@@ -21,6 +21,7 @@ Examples:
   weir verilog -o rtl --engine small
   weir verilog -o arty --board arty && vivado -mode batch -source arty/build.tcl
   weir verilog -o rtl --engine medium --part xc7k325tffg900-2 --clock 125
+  weir verilog -o large --freeze large.sql
   weir verilog -o large --freeze large.sql --board kv260
 
 With --board, the engine is the board's own unless --engine names another.";

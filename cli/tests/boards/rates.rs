@@ -90,7 +90,7 @@ fn the_kv260_carries_twenty_million_rows_a_second() {
 #[test]
 #[ignore = "slow"]
 fn a_serial_line_carries_far_fewer() {
-    for board in [Board::Arty, Board::Vc709] {
+    for board in [Board::Vc709, Board::Arty] {
         let (lite, bits) = (
             Lite::boxed(Wrapper::Dma.design(&Engine::preset(board.engine()).unwrap()).unwrap()),
             Arc::<AtomicU64>::default(),

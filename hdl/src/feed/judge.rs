@@ -25,7 +25,7 @@ bundle! {
 }
 
 module! {
-    /// Decides on each frame three cycles after its `ending`, and counts it. After an error it commits no frame.
+    /// Decides on each frame two cycles after its `ending`, and counts it. After an error it commits no frame.
     /// Costs its counters.
     pub struct Judge {
         pub clear: Flag<In>,
@@ -52,8 +52,9 @@ module! {
         pub short_message: Word<Out> = NUMBER_BITS,
         pub count: Counts<Out>,
 
-        stages: Word<Control> = 3,
-        verdict: Choice<Reg, Verdict>,
+        stages: Word<Control> = 2,
+        held: Choice<Reg, Verdict>,
+        verdict: Choice<Local, Verdict>,
         stopped: Choice<Control, FeedError>,
         short: Word<Reg> = NUMBER_BITS,
         counted: Counts<Control>,
@@ -66,10 +67,12 @@ impl Logic for Judge {
     fn update(&mut self) {
         self.stages.next = (self.stages.val() << 1).replace_bit(0, self.ending.val());
         self.is_busy.next = self.ending.val() | self.stages.val().any();
-        self.decides.next = self.stages.val().get_bit(2);
+        self.decides.next = self.stages.val().get_bit(1);
         if self.ending.val() {
-            self.verdict.next = self.parsed.val();
-        } else if self.stages.val().get_bit(1) & (self.verdict.val() == Verdict::Good) & !self.sums_are_right.val() {
+            self.held.next = self.parsed.val();
+        }
+        self.verdict.next = self.held.val();
+        if (self.held.val() == Verdict::Good) & !self.sums_are_right.val() {
             self.verdict.next = Verdict::BadChecksum;
         }
 

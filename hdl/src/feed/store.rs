@@ -26,7 +26,7 @@ bundle! {
 }
 
 module! {
-    /// A ring of bytes, and a queue of messages that shows only those of committed frames, two cycles after the commit.
+    /// A ring of bytes, and a queue of messages that shows only those of committed frames, a cycle after the commit.
     /// Each of the eight lanes is a RAM of its own, so any 8 bytes are read in a cycle.
     ///
     /// A word and a message a cycle, in and out. Costs 14 RAMB36.
@@ -113,10 +113,13 @@ impl Logic for Store {
 
         self.queue.read_address.next = self.fetched.val();
         if self.pop.val() | !self.showing.val() {
-            self.queue.read.next = self.fetched.val() != self.committed.val();
-            self.showing.next = self.queue.read.val();
+            self.queue.read.next = true;
+            self.showing.next = false;
+            if (self.fetched.val() != self.committed.val()) | (self.commits.val() & (self.fetched.val() != self.written.val())) {
+                self.showing.next = true;
+                self.fetched.next = self.fetched.val() + 1;
+            }
         }
-        self.fetched.next = self.fetched.val() + self.queue.read.val();
         if self.pop.val() {
             self.oldest.next = self.head.start.val() >> 3;
         }
