@@ -8,7 +8,7 @@ fn the_hardware_is_that_of_its_revision() {
     let found = (engine.fingerprint(), weir_hdl::design(&engine).unwrap().fingerprint());
     assert_eq!(
         found,
-        (10_511_737_132_371, 14_509_811_738_936_509_972),
+        (12_637_316_027_310, 8_980_492_954_192_815_741),
         "if the hardware has changed, raise HARDWARE_REVISION; then update both numbers"
     );
 }

@@ -42,9 +42,11 @@ impl Waveform {
         self.write_values(values).map_err(failed)
     }
 
-    /// Notes that a node has changed.
+    /// Notes that a node of the model has changed. It has some that the netlist lacks.
     pub fn note(&mut self, node: NodeId) {
-        self.changed.push(node);
+        if node.index() < self.shown.len() {
+            self.changed.push(node);
+        }
     }
 
     /// Writes the next clock edge, falling first, with the changes since the last.

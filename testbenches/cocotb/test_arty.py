@@ -10,6 +10,7 @@ from pathlib import Path
 import cocotb
 from cocotb.clock import Clock
 from cocotb.triggers import Timer, with_timeout
+from cocotb.utils import get_sim_time
 from cocotb_tools.runner import get_runner
 from cocotbext.eth import GmiiFrame, MiiPhy
 
@@ -21,11 +22,13 @@ HOST_MAC, HOST_IP, BOARD_IP, PORT = bytes([2, 0, 0, 0, 0, 9]), bytes([10, 1, 2, 
 
 
 def test_arty(tmp_path):
-    subprocess.run([WEIR, "verilog", "-o", ".", "--board", "arty", "--ip", "10.1.2.250", *ENGINE], cwd=tmp_path, check=True)
+    package = [WEIR, "verilog", "-o", ".", "--board", "arty", "--ip", "10.1.2.250", *ENGINE]
+    subprocess.run(package, cwd=tmp_path, check=True)
     runner = get_runner("icarus")
     sources = [*(tmp_path / f"weir_{name}.v" for name in ("top", "clock", "mii", "ethernet")), FILES / "xilinx.v"]
     runner.build(sources=sources, hdl_toplevel="weir_top", build_dir=tmp_path)
-    runner.test(test_module="test_arty", hdl_toplevel="weir_top", build_dir=tmp_path)
+    patient = {"WEIR_DEVICE_TIMEOUT": "300"}
+    runner.test(test_module="test_arty", hdl_toplevel="weir_top", build_dir=tmp_path, extra_env=patient)
 
 
 def ones_sum(data):
@@ -57,6 +60,7 @@ class Network:
 
     def __init__(self, phy, mac):
         self.phy, self.mac, self.random, self.copies = phy, mac, random.Random(1), set()
+        self.on_their_way = {}
         self.socket = socket.socket(type=socket.SOCK_DGRAM)
         self.socket.bind(("127.0.0.1", 0))
         self.socket.setblocking(False)
@@ -79,12 +83,16 @@ class Network:
             data, (_, port) = self.socket.recvfrom(2000)
         except BlockingIOError:
             return
+        # The host's clock runs far ahead of the board's, so it repeats itself long before a reply can have come.
+        now = get_sim_time("us")
+        if now < self.on_their_way.get(data, 0):
+            return
         ip = struct.pack(">5H", 0x4500, 28 + len(data), 0, 0x4000, 0x4011)
         ip += (0xFFFF - ones_sum(ip + HOST_IP + BOARD_IP)).to_bytes(2) + HOST_IP + BOARD_IP
         frame = self.mac + HOST_MAC + b"\x08\x00" + ip + struct.pack(">4H", port, PORT, 8 + len(data), 0) + data
-        # A simulated wire is slow, so like a switch's queue it drops what it has no room for.
-        for _ in self.mishap() if self.phy.rx.count() < 2 else []:
+        for _ in self.mishap():
             self.phy.rx.send_nowait(GmiiFrame.from_payload(frame))
+            self.on_their_way[data] = now + 20 + self.phy.rx.queue_occupancy_bytes * 0.15
 
 
 @cocotb.test()

@@ -56,6 +56,8 @@ module! {
         base: Word<Control> = address_bits(WORDS),
         top: Word<Reg> = address_bits(WORDS),
         oldest: Word<Control> = address_bits(WORDS),
+        next_base: Word<Local> = address_bits(WORDS),
+        is_full: Flag<Control>,
         base_byte: Word<Local> = ADDRESS_BITS,
         stores: Flag<Local>,
         rotation: Word<Reg> = 3,
@@ -78,8 +80,14 @@ module! {
 impl Logic for Store {
     #[hdl_gen]
     fn update(&mut self) {
-        self.has_room.next = (self.base.val() - self.oldest.val() < self._spare_words)
-            & (self.committed.val() - self.fetched.val() < self._spare_messages);
+        // Room is worked out a cycle ahead, as if the frame that is being judged were kept.
+        self.next_base.next = self.base.val();
+        if self.decides.val() {
+            self.next_base.next = self.top.val();
+        }
+        self.is_full.next = (self.next_base.val() - self.oldest.val() >= self._spare_words)
+            | (self.written.val() - self.fetched.val() >= self._spare_messages);
+        self.has_room.next = !self.is_full.val();
         self.stores.next = self.word.valid.val()
             & (self.word.index.val() >= self._first_word)
             & (self.word.index.val() < self._frame_words);
@@ -115,7 +123,9 @@ impl Logic for Store {
         if self.pop.val() | !self.showing.val() {
             self.queue.read.next = true;
             self.showing.next = false;
-            if (self.fetched.val() != self.committed.val()) | (self.commits.val() & (self.fetched.val() != self.written.val())) {
+            if (self.fetched.val() != self.committed.val())
+                | (self.commits.val() & (self.fetched.val() != self.written.val()))
+            {
                 self.showing.next = true;
                 self.fetched.next = self.fetched.val() + 1;
             }

@@ -1,5 +1,6 @@
 //! Drives a real engine through its registers, and its rows as records.
 
+use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -13,8 +14,6 @@ use weir_boards::record::Record;
 
 use super::{Beat, Receiver, Timing, Transport};
 
-/// A device that does nothing for this long has hung.
-const TIME_OUT: Duration = Duration::from_secs(5);
 /// The words of input that are gathered before they are sent.
 const BATCH: usize = 1 << 15;
 
@@ -33,13 +32,22 @@ pub struct Device {
     has_ended: bool,
     awaits_flush: bool,
     cycles: u64,
+    timeout: Duration,
+}
+
+/// A device that does nothing for this long has hung. A simulated board needs longer than a real one.
+fn timeout() -> Result<Duration> {
+    let Ok(seconds) = std::env::var("WEIR_DEVICE_TIMEOUT") else { return Ok(Duration::from_secs(5)) };
+    let seconds: NonZeroU32 =
+        seconds.parse().context("WEIR_DEVICE_TIMEOUT must be a whole number of seconds above 0")?;
+    Ok(Duration::from_secs(seconds.get().into()))
 }
 
 impl Device {
     /// Opens a serial port, a UIO device or `udp://HOST:PORT`.
     pub fn open(path: &Path, engine: &Engine) -> Result<Self> {
         let name = format!("device {}", path.display());
-        Device::new(&name, bus::open(path, TIME_OUT).context(name.clone())?, engine)
+        Device::new(&name, bus::open(path, timeout()?).context(name.clone())?, engine)
     }
 
     /// Reaches the registers through `bus`, and writes nothing yet. Errors call the device `name`.
@@ -55,6 +63,7 @@ impl Device {
             has_ended: false,
             awaits_flush: false,
             cycles: 0,
+            timeout: timeout()?,
         };
         device.named(|this| this.identify(engine.fingerprint()))?;
         Ok(device)
@@ -170,8 +179,8 @@ impl Device {
                 return Ok(());
             } else if moved != self.words_moved {
                 (moved, since) = (self.words_moved, Instant::now());
-            } else if since.elapsed() > TIME_OUT {
-                bail!("timed out: after {TIME_OUT:?} the engine has still to {awaited}");
+            } else if since.elapsed() > self.timeout {
+                bail!("timed out: after {:?} the engine has still to {awaited}", self.timeout);
             }
         }
     }
