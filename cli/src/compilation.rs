@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use weir::{Change, Engine, Full, Query, Workload, fit};
-use weir_files::{Location, Source};
+use weir_files::{Location, Source, parquet_columns};
 use weir_query_mapper::{MapError, Mapping};
 
-use crate::flags::{EngineFlag, InputFlags, LateFlag};
+use crate::flags::{EngineFlag, InputFlags, LateFlag, Route};
 
 pub struct Compilation {
     pub query: Query,
@@ -24,11 +24,22 @@ pub struct Compilation {
 impl Compilation {
     /// Each of the `added` queries starts after so many input rows.
     pub fn new(path: &Path, added: &[(String, u64)], engine: &EngineFlag, late: &LateFlag) -> Result<Self> {
+        Self::with_inputs(path, added, engine, late, &[])
+    }
+
+    /// Likewise, but the query need not declare a stream whose input is a Parquet file.
+    pub fn with_inputs(
+        path: &Path,
+        added: &[(String, u64)],
+        engine: &EngineFlag,
+        late: &LateFlag,
+        inputs: &[Route],
+    ) -> Result<Self> {
         let paths = [path.display().to_string()].into_iter().chain(added.iter().map(|(path, _)| path.clone()));
         let together = (!added.is_empty()).then(|| "--together".to_owned());
         let fit_arguments = paths.chain(together).chain(engine.arguments()).chain(late.arguments()).collect();
 
-        let query = late.apply(Query::open(path)?);
+        let query = late.apply(open(path, inputs)?);
         let added = added.iter().map(|(path, row)| Ok((Query::open(path)?, *row))).collect::<Result<Vec<_>>>()?;
         let engine = engine.for_query(&query)?;
         let workload = Workload::compile(&query, &added, &engine)?;
@@ -84,6 +95,13 @@ impl Compilation {
         let adds = self.workload.plans.len() - 1;
         placed.take(adds).eq((1..=adds).map(Change::Add)) && link_columns(&self.workload) == self.fit_link_columns
     }
+}
+
+/// A query, with the columns of the Parquet files that it does not declare.
+pub fn open(path: &Path, inputs: &[Route]) -> Result<Query> {
+    let mut query = Query::open(path)?;
+    inputs.iter().try_for_each(|input| query.infer(&input.name, || parquet_columns(&input.location)))?;
+    Ok(query)
 }
 
 fn link_columns(workload: &Workload) -> Vec<Option<Vec<usize>>> {

@@ -1,18 +1,13 @@
 //! The values that flags take.
 
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 use weir::transport::{Memory, Simulator};
-use weir::{Engine, Query, Usage};
+use weir::{Engine, Query};
 use weir_bitstreams::memory::ADDRESS_BITS;
 use weir_files::Location;
-
-/// Reading stops here, well past the limit on an engine file.
-const MAX_ENGINE_BYTES: u64 = 1 << 20;
 
 #[derive(Args)]
 pub struct EngineFlag {
@@ -23,15 +18,7 @@ pub struct EngineFlag {
 
 impl EngineFlag {
     pub fn load(&self) -> Result<Engine> {
-        let Some(name) = &self.engine else { return Ok(Engine::STANDARD) };
-        if let Some(preset) = Engine::preset(name) {
-            return Ok(preset);
-        }
-        let text = File::open(name).and_then(|file| std::io::read_to_string(file.take(MAX_ENGINE_BYTES)));
-        let text = text.map_err(|error| {
-            Usage(format!("--engine must be standard, medium, small, paper or a TOML file, not {name}: {error}"))
-        })?;
-        text.parse().with_context(|| name.clone())
+        self.engine.as_deref().map_or(Ok(Engine::STANDARD), weir::open_engine)
     }
 
     /// Without the flag, a `.weir` file runs on the engine that is stored in it.

@@ -31,7 +31,7 @@ fn assign(
     Ok(locations)
 }
 
-/// `--input` goes before a stream's own `'path'`, which starts at its query's directory.
+/// Each stream with its `--input`, or else with its own `'path'`.
 pub fn sources(workload: &Workload, inputs: &[Route]) -> Result<Vec<Source>, Usage> {
     sources_where(workload, inputs, |_| true)
 }
@@ -39,14 +39,8 @@ pub fn sources(workload: &Workload, inputs: &[Route]) -> Result<Vec<Source>, Usa
 /// The same, but only the `wanted` streams are read.
 pub fn sources_where(workload: &Workload, inputs: &[Route], wanted: fn(&Stream) -> bool) -> Result<Vec<Source>, Usage> {
     let mut locations = assign(inputs, workload.streams().len(), |name| workload.stream(name))?;
-    for (index, (stream, location)) in workload.streams().iter().zip(&mut locations).enumerate() {
-        if let Some(path) = stream.options.get("path") {
-            let directory = &workload.declared_in[index];
-            location.get_or_insert_with(|| Location::new(path).relative_to(directory));
-        }
-        if stream.options.contains_key("connector") {
-            *location = location.take().map(Location::files_within);
-        }
+    for (stream, location) in locations.iter_mut().enumerate() {
+        *location = workload.location(stream, location.take());
     }
     let source = |(stream, location): (&Stream, Option<Location>)| match location {
         None if stream.read && wanted(stream) => Err(Usage(format!(

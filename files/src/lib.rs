@@ -19,14 +19,15 @@ mod rows;
 mod texts;
 mod write;
 
-pub use location::Location;
+pub use location::{Frame, Location};
 pub use panic::hide_caught_panics;
 pub use primary_keys::PrimaryKeys;
+pub use read::parquet_columns;
 pub use replay::{Next, Place, Replay, Source};
 pub use row_parser::RowParser;
 pub use rows::Rows;
 pub use texts::{HeldTexts, Texts};
-pub use write::{CompressedFile, Destination, OutputFile, Results, cells, discard_and_exit};
+pub use write::{CompressedFile, Destination, OutputFile, Outputs, Results, cells, discard_and_exit};
 
 /// The longest row of a text file.
 pub const MAX_LINE_BYTES: usize = 4 << 20;

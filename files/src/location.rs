@@ -5,10 +5,12 @@ use std::fmt;
 use std::io::{self, ErrorKind};
 use std::net::{TcpStream, ToSocketAddrs};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::Error;
 use crate::format::split_ending;
+use crate::read::{Reader, Schema};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -22,7 +24,32 @@ pub enum Location {
     Udp(String),
     /// A file, a named pipe or a device. For an input, also a glob.
     Path(PathBuf),
+    /// An input in the program's own memory.
+    Frame(Frame),
 }
+
+type Open = dyn Fn(&Schema) -> Result<Box<dyn Reader>, Error> + Send + Sync;
+
+/// A table that a program has, and that can be read once.
+#[derive(Clone)]
+pub struct Frame {
+    pub(crate) name: String,
+    pub(crate) open: Arc<Open>,
+}
+
+impl fmt::Debug for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.fmt(f)
+    }
+}
+
+impl PartialEq for Frame {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.open, &other.open)
+    }
+}
+
+impl Eq for Frame {}
 
 impl Location {
     /// Reads `-`, `tcp://HOST:PORT`, `udp://HOST:PORT` or a path.
@@ -104,6 +131,7 @@ impl Location {
             Self::Tcp(address) => format!("tcp://{address}"),
             Self::Udp(address) => format!("udp://{address}"),
             Self::Path(path) => path.display().to_string(),
+            Self::Frame(frame) => frame.name.clone(),
         }
     }
 }

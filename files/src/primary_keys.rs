@@ -11,7 +11,7 @@ use crate::Texts;
 pub struct PrimaryKeys<P> {
     /// The places of the key's words in an input row, and whether each is a text.
     words: Vec<(usize, bool)>,
-    seen: HashMap<Vec<i64>, P>,
+    pub seen: HashMap<Vec<i64>, P>,
     texts: Texts,
 }
 

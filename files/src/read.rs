@@ -21,13 +21,14 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
+pub use self::parquet::parquet_columns;
 pub(crate) use input::{InputFile, Liveness};
 use weir_sql::{Completion, MessageLayout, Stream, Word};
 
 use crate::cell::{Decoder, FileMark};
 use crate::format::Format;
 use crate::options::Options;
-use crate::{Error, Texts};
+use crate::{Error, Location, Texts};
 
 /// How long a live source may lack its header, or a JSON key, before the user hears of it.
 const REPORT_DELAY: Duration = Duration::from_secs(1);
@@ -116,7 +117,11 @@ impl Schema {
 
     /// What a place in the file counts.
     pub fn unit(&self, file: &InputFile) -> &'static str {
-        if self.layout.is_some() { crate::feed::unit(file) } else { self.format(file).unit() }
+        match file.location {
+            Location::Frame(_) => "row",
+            _ if self.layout.is_some() => crate::feed::unit(file),
+            _ => self.format(file).unit(),
+        }
     }
 
     fn format(&self, file: &InputFile) -> Format {
@@ -124,6 +129,9 @@ impl Schema {
     }
 
     pub fn open(&self, file: &InputFile, progress: &Arc<AtomicU64>) -> Result<Box<dyn Reader>, Error> {
+        if let Location::Frame(frame) = &file.location {
+            return (frame.open)(self);
+        }
         let lines = || file.open(progress).map(|buffer| lines::Lines::new(buffer, self.options.skip));
         Ok(match self.format(file) {
             Format::Delimited(usual) => Box::new(delimited::Delimited::new(lines()?, usual, self.clone())),
@@ -133,7 +141,7 @@ impl Schema {
     }
 
     /// One for each used column.
-    fn decoders(&self, mark: FileMark) -> Vec<Decoder> {
+    pub fn decoders(&self, mark: FileMark) -> Vec<Decoder> {
         let decoder = |&column: &usize| Decoder::new(&self.stream.columns[column], &self.options, mark, &self.texts);
         self.stream.used.iter().map(decoder).collect()
     }

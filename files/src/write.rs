@@ -36,6 +36,27 @@ pub struct Destination {
     pub location: Location,
 }
 
+/// What takes a run's results.
+pub trait Outputs {
+    /// Adds a row to the `output`-th.
+    fn push(&mut self, output: usize, row: &[Word]);
+
+    /// From now on the rows so far hold their own long texts. It fails if any could not be taken.
+    fn settle(&mut self) -> Result<(), Error>;
+}
+
+impl Outputs for Results {
+    #[inline]
+    fn push(&mut self, output: usize, row: &[Word]) {
+        Results::push(self, output, row);
+    }
+
+    fn settle(&mut self) -> Result<(), Error> {
+        self.flush();
+        self.check()
+    }
+}
+
 /// Writes a run's outputs, each on a thread of its own, in the formats that their endings name.
 ///
 /// A run that ends well calls [`finish`](Self::finish), and one that is stopped or fails calls [`keep`](Self::keep).

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use weir_rtl::netlist::Netlist;
 
-use crate::{Error, Result};
+use crate::{Error, Result, State};
 
 /// The name of the clock in Verilog and in waveforms.
 pub(crate) const CLOCK_PORT: &str = "aclk";
@@ -36,6 +36,16 @@ pub trait Circuit {
 
     /// Ends the promise of [`hold`](Self::hold). Call it before changing a held port.
     fn release(&mut self) {}
+
+    /// Copies all that it remembers.
+    fn save(&self) -> Result<State> {
+        Err(Error::OpaqueState)
+    }
+
+    /// Goes on from what a simulator of the same netlist has saved. It ends any [`hold`](Self::hold).
+    fn restore(&mut self, _state: &State) -> Result<()> {
+        Err(Error::OpaqueState)
+    }
 
     /// All the time spent so far on building and compiling, `hold` included, rather than on stepping.
     fn build_time(&self) -> Duration;

@@ -14,6 +14,10 @@ pub enum Error {
     CombinationalPath { output: String },
     #[error("the reset must be held inactive before a circuit is frozen")]
     ResetNotHeld,
+    #[error("only the compiled simulator can save and restore its state")]
+    OpaqueState,
+    #[error("the saved state is another circuit's")]
+    ForeignState,
     #[error(transparent)]
     OutOfMemory(#[from] weir_rtl::OutOfMemory),
     #[error(transparent)]

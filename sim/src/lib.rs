@@ -10,6 +10,7 @@ mod interpreter;
 mod memories;
 mod model;
 mod simulator;
+mod state;
 mod waveform;
 mod worklist;
 
@@ -18,4 +19,5 @@ pub use compile::Statistics;
 pub use error::{Error, Result};
 pub use external::{Icarus, Source, Verilator, lint};
 pub use simulator::Simulator;
+pub use state::State;
 pub use weir_tools::Builds;

@@ -14,7 +14,7 @@ use crate::interpreter::Interpreter;
 use crate::memories::Memories;
 use crate::model::Model;
 use crate::waveform::Waveform;
-use crate::{Circuit, Error, Ports, Result, frozen};
+use crate::{Circuit, Error, Ports, Result, State, frozen};
 
 /// Held cycles before compiling. They let the last configuration words arrive and stale values leave the pipelines.
 const WARM_UP_CYCLES: u64 = 64;
@@ -246,6 +246,18 @@ impl Circuit for Simulator {
             self.warm_up = (self.warm_up * 4).min(BREAK_EVEN_CYCLES);
         }
         self.interpret();
+    }
+
+    fn save(&self) -> Result<State> {
+        Ok(State::of(&self.netlist, &self.inputs, &self.interpreter, self.native.iter().flat_map(NativeCircuit::cells)))
+    }
+
+    fn restore(&mut self, state: &State) -> Result<()> {
+        self.release();
+        state.restore(&self.netlist, &mut self.inputs, &mut self.interpreter)?;
+        self.interpret();
+        self.interpreter.write_outputs(&mut self.outputs);
+        Ok(())
     }
 
     fn build_time(&self) -> Duration {

@@ -50,6 +50,7 @@ use self::subscribe::Text;
 use crate::facts::Facts;
 use crate::graph::Graph;
 use crate::hint::Hint;
+use crate::inferred::DECLARATIONS;
 use crate::syntax::ast::Name;
 use crate::{
     Column, Diagnostic, Dictionary, Lineage, Loader, NodeId, Operator, Plan, Sources, Span, limits, names, optimise,
@@ -63,6 +64,8 @@ pub(crate) struct Binder<'a> {
     plan: Plan,
     graph: Graph,
     load: Loader<'a>,
+    /// Statements that go before the query's own.
+    declarations: String,
     /// The tables of the streams, in order.
     streams: Vec<(String, Relation)>,
     /// The text that is being bound.
@@ -92,12 +95,17 @@ impl<'a> Binder<'a> {
             plan,
             graph: Graph::default(),
             load,
+            declarations: String::new(),
             streams: Vec::new(),
             text: Text::new(0, Vec::new(), word_bits),
             published: BTreeMap::new(),
             running: (0, 0),
             operations: Cell::new(0),
         }
+    }
+
+    pub fn declaring(self, declarations: &str) -> Self {
+        Binder { declarations: declarations.to_owned(), ..self }
     }
 
     pub fn with_running(mut self, running: &Plan) -> Result<Self> {
@@ -114,8 +122,10 @@ impl<'a> Binder<'a> {
     pub fn compile(mut self, path: &Path, text: &str, wanted: &[Lineage]) -> Result<Plan> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         self.plan.sources.add(path, text);
-        for statement in syntax::parse(&self.plan.sources, 0)? {
-            self.statement(&statement)?;
+        let declarations = !self.declarations.is_empty();
+        let declarations = declarations.then(|| self.plan.sources.add(Path::new(DECLARATIONS), &self.declarations));
+        for file in declarations.into_iter().chain([0]) {
+            syntax::parse(&self.plan.sources, file)?.iter().try_for_each(|statement| self.statement(statement))?;
         }
         if self.plan.outputs.is_empty() {
             let end = text.trim_end().len() as u32;

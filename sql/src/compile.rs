@@ -4,6 +4,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use crate::bind::Binder;
+use crate::inferred::DECLARATIONS;
 use crate::{Diagnostic, Lineage, Plan, Sources, optimise};
 
 /// Gives the text of an included file. The path is already joined to the query's folder.
@@ -36,7 +37,11 @@ fn compile_again(
         let file = sources.files().find(|&(path, _)| path == wanted);
         file.map(|(_, text)| text.to_owned()).ok_or_else(|| io::ErrorKind::NotFound.into())
     };
-    running.into_iter().try_fold(Binder::new(word_bits, load), Binder::with_running)?.compile(path, text, wanted)
+    let declarations = sources.files().find(|&(path, _)| path == DECLARATIONS).map_or("", |(_, text)| text);
+    running
+        .into_iter()
+        .try_fold(Binder::new(word_bits, load).declaring(declarations), Binder::with_running)?
+        .compile(path, text, wanted)
 }
 
 /// Compiles a query that is to run beside `running`. The new plan starts with that one's streams, parameters and

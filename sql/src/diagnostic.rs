@@ -81,6 +81,16 @@ impl Diagnostic {
         if let Some(Help::Hint(hint)) = &self.0.help { Some(hint) } else { None }
     }
 
+    /// The line and the column of its place. The first of each is 1.
+    pub fn place(&self) -> (usize, usize) {
+        (self.0.line, self.0.cut + self.0.excerpt[..self.0.marked.start].chars().count() + 1)
+    }
+
+    /// The text at its place, as far as it is shown.
+    pub(crate) fn marked(&self) -> &str {
+        &self.0.excerpt[self.0.marked.clone()]
+    }
+
     /// The cause alone.
     pub fn message(&self) -> &str {
         &self.0.message

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 
 use crate::word_range;
 
@@ -15,7 +16,7 @@ use crate::word_range;
 /// A numbered text stays while it has a *hold*. Each [`encode`](Self::encode) takes one, so a text stays for ever unless
 /// its user [releases](Self::release) them. Numbers are given in turn, so a freed one decodes as nothing until they
 /// have gone all the way round: never at 64 bits, and after at least 2^30 further texts at 32.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dictionary {
     word_bits: u32,
     /// Each numbered text with its holds, and at the same index its word.

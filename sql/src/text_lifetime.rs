@@ -7,13 +7,15 @@ mod closing;
 
 pub use closing::Closing;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     Aggregate, AggregateKind, AsOf, Binary, Expr, Frame, JoinWindow, Match, Node, NodeId, Op, Operator, OverFunction,
     Plan, Program, RowExtent, Term, TimeExtent, TimeWindow, Top, Unary, shared_clocks,
 };
 
 /// Something that must pass, counted from when the wait begins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Wait {
     /// So many further rows of the text's stream, not counting late ones.
     Rows(u64),

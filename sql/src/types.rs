@@ -49,6 +49,12 @@ pub enum Type {
 }
 
 impl Type {
+    /// A DECIMAL, if there is one of so many digits.
+    pub fn decimal(precision: i64, scale: i64) -> Option<Self> {
+        ((1..=38).contains(&precision) && (0..=precision).contains(&scale))
+            .then_some(Type::Decimal { precision: precision as u8, scale: scale as u8 })
+    }
+
     /// The words that input and CAST accept for this type on an engine of `word_bits` bits.
     pub fn range(self, word_bits: u32) -> RangeInclusive<i64> {
         let declared = match self {

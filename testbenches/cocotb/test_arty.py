@@ -95,6 +95,11 @@ class Network:
             self.on_their_way[data] = now + 20 + self.phy.rx.queue_occupancy_bytes * 0.15
 
 
+def start(query, *flags):
+    command = [WEIR, "run", FILES / f"{query}.sql", *ENGINE, "--input", "s=s.csv", *flags]
+    return subprocess.Popen(command, stdout=subprocess.PIPE)
+
+
 @cocotb.test()
 async def three_queries_with_no_reset(dut):
     # The stand-in for the MMCM passes its clock on, and this one is no multiple of the PHY's.
@@ -108,10 +113,9 @@ async def three_queries_with_no_reset(dut):
     network = Network(phy, await find_board(phy))
     Path("s.csv").write_text("t,k,n\n" + "".join(f"{t},{t % 3},{t * 37 % 100}\n" for t in range(30)))
     for query in ("filter", "window", "pattern"):
-        command = [WEIR, "run", FILES / f"{query}.sql", *ENGINE, "--input", "s=s.csv"]
-        expected = subprocess.run([*command, "--backend", "reference"], check=True, capture_output=True).stdout
+        expected = start(query, "--backend", "reference").communicate()[0]
         device = f"udp://127.0.0.1:{network.socket.getsockname()[1]}"
-        with subprocess.Popen([*command, "--device", device], stdout=subprocess.PIPE) as host:
+        with start(query, "--device", device) as host:
             while host.poll() is None:
                 await Timer(1, "us")
                 network.carry()

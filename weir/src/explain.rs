@@ -3,10 +3,12 @@
 mod picture;
 mod plan;
 
+use std::collections::BTreeSet;
+
 pub(crate) use plan::describe;
 use weir_bitstreams::Block;
 use weir_query_mapper::{ExplainedBlock, ExplainedLine, Explanation, KeptState, Mapping, Throughput};
-use weir_sql::{Plan, Span};
+use weir_sql::{Plan, Span, Split, Stream, Unshardable};
 
 use crate::Workload;
 use crate::run::OperatorStatistics;
@@ -27,6 +29,7 @@ pub fn text(workload: &Workload, mapping: &Mapping) -> String {
         ("Output beats", plan::wide_output_layouts(plan, mapping)),
         ("Mapping (w is a word of the row, t a tag)", steps(plan, &explanation)),
         ("State", state(plan, &explanation)),
+        ("Sharding", sharding(plan)),
         (
             "Timing",
             [
@@ -80,6 +83,24 @@ fn state(plan: &Plan, explanation: &Explanation) -> Vec<String> {
         vec![format!("room for {what}"), format!("kept {how_long}"), format!("in {place}"), growth.to_owned(), source]
     };
     aligned(explanation.state.iter().map(row).collect())
+}
+
+fn sharding(plan: &Plan) -> Vec<String> {
+    let line = |(stream, split): (&Stream, Split)| match split {
+        Split::By(columns) => {
+            let names = BTreeSet::from_iter(columns.iter().map(|&column| &*stream.columns[column].name));
+            format!("{}: split by {}", stream.name, Vec::from_iter(names).join(", "))
+        }
+        Split::Anywhere => format!("{}: split in any way", stream.name),
+        Split::Everywhere => format!("{}: whole on every shard", stream.name),
+    };
+    match weir_sql::sharding(plan) {
+        Ok(splits) => {
+            let read = plan.streams.iter().zip(splits).filter(|(stream, _)| stream.read);
+            read.map(|own| one_line(&line(own), usize::MAX)).collect()
+        }
+        Err(Unshardable { span, reason }) => vec![format!("none, since {reason}  -- {}", sql(plan, span, SQL_WIDTH))],
+    }
 }
 
 /// The pace to expect. Where that may be slow, also what it rests on and what costs most.

@@ -33,6 +33,8 @@
 //! # Ok::<(), weir::Error>(())
 //! ```
 //!
+//! A simulated session can be saved and resumed, and a [`Router`] splits one query's rows among several.
+//!
 //! With the feature `arrow`, a session also takes and gives record batches: `push_batch` and `take_batches`.
 //!
 //! Most programs need no more. The modules are for tools, such as the `weir` command. They work on a [`Workload`], which
@@ -51,12 +53,14 @@
 #![warn(missing_docs)]
 
 pub mod deploy;
+mod engine;
 mod error;
 pub mod explain;
 pub mod feed;
 pub mod fit;
 pub mod freeze;
 mod query;
+mod router;
 pub mod run;
 mod session;
 pub mod transport;
@@ -64,8 +68,10 @@ pub mod verify;
 mod workload;
 
 pub use anyhow::{Error, Result};
+pub use engine::open_engine;
 pub use error::{Full, Usage};
 pub use query::Query;
+pub use router::{Route, Router};
 pub use session::{Row, Session};
 pub use weir_bitstreams::Engine;
 pub use workload::{Change, Workload};

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use weir_bitstreams::{Compiled, Engine};
 use weir_query_mapper::Mapping;
-use weir_sql::{Plan, Sources};
+use weir_sql::{InputColumn, Plan, Sources};
 
 /// Reading stops here, well past the compiler's own limit.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -23,7 +23,9 @@ pub struct Query {
 
 #[derive(Clone, Debug)]
 enum Form {
-    Sql(String),
+    /// With the inputs that it does not declare.
+    Sql(String, Vec<(String, Vec<InputColumn>)>),
+    Stored(Sources),
     Compiled(Compiled),
 }
 
@@ -35,7 +37,7 @@ fn read_text(path: &Path) -> io::Result<String> {
 impl Query {
     /// Takes SQL. Its INCLUDEs start at the working directory.
     pub fn new(sql: &str) -> Self {
-        Query { path: "query".into(), form: Form::Sql(sql.to_owned()), drops_late: false }
+        Query { path: "query".into(), form: Form::Sql(sql.to_owned(), vec![]), drops_late: false }
     }
 
     /// Reads a `.sql` or a `.weir` file.
@@ -54,7 +56,28 @@ impl Query {
             return Ok(Query { path: path.into(), form: Form::Compiled(file), drops_late });
         }
         let sql = String::from_utf8(bytes).context("it must be SQL in UTF-8, or an undamaged .weir file")?;
-        Ok(Query { path: path.into(), form: Form::Sql(sql), drops_late: false })
+        Ok(Query { path: path.into(), form: Form::Sql(sql, vec![]), drops_late: false })
+    }
+
+    /// The query that a plan was compiled from.
+    pub(crate) fn stored(sources: Sources) -> Self {
+        Query { path: sources.path(0).into(), form: Form::Stored(sources), drops_late: false }
+    }
+
+    /// If the query reads a stream of this name with no CREATE STREAM, asks for its `columns`. They are `None` if the
+    /// input does not know their types.
+    pub fn infer<E>(
+        &mut self,
+        stream: &str,
+        columns: impl FnOnce() -> Result<Option<Vec<InputColumn>>, E>,
+    ) -> Result<(), E> {
+        if let Form::Sql(text, inputs) = &mut self.form
+            && !inputs.iter().any(|(name, _)| name.eq_ignore_ascii_case(stream))
+            && weir_sql::leaves_undeclared(text, stream)
+        {
+            inputs.extend(columns()?.map(|columns| (stream.to_owned(), columns)));
+        }
+        Ok(())
     }
 
     /// Whether rows that are later than their watermark allows are dropped, and do not stop the run.
@@ -72,7 +95,7 @@ impl Query {
     pub(crate) fn folder(&self) -> PathBuf {
         let own = self.path.with_file_name("");
         match &self.form {
-            Form::Sql(_) => own,
+            Form::Sql(..) | Form::Stored(_) => own,
             Form::Compiled(file) => own.join(&file.folder),
         }
     }
@@ -80,8 +103,11 @@ impl Query {
     /// Compiles it, to run alone or beside a `running` plan.
     pub(crate) fn plan(&self, engine: &Engine, running: Option<&Plan>) -> Result<Plan> {
         Ok(match (&self.form, running) {
-            (Form::Sql(text), None) => weir_sql::compile_with(&self.path, text, engine.width(), &mut read_text)?,
-            (Form::Sql(text), Some(running)) => weir_sql::compile_added(&self.path, text, running, &mut read_text)?,
+            (Form::Sql(text, inputs), None) => {
+                weir_sql::compile_inferred(&self.path, text, engine.width(), &mut read_text, inputs)?
+            }
+            (Form::Stored(sources), _) => weir_sql::compile_stored(sources, engine.width(), running)?,
+            (Form::Sql(text, _), Some(running)) => weir_sql::compile_added(&self.path, text, running, &mut read_text)?,
             (Form::Compiled(file), _) => {
                 let mut sources = Sources::default();
                 for (path, text) in &file.sources {

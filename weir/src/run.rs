@@ -22,8 +22,9 @@ pub(crate) use reference::Reference;
 pub use replay::Progress;
 pub(crate) use replay::{change_and_push, replay};
 pub use retention::Retention;
+pub(crate) use retention::SavedHolds;
 pub use statistics::{HardwareStatistics, OperatorStatistics, Statistics};
-use weir_files::{Replay, Results};
+use weir_files::{Outputs, Replay};
 use weir_query_mapper::Mapping;
 
 use crate::error::describe;
@@ -60,7 +61,7 @@ impl<'a> Run<'a> {
     pub fn replay(
         &mut self,
         input: &mut Replay,
-        results: &mut Results,
+        results: &mut impl Outputs,
         watch: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>> {
         replay(self.workload, self.backend.as_mut(), Some(&mut self.retention), input, results, watch)

@@ -2,12 +2,13 @@
 
 #[cfg(feature = "arrow")]
 mod arrow;
+mod snapshot;
 
 use anyhow::{Result, bail, ensure};
 use weir_bitstreams::Engine;
 use weir_files::{HeldTexts, PrimaryKeys, RowParser, cells};
 use weir_query_mapper::Mapping;
-use weir_sql::{Dictionary, Output, Plan, Word};
+use weir_sql::{Dictionary, Output, Plan, Stream, Word};
 
 use crate::error::describe;
 use crate::run::{Backend, Driver, Finisher, InputRow, Reason, Retention, Sink, Statistics, Stop};
@@ -49,6 +50,8 @@ pub struct Session {
     keys: Vec<PrimaryKeys<u64>>,
     /// A stream that is no lookup table has had a row.
     has_begun: bool,
+    /// Those so far, but for the settings that a later one has made void.
+    changes: Vec<Change>,
     /// Why no more rows are taken.
     ending: Option<String>,
 }
@@ -70,9 +73,14 @@ fn text_columns(output: &Output) -> Vec<usize> {
 impl Session {
     /// Compiles a query, and loads it onto a cycle-accurate simulator of the engine.
     pub fn simulate(query: &Query, engine: &Engine) -> Result<Self> {
-        let compiled = compile(query, engine)?;
+        Self::start_simulator(compile(query, engine)?, Memory::default())
+    }
+
+    fn start_simulator(compiled: (Workload, Mapping), memory: Memory) -> Result<Self> {
+        let engine = compiled.1.engine();
         let circuit = Box::new(Simulation::default().compiled(engine)?);
-        Self::start(compiled, Box::new(Simulated::new(engine, circuit, Stalls::default(), Memory::default())?))
+        let transport = Box::new(Simulated::new(engine, circuit, Stalls::default(), memory)?);
+        Self::start(compiled, transport)
     }
 
     /// Compiles a query, and loads it in place of whatever ran on the engine behind `transport`, such as a
@@ -107,6 +115,7 @@ impl Session {
             finisher,
             keys,
             has_begun: false,
+            changes: vec![],
             ending: None,
         })
     }
@@ -120,6 +129,22 @@ impl Session {
         let index = self.driver.workload.stream(stream)?;
         let row = self.parsers[index].parse(&cells.into_iter().map(Into::into).collect::<Vec<_>>())?;
         self.send(&[(index, &row)])
+    }
+
+    /// Promises that no later row has a time before this one, which closes what waits for it. It is in nanoseconds
+    /// since 1970, or since midnight for a TIME. An integer time counts as itself.
+    ///
+    /// Where the streams' watermarks have different delays, each lags by what it has more than the shortest.
+    pub fn advance(&mut self, time: i128) -> Result<()> {
+        let streams = self.driver.workload.streams().iter().enumerate().filter(|(_, stream)| stream.time.is_some());
+        let delay = streams.clone().map(|(_, stream)| stream.nanoseconds(stream.delay)).min().unwrap_or(0);
+        let ticks = |stream: &Stream| time.saturating_add(delay).div_euclid(stream.nanoseconds(1)).try_into().ok();
+        for (stream, time) in Vec::from_iter(streams.filter_map(|(index, stream)| Some((index, ticks(stream)?)))) {
+            self.has_begun = true;
+            self.step(|driver, sink| driver.tick(stream, time, sink))?;
+            self.retention.tick(stream, time);
+        }
+        Ok(())
     }
 
     /// Waits for every result that the rows so far have made certain.
@@ -197,6 +222,11 @@ impl Session {
         self.driver.workload.texts.dictionary().peak()
     }
 
+    /// The queries so far, those that have been dropped too.
+    pub fn workload(&self) -> &Workload {
+        &self.driver.workload
+    }
+
     /// The rows and cycles so far.
     pub fn statistics(&self) -> Statistics {
         self.driver.statistics()
@@ -212,6 +242,16 @@ impl Session {
         self.step(|driver, sink| driver.change(change, sink))?;
         self.finisher.change(change);
         self.retention.change(&self.driver.workload, change, self.driver.mapping());
+        if let Change::Set { parameter, .. } = change {
+            let mut settings = self.changes.iter().enumerate().rev().map_while(|(at, earlier)| match *earlier {
+                Change::Set { parameter, .. } => Some((at, parameter)),
+                _ => None,
+            });
+            if let Some((void, _)) = settings.find(|&(_, earlier)| earlier == parameter) {
+                self.changes.remove(void);
+            }
+        }
+        self.changes.push(change);
         Ok(())
     }
 

@@ -11,14 +11,15 @@ mod stalls;
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 pub use beat::Beat;
 pub use device::Device;
 pub use hex::HexLayout;
 pub use memory::{Memory, Traffic};
 pub use monitor::{Figures, OperatorFigures};
-pub use simulated::Simulated;
+use serde::{Deserialize, Serialize};
 pub(crate) use simulated::is_row_link;
+pub use simulated::{SavedEngine, Simulated};
 pub use simulation::{Simulation, Simulator};
 pub(crate) use stalls::Staller;
 pub use stalls::Stalls;
@@ -54,6 +55,16 @@ pub trait Transport {
         0
     }
 
+    /// Copies all the state of the engine and its memory.
+    fn save(&self) -> Result<SavedEngine> {
+        bail!("only a simulated engine can be saved")
+    }
+
+    /// Goes on from the state of another such engine.
+    fn restore(&mut self, _state: SavedEngine) -> Result<()> {
+        bail!("only a simulated engine can be restored")
+    }
+
     /// Is told what runs, after each load and change.
     fn watch(&mut self, _mapping: &Mapping) {}
 
@@ -64,7 +75,7 @@ pub trait Transport {
 }
 
 /// What a transport has counted on the ports.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Timing {
     /// From the first input beat of the latest load.
     pub cycles: u64,

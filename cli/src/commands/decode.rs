@@ -102,7 +102,7 @@ impl Decode {
                 let file = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
                 (path.display().to_string(), Box::new(BufReader::new(file)))
             }
-            Location::Tcp(_) | Location::Udp(_) => {
+            _ => {
                 bail!(Usage("BEATS must be a file or -, not a connection".to_owned()))
             }
         })

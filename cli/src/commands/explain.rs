@@ -8,7 +8,7 @@ use weir::explain;
 use weir_files::Location;
 
 use crate::compilation::Compilation;
-use crate::flags::{EngineFlag, MemorySize};
+use crate::flags::{self, EngineFlag, LateFlag, MemorySize, Route};
 use crate::routing;
 
 const EXAMPLES: &str = "\
@@ -23,6 +23,9 @@ pub struct Explain {
     /// The query's .sql or .weir file
     #[arg(value_hint = ValueHint::FilePath)]
     query: PathBuf,
+    /// A Parquet file with the columns of a stream that the query does not declare
+    #[arg(long, value_name = "NAME=PATH", value_parser = flags::route)]
+    input: Vec<Route>,
     #[command(flatten)]
     engine: EngineFlag,
     #[command(flatten)]
@@ -34,7 +37,7 @@ pub struct Explain {
 
 impl Explain {
     pub fn execute(self) -> Result<()> {
-        let compilation = Compilation::of(&self.query, &self.engine)?;
+        let compilation = Compilation::with_inputs(&self.query, &[], &self.engine, &LateFlag::default(), &self.input)?;
         let (workload, svg) = (&compilation.workload, self.svg.as_ref().map(Location::new));
         routing::refuse_clashes(workload, &[], svg.iter())?;
         let mut mapping = compilation.map()?;

@@ -1,5 +1,6 @@
 //! `weir fit`.
 
+use crate::compilation;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -56,7 +57,7 @@ fn headroom(text: &str) -> Result<usize, &'static str> {
 
 impl Fit {
     pub fn execute(self) -> Result<()> {
-        let open = |path| Ok((self.late.apply(Query::open(path)?), 0));
+        let open = |path: &PathBuf| Ok((self.late.apply(compilation::open(path, &self.inputs.input)?), 0));
         let queries: Vec<(Query, u64)> = self.queries.iter().map(open).collect::<Result<_>>()?;
         let (base, location) = (self.engine.for_query(&queries[0].0)?, Location::new(&self.output));
         let groups = queries.chunks(if self.together { queries.len() } else { 1 });

@@ -124,7 +124,8 @@ struct HardwareReport {
 impl Run {
     pub fn execute(self) -> Result<()> {
         let started = Instant::now();
-        let mut compilation = Compilation::new(&self.query, &self.add, &self.engine, &self.late)?;
+        let mut compilation =
+            Compilation::with_inputs(&self.query, &self.add, &self.engine, &self.late, &self.inputs.input)?;
         let workload = &mut compilation.workload;
         self.set.iter().try_for_each(|Setting { name, value, row }| workload.set(name, value, *row))?;
         self.drop.iter().try_for_each(|(output, row)| workload.drop_output(output, *row))?;

@@ -58,7 +58,7 @@ impl Verify {
     pub fn execute(self) -> Result<()> {
         let simulator = self.backend.simulator();
         let simulator = simulator.ok_or_else(|| Usage("--backend must be sim, verilator or icarus".to_owned()))?;
-        let compilation = Compilation::new(&self.query, &[], &self.engine, &self.late)?;
+        let compilation = Compilation::with_inputs(&self.query, &[], &self.engine, &self.late, &self.inputs.input)?;
         let workload = &compilation.workload;
         let names_files = workload.streams().iter().any(|stream| stream.read && stream.options.contains_key("path"));
         let has_files = !self.inputs.input.is_empty() || names_files && self.rows.is_none();

@@ -7,6 +7,7 @@ mod compile;
 mod explain;
 mod feeds;
 mod fit;
+mod inferred;
 mod large_engines;
 mod limits;
 mod live;

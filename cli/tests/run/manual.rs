@@ -135,6 +135,11 @@ fn feeds() {
 }
 
 #[test]
+fn cluster() {
+    follow("cluster.md");
+}
+
+#[test]
 fn simulator() {
     follow("simulator.md");
 }

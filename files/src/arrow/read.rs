@@ -4,9 +4,9 @@ use std::fmt::Display;
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrowPrimitiveType, OffsetSizeTrait, RecordBatch, types};
+use arrow_array::{Array, ArrayAccessor, ArrowPrimitiveType, OffsetSizeTrait, RecordBatch, types};
 use arrow_schema::{DataType, TimeUnit};
-use weir_sql::{Column, Word};
+use weir_sql::{Stream, Word};
 
 use crate::cell::{Decoder, SECONDS_A_DAY};
 use crate::{Error, RowParser};
@@ -15,37 +15,66 @@ use crate::{Error, RowParser};
 type Reader<'a> = Box<dyn Fn(usize, &mut Decoder) -> Result<Word, String> + 'a>;
 
 impl RowParser {
-    /// Each stored column is found by its name, and others are passed over.
-    pub fn read_batch(&mut self, batch: &RecordBatch) -> Result<Vec<Vec<Word>>, Error> {
-        let mut rows = vec![vec![None; self.decoders.len()]; batch.num_rows()];
-        let outcome = self.fill(&mut rows, batch);
+    /// Each stored column is found by its name, and others are passed over. Errors count rows over all the batches.
+    pub fn read_batches(&mut self, batches: &[RecordBatch]) -> Result<Vec<Vec<Word>>, Error> {
+        let mut rows = vec![vec![None; self.decoders.len()]; batches.iter().map(RecordBatch::num_rows).sum()];
+        let outcome = self.fill(&mut rows, batches).map_err(|Refusal { row, problem }| {
+            Error::Input(row.map_or(problem.clone(), |row| format!("row {} of the batch: {problem}", row + 1)))
+        });
         let columns = &self.completion.stored.columns;
         outcome.inspect_err(|_| rows.iter().for_each(|row| self.texts.release_rows(columns, &row[..columns.len()])))?;
         Ok(rows)
     }
 
-    fn fill(&mut self, rows: &mut [Vec<Word>], batch: &RecordBatch) -> Result<(), Error> {
-        let refuse = |row: usize, problem| Error::Input(format!("row {} of the batch: {problem}", row + 1));
-        let columns = self.completion.stored.columns.iter().zip(&mut self.decoders);
-        for (index, (Column { name, .. }, decoder)) in columns.enumerate() {
-            let array = find(batch, name)?;
-            let refusal =
-                || format!("column {name} must hold numbers, text, dates or times, not {}", array.data_type());
-            let (read, nulls) = (list_reader(array).ok_or_else(|| Error::Input(refusal()))?, array.logical_nulls());
-            for row in (0..rows.len()).filter(|&row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))) {
-                rows[row][index] =
-                    read(row, decoder).map_err(|problem| refuse(row, format!("column {name} {problem}")))?;
-            }
+    fn fill(&mut self, rows: &mut [Vec<Word>], batches: &[RecordBatch]) -> Result<(), Refusal> {
+        let mut first = 0;
+        for batch in batches {
+            decode(batch, first, &self.completion.stored, &mut self.decoders, |row, at, word| {
+                rows[first + row][at] = word
+            })?;
+            first += batch.num_rows();
         }
-        let mut rows = rows.iter_mut().enumerate();
-        rows.try_for_each(|(index, row)| {
-            self.completion.apply(row, || self.texts.dictionary()).map_err(|problem| refuse(index, problem))
+        rows.iter_mut().enumerate().try_for_each(|(index, row)| {
+            self.completion
+                .apply(row, || self.texts.dictionary())
+                .map_err(|problem| Refusal { row: Some(index), problem })
         })
     }
 }
 
+pub(super) struct Refusal {
+    /// Unless it is about a whole column.
+    pub row: Option<usize>,
+    pub problem: String,
+}
+
+/// Gives `put` each word of the stream's used columns that is not NULL, after its row and its place in that. An error
+/// counts rows from `first`.
+pub(super) fn decode(
+    batch: &RecordBatch,
+    first: usize,
+    stream: &Stream,
+    decoders: &mut [Decoder],
+    mut put: impl FnMut(usize, usize, Word),
+) -> Result<(), Refusal> {
+    for (at, (&column, decoder)) in stream.used.iter().zip(decoders).enumerate() {
+        let name = &stream.columns[column].name;
+        let array = find(batch, name).map_err(|problem| Refusal { row: None, problem })?;
+        let read = list_reader(array).ok_or_else(|| Refusal {
+            row: None,
+            problem: format!("column {name} must hold numbers, text, dates or times, not {}", array.data_type()),
+        })?;
+        let nulls = array.logical_nulls();
+        for row in (0..array.len()).filter(|&row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))) {
+            let refuse = |problem| Refusal { row: Some(first + row), problem: format!("column {name} {problem}") };
+            put(row, at, read(row, decoder).map_err(refuse)?);
+        }
+    }
+    Ok(())
+}
+
 /// A name in the column's own letter case wins over others.
-fn find<'a>(batch: &'a RecordBatch, name: &str) -> Result<&'a dyn Array, Error> {
+fn find<'a>(batch: &'a RecordBatch, name: &str) -> Result<&'a dyn Array, String> {
     let named = |is_named: &dyn Fn(&str) -> bool| {
         let arrays = batch.schema_ref().fields().iter().zip(batch.columns());
         arrays.filter(|(field, _)| is_named(field.name())).map(|(_, array)| array.as_ref()).collect::<Vec<_>>()
@@ -53,7 +82,7 @@ fn find<'a>(batch: &'a RecordBatch, name: &str) -> Result<&'a dyn Array, Error> 
     let exact = Some(named(&|field| field == name)).filter(|found| !found.is_empty());
     match exact.unwrap_or_else(|| named(&|field| field.to_lowercase() == name.to_lowercase()))[..] {
         [array] => Ok(array),
-        ref found => Err(Error::Input(format!("the batch must have one column {name}, not {}", found.len()))),
+        ref found => Err(format!("the batch must have one column {name}, not {}", found.len())),
     }
 }
 
@@ -111,9 +140,9 @@ fn reader(array: &dyn Array) -> Option<Reader<'_>> {
         DataType::Time32(TimeUnit::Millisecond) => time_of_day::<types::Time32MillisecondType>(array, 3),
         DataType::Time64(TimeUnit::Microsecond) => time_of_day::<types::Time64MicrosecondType>(array, 6),
         DataType::Time64(TimeUnit::Nanosecond) => time_of_day::<types::Time64NanosecondType>(array, 9),
-        DataType::Utf8 => Box::new(|row, to| to.string(array.as_string::<i32>().value(row).as_bytes())),
-        DataType::LargeUtf8 => Box::new(|row, to| to.string(array.as_string::<i64>().value(row).as_bytes())),
-        DataType::Utf8View => Box::new(|row, to| to.string(array.as_string_view().value(row).as_bytes())),
+        DataType::Utf8 => text(array.as_string::<i32>()),
+        DataType::LargeUtf8 => text(array.as_string::<i64>()),
+        DataType::Utf8View => text(array.as_string_view()),
         DataType::Dictionary(..) => {
             let dictionary = array.as_any_dictionary();
             // With no values every row is NULL, and there are no keys to normalise.
@@ -123,6 +152,10 @@ fn reader(array: &dyn Array) -> Option<Reader<'_>> {
         }
         _ => return None,
     })
+}
+
+fn text<'a>(texts: impl ArrayAccessor<Item = &'a str> + 'a) -> Reader<'a> {
+    Box::new(move |row, to| to.string(texts.value(row).as_bytes()))
 }
 
 fn number<T: ArrowPrimitiveType<Native: Into<i128>>>(array: &dyn Array, scale: u32) -> Reader<'_> {

@@ -45,6 +45,7 @@ impl InputFile {
             Self { location, name, liveness: Liveness::Connection, size: 0, format, compression, has_messages };
         let metadata = match &input.location {
             Location::Tcp(_) | Location::Udp(_) => return Ok(input),
+            Location::Frame(_) => return Ok(Self { liveness: Liveness::Stored, ..input }),
             Location::Standard => input.open_file().and_then(|file| file.metadata()),
             Location::Path(path) => path.metadata(),
         };
@@ -108,6 +109,7 @@ impl InputFile {
             Location::Standard => io::stdin().as_fd().try_clone_to_owned()?.into(),
             Location::Tcp(address) => std::os::fd::OwnedFd::from(connect(address)?).into(),
             Location::Udp(_) => return Err(io::Error::other("only a stream with 'format' = 'binary' can read UDP")),
+            Location::Frame(_) => return Err(io::Error::other("a frame has rows, and no bytes to decode")),
             Location::Path(path) => File::open(path)?,
         })
     }

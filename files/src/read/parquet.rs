@@ -1,5 +1,6 @@
 //! Parquet, a few thousand rows of each used column at a time.
 
+mod types;
 mod values;
 
 use std::fs::File;
@@ -11,6 +12,7 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::ColumnDescriptor;
+pub use types::parquet_columns;
 use values::{Annotation, Levels, Values, values};
 use weir_sql::Word;
 

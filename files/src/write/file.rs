@@ -64,6 +64,7 @@ impl OutputFile {
             Location::Standard => io::stdout().as_fd().try_clone_to_owned().map(|fd| Sink::Direct(fd.into())),
             Location::Tcp(address) => Connection::open(address).map(Sink::Connection),
             Location::Udp(_) => Err(io::Error::other("UDP could lose results; use tcp://")),
+            Location::Frame(_) => Err(io::Error::other("a frame is only an input")),
             Location::Path(path) => open_path(path, is_live),
         };
         Ok(Self { sink: sink.map_err(|error| failure(&name, error))?, name, is_closed: false })

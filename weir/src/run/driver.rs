@@ -8,7 +8,7 @@ use weir_query_mapper::{InputLayout, Mapping};
 use weir_sql::Operator;
 
 use super::{Backend, Decoder, HardwareStatistics, InputRow, OperatorStatistics, Reason, Sink, Statistics, Stop};
-use crate::transport::{Beat, Transport};
+use crate::transport::{Beat, SavedEngine, Transport};
 use crate::{Change, Workload, explain};
 
 /// `T` borrows or owns the transport.
@@ -55,6 +55,12 @@ impl<T: DerefMut<Target: Transport>> Driver<T> {
     /// Those sent so far.
     pub fn rows(&self) -> u64 {
         self.rows
+    }
+
+    /// Goes on from the state of an engine that ran the same mapping, and had taken so many rows.
+    pub fn restore(&mut self, state: SavedEngine, rows: u64) -> anyhow::Result<()> {
+        self.rows = rows;
+        self.transport.restore(state)
     }
 
     fn check(&self) -> Result<(), Stop> {

@@ -128,6 +128,23 @@ impl Finisher {
         }
     }
 
+    /// For each output, the rows that wait for its sort.
+    pub(crate) fn save(&self) -> Vec<Vec<Vec<Word>>> {
+        let rows =
+            |own: &Option<Unfinished>| own.iter().flat_map(|own| &own.waiting).map(|(row, _)| row.clone()).collect();
+        self.outputs.iter().map(rows).collect()
+    }
+
+    pub(crate) fn restore(&mut self, saved: Vec<Vec<Vec<Word>>>) {
+        for (own, rows) in self.outputs.iter_mut().zip(saved).filter_map(|(own, rows)| Some((own.as_mut()?, rows))) {
+            for row in rows {
+                let mut held = HeldTexts::new(&self.texts);
+                held.hold(own.text_columns.iter().map(|&at| row[at]));
+                own.waiting.push((row, held));
+            }
+        }
+    }
+
     /// Lets the long texts of the results so far go.
     pub fn release(&mut self) {
         self.given = HeldTexts::new(&self.texts);

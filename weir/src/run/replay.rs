@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use anyhow::Result;
-use weir_files::{Next, Replay, Results};
+use weir_files::{Next, Outputs, Replay};
 
 use super::{Backend, InputRow, Retention, Sink, Stop};
 use crate::error::describe;
@@ -32,7 +32,7 @@ pub fn replay(
     backend: &mut dyn Backend,
     mut retention: Option<&mut Retention>,
     input: &mut Replay,
-    results: &mut Results,
+    results: &mut impl Outputs,
     mut watch: impl FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<ControlFlow<()>> {
     let (is_live, mut changes, mut rows) = (input.is_live(), &workload.changes[..], 0);
@@ -87,8 +87,7 @@ pub fn replay(
         if is_stopped || is_end {
             return Ok(if is_stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) });
         }
-        results.flush();
-        results.check()?;
+        results.settle()?;
         backend.release();
         if let Some(retention) = &mut retention {
             retention.release();

@@ -6,9 +6,10 @@ mod queue;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use open_keys::{OpenKeys, Text};
+use open_keys::{Keys, OpenKeys, Text};
 use progress::{Milestone, Progress};
 use queue::Queue;
+use serde::{Deserialize, Serialize};
 use weir_bitstreams::Engine;
 use weir_files::Texts;
 use weir_query_mapper::Mapping;
@@ -34,6 +35,14 @@ pub struct Retention {
     /// For each stream, its text columns that are not kept.
     columns: Vec<Vec<(TextLifetime, Queue)>>,
     open_keys: Vec<OpenKeys>,
+}
+
+/// The holds of a [`Retention`], and how far each has got.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedHolds {
+    progress: Progress,
+    queues: Vec<Queue>,
+    open_keys: Vec<Keys>,
 }
 
 impl Retention {
@@ -103,6 +112,21 @@ impl Retention {
         for (_, queue) in self.columns.iter_mut().flatten() {
             self.texts.release(queue.advance(&self.progress));
         }
+    }
+
+    pub(crate) fn save(&self) -> SavedHolds {
+        SavedHolds {
+            progress: self.progress.clone(),
+            queues: self.columns.iter().flatten().map(|(_, queue)| queue.clone()).collect(),
+            open_keys: self.open_keys.iter().map(|open| open.keys.clone()).collect(),
+        }
+    }
+
+    /// It must have seen the same changes as the one that was saved.
+    pub(crate) fn restore(&mut self, saved: SavedHolds) {
+        self.progress = saved.progress;
+        self.columns.iter_mut().flatten().zip(saved.queues).for_each(|((_, queue), saved)| *queue = saved);
+        self.open_keys.iter_mut().zip(saved.open_keys).for_each(|(open, saved)| open.keys = saved);
     }
 
     /// The plans that run or are still to be added, and those whose state one of these may share.

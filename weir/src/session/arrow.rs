@@ -6,13 +6,33 @@ use weir_files::arrow::{RecordBatch, write_batch};
 
 use super::Session;
 
+const WATCHED_ROWS: usize = 4096;
+
 impl Session {
     /// Sends a batch of a stream's rows. Each declared column is found by its name, and others are passed over.
     /// Values convert as those of a Parquet file do. If one cannot, no row of the batch is sent.
     pub fn push_batch(&mut self, stream: &str, batch: &RecordBatch) -> Result<()> {
+        self.push_batches(stream, std::slice::from_ref(batch), || Ok(()))
+    }
+
+    /// Likewise for several as one. `watch` is called every few thousand rows. If it fails, no further row is sent.
+    pub fn push_batches(
+        &mut self,
+        stream: &str,
+        batches: &[RecordBatch],
+        mut watch: impl FnMut() -> Result<()>,
+    ) -> Result<()> {
         let stream = self.driver.workload.stream(stream)?;
-        let rows = self.parsers[stream].read_batch(batch)?;
-        self.send(&rows.iter().map(|row| (stream, &row[..])).collect::<Vec<_>>())
+        let rows = self.parsers[stream].read_batches(batches)?;
+        // A lookup table's keys are checked, and refused, all together.
+        let is_whole = self.driver.workload.streams()[stream].is_lookup_table();
+        let mut chunks = rows.chunks(if is_whole { usize::MAX } else { WATCHED_ROWS });
+        let outcome = chunks.try_for_each(|rows| {
+            self.send(&Vec::from_iter(rows.iter().map(|row| (stream, &row[..])))).and_then(|()| watch())
+        });
+        let workload = &self.driver.workload;
+        chunks.flatten().for_each(|row| workload.texts.release_rows(&workload.streams()[stream].columns, row));
+        outcome
     }
 
     /// Like [`take`](Self::take), but gives each output's name and a batch, which is empty if it has no new rows.

@@ -4,6 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
 use weir_bitstreams::memory::{BEAT_BYTES, BEAT_WORDS, BOUNDARY_BYTES};
 use weir_sim::{Circuit, Ports};
 
@@ -17,7 +18,7 @@ const DECERR: u64 = 3;
 const PAGE_WORDS: usize = BOUNDARY_BYTES as usize / 8;
 
 /// The external memory of a simulated engine. The host holds only the pages that are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Memory {
     /// Its size. With 0, all state must fit the chip.
     pub bytes: u64,
@@ -32,7 +33,7 @@ impl Default for Memory {
 }
 
 /// What has crossed the memory port since the latest load.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Traffic {
     /// In whole beats.
     pub read_bytes: u64,
@@ -42,6 +43,7 @@ pub struct Traffic {
     pub peak_bytes: u64,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 struct Burst {
     /// Those that have yet to cross.
     bytes: Range<u64>,
@@ -89,6 +91,18 @@ pub struct MemoryModel {
     unanswered: VecDeque<Burst>,
 }
 
+/// A memory's contents, and the bursts in flight.
+#[derive(Serialize, Deserialize)]
+pub struct SavedMemory {
+    pub memory: Memory,
+    traffic: Traffic,
+    /// Each word is XORed with its garbage, so that those never written take little room.
+    pages: Vec<(u64, Vec<u64>)>,
+    now: u64,
+    free_at: [u64; 2],
+    bursts: [VecDeque<Burst>; 3],
+}
+
 impl MemoryModel {
     pub fn new(memory: Memory, ports: &Ports, stalls: Stalls) -> Result<Self> {
         let input = |name: &str| ports.input(&format!("m_axi_{name}"));
@@ -130,6 +144,28 @@ impl MemoryModel {
     /// A load needs nothing that is stored.
     pub fn forget(&mut self) {
         (self.pages, self.traffic) = Default::default();
+    }
+
+    pub fn save(&self) -> SavedMemory {
+        let words = |page, words: &[u64]| words.iter().enumerate().map(|(at, word)| word ^ garbage(page, at)).collect();
+        SavedMemory {
+            memory: self.memory,
+            traffic: self.traffic,
+            pages: self.pages.iter().map(|(&page, own)| (page, words(page, &own[..]))).collect(),
+            now: self.now,
+            free_at: [self.read_address.free_at, self.write_address.free_at],
+            bursts: [&self.reads, &self.writes, &self.unanswered].map(Clone::clone),
+        }
+    }
+
+    pub fn restore(&mut self, saved: SavedMemory) {
+        let page = |(page, words): (u64, Vec<u64>)| {
+            (page, Box::new(std::array::from_fn(|at| words.get(at).unwrap_or(&0) ^ garbage(page, at))))
+        };
+        self.pages = saved.pages.into_iter().map(page).collect();
+        (self.memory, self.traffic, self.now, self.is_busy) = (saved.memory, saved.traffic, saved.now, true);
+        [self.read_address.free_at, self.write_address.free_at] = saved.free_at;
+        [self.reads, self.writes, self.unanswered] = saved.bursts;
     }
 
     /// Whether [`serve`](Self::serve) has anything to do.

@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
 use weir_bitstreams::word::{Command, INDEX_OFFSET};
 use weir_bitstreams::{Engine, Link};
 use weir_query_mapper::Mapping;
-use weir_sim::{Circuit, Ports};
+use weir_sim::{Circuit, Ports, State};
 
-use super::memory::{Memory, MemoryModel};
+use super::memory::{Memory, MemoryModel, SavedMemory};
 use super::monitor::Monitor;
 use super::stalls::{Staller, Stalls};
 use super::{Beat, Figures, Receiver, Timing, Transport};
@@ -56,6 +57,23 @@ pub struct Simulated<C: ?Sized = dyn Circuit> {
     timing: Timing,
 }
 
+/// All the state of a simulated engine and its memory.
+#[derive(Serialize, Deserialize)]
+pub struct SavedEngine {
+    circuit: State,
+    memory: SavedMemory,
+    now: u64,
+    first_beat: Option<u64>,
+    rows: usize,
+    timing: Timing,
+}
+
+impl SavedEngine {
+    pub(crate) fn memory(&self) -> Memory {
+        self.memory.memory
+    }
+}
+
 impl<C: Circuit + ?Sized> Simulated<C> {
     /// Resets the circuit, which must be the engine's.
     pub fn new(engine: &Engine, mut circuit: Box<C>, stalls: Stalls, memory: Memory) -> Result<Self> {
@@ -89,6 +107,10 @@ impl<C: Circuit + ?Sized> Simulated<C> {
 
     fn is_set(&self, output: usize) -> bool {
         self.circuit.outputs()[output] != 0
+    }
+
+    fn hold(&mut self) -> Result<()> {
+        Ok(self.circuit.hold(&self.held.iter().map(String::as_str).collect::<Vec<_>>())?)
     }
 
     /// One cycle, in which the sink may take a beat.
@@ -202,7 +224,7 @@ impl<C: Circuit + ?Sized> Transport for Simulated<C> {
             }
             Ok(())
         })?;
-        Ok(self.circuit.hold(&self.held.iter().map(String::as_str).collect::<Vec<_>>())?)
+        self.hold()
     }
 
     fn send(&mut self, next: &mut dyn FnMut(&mut Beat) -> bool, receiver: &mut Receiver) -> Result<()> {
@@ -264,6 +286,20 @@ impl<C: Circuit + ?Sized> Transport for Simulated<C> {
 
     fn memory(&self) -> u64 {
         self.memory.memory.bytes
+    }
+
+    fn save(&self) -> Result<SavedEngine> {
+        let Simulated { now, first_beat, rows, timing, .. } = *self;
+        Ok(SavedEngine { circuit: self.circuit.save()?, memory: self.memory.save(), now, first_beat, rows, timing })
+    }
+
+    fn restore(&mut self, state: SavedEngine) -> Result<()> {
+        self.circuit.restore(&state.circuit)?;
+        self.memory.restore(state.memory);
+        (self.now, self.last_move, self.first_beat) = (state.now, state.now, state.first_beat);
+        (self.rows, self.timing) = (state.rows, state.timing);
+        self.sent_at.fill(state.now);
+        self.hold()
     }
 
     fn watch(&mut self, mapping: &Mapping) {

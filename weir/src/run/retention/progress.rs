@@ -1,5 +1,6 @@
 //! How far the input has come, in rows and in time, as the engine's input judges it.
 
+use serde::{Deserialize, Serialize};
 use weir_sql::{Plan, Wait, shared_clocks};
 
 use crate::run::InputRow;
@@ -8,7 +9,7 @@ use crate::run::InputRow;
 const START: i128 = i128::MIN / 2;
 
 /// Some further progress.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Milestone {
     Stream(usize, Wait),
     /// Over all streams.
@@ -16,6 +17,7 @@ pub enum Milestone {
 }
 
 /// Late rows count for nothing.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Progress {
     streams: Vec<StreamProgress>,
     /// The largest time on each, in nanoseconds.
@@ -23,6 +25,7 @@ pub struct Progress {
     rows: u64,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 struct StreamProgress {
     clock: usize,
     /// The time's place in a row, and the nanoseconds in its tick and in its watermark's delay.

@@ -6,17 +6,20 @@
 use std::mem::take;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::progress::{Milestone, Progress};
 
 /// How many holds each word has.
 type Generation = FxHashMap<i64, u64>;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Queue {
     /// At least one.
     stages: Vec<Stage>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 struct Stage {
     milestone: Milestone,
     gathering: Generation,
