@@ -2,9 +2,11 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
+import pyarrow
 import weir.flink
-from pyflink.datastream import StreamExecutionEnvironment
+from pyflink.datastream import DataStream, StreamExecutionEnvironment
 from pyflink.table import StreamTableEnvironment, TableDescriptor
 
 COLUMNS = {
@@ -23,9 +25,21 @@ QUERIES = {
     "join": """SELECT t.ts, t.symbol, t.price, q.ask FROM trades t JOIN quotes q
         ON t.symbol = q.symbol AND q.ts BETWEEN t.ts - INTERVAL '1' SECOND AND t.ts WHERE q.ask < t.price""",
 }
+# It also has a lookup table, and two outputs.
+UNTIMED = """CREATE STREAM trades (symbol VARCHAR, volume BIGINT); CREATE STREAM quotes (symbol VARCHAR);
+    CREATE TABLE sectors (symbol VARCHAR, sector BIGINT, PRIMARY KEY (symbol));
+    INSERT INTO totals SELECT symbol, SUM(volume) AS n FROM trades GROUP BY symbol EMIT CHANGES;
+    INSERT INTO quoted SELECT q.symbol, sector AS n FROM quotes q JOIN sectors s ON q.symbol = s.symbol;"""
+
+
+def tables_of(query: str) -> dict[str, Any]:
+    sectors = {"symbol": [f"S{stock}" for stock in range(50)], "sector": [stock % 7 for stock in range(50)]}
+    return {"sectors": pyarrow.table(sectors)} if query == "untimed" else {}
 
 
 def weir_sql(query: str) -> str:
+    if query == "untimed":
+        return UNTIMED
     if query in QUERIES:
         return f"{DECLARATIONS}{QUERIES[query]};"
     return (Path(__file__).parents[2] / f"examples/{query}.sql").read_text()
@@ -42,7 +56,8 @@ def main(query: str, runner: str, workers: str, data: str, results: str) -> None
         result = tables.sql_query(QUERIES[query])
     else:
         streams = {name: tables.to_data_stream(tables.from_path(name)) for name in COLUMNS}
-        result = tables.from_data_stream(weir.flink.run(weir_sql(query), shards=4, **streams))
+        outputs = weir.flink.run(weir_sql(query), shards=4, tables=tables_of(query), **streams)
+        result = tables.from_data_stream(DataStream.union(*outputs.values()) if isinstance(outputs, dict) else outputs)
     sink = TableDescriptor.for_connector("filesystem").format("csv").option("path", results)
     # The sink then commits what it has at each checkpoint.
     result.execute_insert(sink.option("sink.rolling-policy.file-size", "1kb").build())

@@ -15,7 +15,7 @@ from typing import Any
 import pyarrow
 import pyarrow.csv
 from cluster import Cluster, wait_for
-from job import QUERIES, weir_sql
+from job import QUERIES, tables_of, weir_sql
 
 import weir
 
@@ -47,8 +47,9 @@ def committed(results: Path) -> Iterable[list[str]]:
 def compare(query: str, results: Path, market: dict[str, Any]) -> int:
     # The bargain index of so many stocks does not fit a single `standard`.
     (FOLDER / "larger.toml").write_text("minor_keys = 8192")
-    whole = weir.run(weir_sql(query), market, engine=FOLDER / "larger.toml")
-    wanted = [tuple(row.values()) for row in pyarrow.table(whole).to_pylist()]
+    whole = weir.run(weir_sql(query), market | tables_of(query), engine=FOLDER / "larger.toml")
+    outputs = whole.values() if isinstance(whole, dict) else [whole]
+    wanted = [tuple(row.values()) for output in outputs for row in pyarrow.table(output).to_pylist()]
     readers = [datetime.fromisoformat if isinstance(value, datetime) else type(value) for value in wanted[0]]
     found = Counter(tuple(read(cell) for read, cell in zip(readers, row, strict=True)) for row in committed(results))
     lost, extra = Counter(wanted) - found, found - Counter(wanted)
@@ -106,7 +107,7 @@ def main(task: str = "bargains") -> None:
     with Cluster(FOLDER, workers=2) as cluster:
         if task == "bench":
             return bench(cluster, market)
-        for query in QUERIES if task == "recover" else ["bargain_index"]:
+        for query in [*QUERIES, "untimed"] if task == "recover" else ["bargain_index"]:
             results, seconds = run(cluster, query, "weir", 2, kills=task == "recover")
             rows = compare(query, results, market)
             print(f"{query}: {rows:,} rows in {results}, after {seconds:.0f} s, as from one engine", flush=True)
