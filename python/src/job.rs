@@ -15,7 +15,7 @@ use weir_files::{Frame, Location, Replay, Source, parquet_columns};
 
 use crate::error::{attached, detached, signal_watch};
 use crate::frame::Input;
-use crate::table::Table;
+use crate::table::{Table, Tables};
 use crate::types::InputTypes;
 
 /// SQL, or the path of a `.sql` or `.weir` file.
@@ -68,12 +68,7 @@ impl Job {
     }
 
     /// Gives each output's table, and the warnings.
-    fn run(
-        &self,
-        py: Python<'_>,
-        parameters: Vec<(String, String)>,
-        sort: bool,
-    ) -> PyResult<(Vec<(String, Table)>, Vec<String>)> {
+    fn run(&self, py: Python<'_>, parameters: Vec<(String, String)>, sort: bool) -> PyResult<(Tables, Vec<String>)> {
         detached(py, || {
             let workload = &self.workload(&parameters)?;
             let (mapping, sources) = (workload.map(&self.engine)?, self.sources(workload)?);

@@ -11,7 +11,7 @@ use crate::error::{attached, detached, signal_watch};
 use crate::frame;
 use crate::job::{Job, Sql};
 use crate::router::Router;
-use crate::table::Table;
+use crate::table::{Table, Tables};
 use crate::types::InputTypes;
 
 #[pyclass(module = "weir._weir", frozen)]
@@ -74,7 +74,7 @@ impl Session {
         self.with(py, |session, _| session.finish())
     }
 
-    fn take(&self, py: Python<'_>) -> PyResult<Vec<(String, Table)>> {
+    fn take(&self, py: Python<'_>) -> PyResult<Tables> {
         self.with(py, |session, types| {
             let (statistics, taken) = (serde_json::to_string(&session.statistics())?, session.take_batches()?);
             let table = |(name, batch): (String, RecordBatch)| {
@@ -82,7 +82,14 @@ impl Session {
                 let batches = types.restore(session.workload(), &name, vec![batch.clone()]).unwrap_or(vec![batch]);
                 (name, Table { batches, statistics: statistics.clone() })
             };
-            Ok(taken.into_iter().map(table).collect())
+            let mut tables: Tables = taken.into_iter().map(table).collect();
+            // An added output may have taken the name of a dropped one whose last rows are here.
+            for at in (0..tables.len()).rev() {
+                while tables[at + 1..].iter().any(|(later, _)| *later == tables[at].0) {
+                    tables[at].0 += " (dropped)";
+                }
+            }
+            Ok(tables)
         })
     }
 

@@ -7,6 +7,9 @@ use pyo3::types::PyCapsule;
 
 use crate::frame::STREAM_CAPSULE;
 
+/// Each after the name of its output.
+pub type Tables = Vec<(String, Table)>;
+
 /// The rows of one output. `pyarrow.table`, `polars.DataFrame` and `pandas.DataFrame.from_arrow` take it.
 #[pyclass(module = "weir", frozen)]
 pub struct Table {

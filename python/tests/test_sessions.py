@@ -52,6 +52,15 @@ def test_a_session_changes_and_resumes():
         weir.Session(SQL, engine="medium", s=rows())._native.router(2)
 
 
+def test_a_dropped_output_keeps_its_rows_when_its_name_is_taken():
+    session = weir.Session("INSERT INTO x SELECT v FROM s;", engine="medium", s=rows())
+    session.push("s", rows(1))
+    session.drop("x")
+    session.add("INSERT INTO x SELECT ts FROM s;")
+    session.push("s", rows(2))
+    assert taken(session) == {"x (dropped)": [{"v": 1}], "x": [{"ts": at(2)}]}
+
+
 def test_ctrl_c_stops_a_run_while_other_threads_go_on():
     batch, is_running = pa.record_batch({"v": range(1000)}), threading.Event()
 

@@ -120,7 +120,10 @@ class Session:
         self._native.finish()
 
     def take(self) -> dict[str, Table]:
-        """Each output's new rows. Flush or finish first to have them all."""
+        """Each output's new rows. Flush or finish first to have them all.
+
+        If a dropped output's name has been given to another, its last rows are under `NAME (dropped)`.
+        """
         return dict(self._native.take())
 
     def set(self, parameter: str, value: object) -> None:

@@ -71,7 +71,7 @@ pub fn compile_inferred(
     let ((start, length), mut sources) = (place.unwrap_or_default(), Sources::default());
     let span = Span { file: sources.add(path, text), start: start as u32, end: (start + length) as u32 };
     let problem = format!("column {name} of {} is of the type {ty}, which Weir lacks", inputs[stream].0);
-    Err(sources.diagnostic(span, problem).help("convert that column, or name only the others"))
+    Err(sources.diagnostic(span, problem))
 }
 
 /// Foreign columns get the type `stand_in`, or are left out.

@@ -27,8 +27,9 @@ SETTINGS = {
     "execution.checkpointing.interval": "3s",
     "heartbeat.interval": "1s",
     "heartbeat.timeout": "30s",
+    # Attempts fail until a new TaskManager has started.
     "restart-strategy.type": "fixed-delay",
-    "restart-strategy.fixed-delay.attempts": 8,
+    "restart-strategy.fixed-delay.attempts": 40,
     "restart-strategy.fixed-delay.delay": "2s",
     "python.executable": sys.executable,
     "python.client.executable": sys.executable,
@@ -79,9 +80,11 @@ class Cluster:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
 
-    def replace_worker(self) -> None:
-        self.kill(self.workers.pop(0))
-        self.workers.append(self.start("taskmanager.sh", "start-foreground"))
+    def replace_dead_workers(self) -> None:
+        """PyFlink sometimes takes a TaskManager down as it cancels a task, so one may die that was not killed."""
+        for dead in [worker for worker in self.workers if worker.poll() is not None]:
+            self.workers.remove(dead)
+            self.workers.append(self.start("taskmanager.sh", "start-foreground"))
 
     def get(self, path: str) -> Any:
         """What the JobManager answers, or nothing while it cannot."""
@@ -99,6 +102,7 @@ class Cluster:
         return next(f"jobs/{job['id']}" for job in self.get("jobs")["jobs"] if job["id"] not in before)
 
     def has_finished(self, job: str) -> bool:
+        self.replace_dead_workers()
         state = self.get(job).get("state")
         if state == "FAILED":
             raise RuntimeError(self.get(f"{job}/exceptions")["exceptionHistory"]["entries"][0]["stacktrace"])

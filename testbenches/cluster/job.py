@@ -50,6 +50,8 @@ def main(query: str, runner: str, workers: str, data: str, results: str) -> None
     environment.set_parallelism(int(workers))
     tables = StreamTableEnvironment.create(environment)
     for name, columns in COLUMNS.items():
+        # Flink's own patterns drop a row that has the very time of the watermark.
+        columns += " - INTERVAL '0.001' SECOND" if runner == "flink" else ""
         source = f"'connector' = 'filesystem', 'format' = 'csv', 'path' = '{data}/{name}.csv'"
         tables.execute_sql(f"CREATE TABLE {name} ({columns}) WITH ({source})")
     if runner == "flink":

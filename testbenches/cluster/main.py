@@ -65,7 +65,7 @@ def run(cluster: Cluster, query: str, runner: str, workers: int, kills: bool = F
     if kills:
         wait_for("the first results", lambda: cluster.has_finished(job) or any(committed(results)))
         before = sum(1 for _ in committed(results))
-        cluster.replace_worker()
+        cluster.kill(cluster.workers[0])
     wait_for("the job's end", lambda: cluster.has_finished(job))
     if kills:
         if not cluster.get(f"{job}/checkpoints")["counts"]["restored"] or before == sum(1 for _ in committed(results)):
@@ -98,16 +98,16 @@ def bench(cluster: Cluster, market: dict[str, Any]) -> None:
         print(f"| {query} | {' | '.join([*rates, *(f'{figure:,.0f}' for figure in figures)])} |", flush=True)
 
 
-def main(task: str = "bargains") -> None:
+def main(task: str = "bargains", *queries: str) -> None:
     if task not in ("bargains", "recover", "bench"):
-        sys.exit("usage: scripts/cluster [recover | bench]")
+        sys.exit("usage: scripts/cluster [recover [QUERY...] | bench]")
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir(parents=True)
     market = make_up_market()
     with Cluster(FOLDER, workers=2) as cluster:
         if task == "bench":
             return bench(cluster, market)
-        for query in [*QUERIES, "untimed"] if task == "recover" else ["bargain_index"]:
+        for query in queries or ([*QUERIES, "untimed"] if task == "recover" else ["bargain_index"]):
             results, seconds = run(cluster, query, "weir", 2, kills=task == "recover")
             rows = compare(query, results, market)
             print(f"{query}: {rows:,} rows in {results}, after {seconds:.0f} s, as from one engine", flush=True)

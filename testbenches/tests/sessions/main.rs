@@ -30,8 +30,9 @@ fn trial(seed: u64) -> (Query, Vec<Input>) {
         let stream = &workload.streams()[*stream];
         let cells = weir_files::cells(stream.stored(), row, &workload.texts).into_iter().zip(stream.cells());
         // Half of the texts are too long for a word.
-        let lengthen =
-            |cell: String, is_text| if is_text && cell.len() % 2 == 0 { cell + " is a long text" } else { cell };
+        let lengthen = |cell: String, is_text| {
+            if is_text && cell.len().is_multiple_of(2) { cell + " is a long text" } else { cell }
+        };
         (stream.name.clone(), cells.map(|(cell, column)| Some(lengthen(cell?, column.ty.is_text()))).collect())
     };
     (Query::new(&trial.sql.replace(C_FILE, &c_file)), trial.rows.iter().map(input).collect())
