@@ -17,6 +17,8 @@ pub struct Compilation {
     fit_arguments: Vec<String>,
     /// Those that give it the same rows, if they can be read again.
     sample_arguments: Option<Vec<String>>,
+    /// Those that stand in their place otherwise.
+    no_sample_arguments: Vec<String>,
     /// The columns that those queries read of each stream, before any flag adds more.
     fit_link_columns: Vec<Option<Vec<usize>>>,
 }
@@ -39,12 +41,23 @@ impl Compilation {
         let together = (!added.is_empty()).then(|| "--together".to_owned());
         let fit_arguments = paths.chain(together).chain(engine.arguments()).chain(late.arguments()).collect();
 
-        let query = late.apply(open(path, inputs)?);
+        let (query, declaring) = open(path, inputs)?;
+        let query = late.apply(query);
+        let declaring = InputFlags { input: declaring, sort: false }.arguments();
+        let no_sample_arguments = [vec!["--no-sample".to_owned()], declaring].concat();
         let added = added.iter().map(|(path, row)| Ok((Query::open(path)?, *row))).collect::<Result<Vec<_>>>()?;
         let engine = engine.for_query(&query)?;
         let workload = Workload::compile(&query, &added, &engine)?;
         let fit_link_columns = link_columns(&workload);
-        Ok(Compilation { query, engine, workload, fit_arguments, fit_link_columns, sample_arguments: None })
+        Ok(Compilation {
+            query,
+            engine,
+            workload,
+            fit_arguments,
+            fit_link_columns,
+            sample_arguments: None,
+            no_sample_arguments,
+        })
     }
 
     /// One query, with the late policy that it has.
@@ -78,8 +91,9 @@ impl Compilation {
         if !is_solved || !self.maps_as_fit_would() || !fit::is_possible(&[together], &self.engine) {
             return error;
         }
-        let (file, no_sample) = (unused_name(), vec!["--no-sample".to_owned()]);
-        let arguments = self.fit_arguments.iter().chain(self.sample_arguments.as_ref().unwrap_or(&no_sample));
+        let file = unused_name();
+        let arguments =
+            self.fit_arguments.iter().chain(self.sample_arguments.as_ref().unwrap_or(&self.no_sample_arguments));
         let Ok(arguments) = shlex::try_join(arguments.map(String::as_str)) else { return error };
         let file = file.display();
         anyhow!(
@@ -97,11 +111,13 @@ impl Compilation {
     }
 }
 
-/// A query, with the columns of the Parquet files that it does not declare.
-pub fn open(path: &Path, inputs: &[Route]) -> Result<Query> {
-    let mut query = Query::open(path)?;
-    inputs.iter().try_for_each(|input| query.infer(&input.name, || parquet_columns(&input.location)))?;
-    Ok(query)
+/// A query, and those of the `inputs` that are Parquet files and declare a stream for it.
+pub fn open(path: &Path, inputs: &[Route]) -> Result<(Query, Vec<Route>)> {
+    let (mut query, mut declaring) = (Query::open(path)?, vec![]);
+    for input in inputs {
+        query.infer(&input.name, || parquet_columns(&input.location).inspect(|_| declaring.push(input.clone())))?;
+    }
+    Ok((query, declaring))
 }
 
 fn link_columns(workload: &Workload) -> Vec<Option<Vec<usize>>> {

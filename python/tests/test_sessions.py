@@ -1,7 +1,6 @@
 """Sessions, signals, and what the package gives beside results."""
 
 import datetime as dt
-import itertools
 import json
 import os
 import re
@@ -64,15 +63,20 @@ def test_a_dropped_output_keeps_its_rows_when_its_name_is_taken():
 def test_ctrl_c_stops_a_run_while_other_threads_go_on():
     batch, is_running = pa.record_batch({"v": range(1000)}), threading.Event()
 
-    def endless():
-        for count in itertools.count():
+    # A shell's background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    counts = iter(range(50_000))
+
+    def batches():
+        for count in counts:
             if count == 50:
                 is_running.set()
             yield batch
 
     threading.Thread(target=lambda: is_running.wait() and os.kill(os.getpid(), signal.SIGINT), daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
-        weir.run("SELECT v FROM s WHERE v < 0;", s=pa.RecordBatchReader.from_batches(batch.schema, endless()))
+        weir.run("SELECT v FROM s WHERE v < 0;", s=pa.RecordBatchReader.from_batches(batch.schema, batches()))
+    assert len(list(counts)) > 0
 
 
 def test_explain_verilog_and_words():

@@ -45,8 +45,8 @@ pub struct Fit {
     /// Multiply the room for keys, state and waiting rows by this power of two
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = headroom)]
     headroom: usize,
-    /// Run no rows, and keep that room as --engine has it
-    #[arg(long, conflicts_with_all = ["input", "sort", "headroom"])]
+    /// Run no rows, and keep that room as --engine has it; an --input then only declares its stream
+    #[arg(long, conflicts_with_all = ["sort", "headroom"])]
     no_sample: bool,
 }
 
@@ -57,7 +57,7 @@ fn headroom(text: &str) -> Result<usize, &'static str> {
 
 impl Fit {
     pub fn execute(self) -> Result<()> {
-        let open = |path: &PathBuf| Ok((self.late.apply(compilation::open(path, &self.inputs.input)?), 0));
+        let open = |path: &PathBuf| Ok((self.late.apply(compilation::open(path, &self.inputs.input)?.0), 0));
         let queries: Vec<(Query, u64)> = self.queries.iter().map(open).collect::<Result<_>>()?;
         let (base, location) = (self.engine.for_query(&queries[0].0)?, Location::new(&self.output));
         let groups = queries.chunks(if self.together { queries.len() } else { 1 });

@@ -130,3 +130,15 @@ fn the_ways_out_of_a_skip_to_nowhere_work() {
         assert_eq!(ended(Folder::new(&query(skip), ROWS).run(""), 0, &[]), "u\n1\n2\n3\n");
     }
 }
+
+#[test]
+fn the_fit_command_has_the_parquet_file_that_declares_a_stream() {
+    let folder = Folder::new("SELECT t, CAST(n AS INT) AS n FROM s;", ROWS);
+    ended(folder.run("--output result=s.parquet"), 0, &[]);
+    folder.put("q.sql", "SELECT n / t AS a, 100 / n AS b FROM s;");
+    for command in ["explain", "verify", "run"] {
+        let engine = follow_fit(&folder, folder.tiny(&format!("{command} q.sql --input s=s.parquet")));
+        let output = folder.weir(&format!("run q.sql --input s=s.parquet {engine}")).output().unwrap();
+        assert_eq!(ended(output, 0, &[]), "a,b\n10,10\n10,5\n10,3\n10,2\n", "{command}");
+    }
+}
