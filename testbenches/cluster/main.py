@@ -3,6 +3,7 @@
 import csv
 import random
 import shutil
+import signal
 import sys
 import time
 from collections import Counter
@@ -101,6 +102,8 @@ def bench(cluster: Cluster, market: dict[str, Any]) -> None:
 def main(task: str = "bargains", *queries: str) -> None:
     if task not in ("bargains", "recover", "bench"):
         sys.exit("usage: scripts/cluster [recover [QUERY...] | bench]")
+    # As the first process of its namespace, it would ignore the signal.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir(parents=True)
     market = make_up_market()
