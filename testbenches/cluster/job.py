@@ -21,7 +21,8 @@ QUERIES = {
         GROUP BY symbol, window_start, window_end""",
     "pattern": """SELECT * FROM trades MATCH_RECOGNIZE (
         PARTITION BY symbol ORDER BY ts MEASURES A.ts AS began, LAST(B.price) AS low, C.price AS recovered
-        AFTER MATCH SKIP PAST LAST ROW PATTERN (A B+ C) DEFINE B AS B.price < A.price, C AS C.price >= A.price)""",
+        AFTER MATCH SKIP PAST LAST ROW PATTERN (A B+ C) WITHIN INTERVAL '10.001' SECOND
+        DEFINE B AS B.price < A.price, C AS C.price >= A.price)""",
     "join": """SELECT t.ts, t.symbol, t.price, q.ask FROM trades t JOIN quotes q
         ON t.symbol = q.symbol AND q.ts BETWEEN t.ts - INTERVAL '1' SECOND AND t.ts WHERE q.ask < t.price""",
 }

@@ -15,12 +15,13 @@ from typing import Any
 
 import pyarrow
 import pyarrow.csv
+import types_job
 from cluster import Cluster, wait_for
 from job import QUERIES, tables_of, weir_sql
 
 import weir
 
-STOCKS, TRADES = 3000, 300_000
+STOCKS, TRADES = 3000, 1_000_000
 FOLDER = Path("target/cluster").resolve()
 HEADERS = {"trades": ["ts", "symbol", "price", "volume"], "quotes": ["ts", "symbol", "ask", "ask_size"]}
 
@@ -84,11 +85,9 @@ def bench(cluster: Cluster, market: dict[str, Any]) -> None:
             compare(query, results, market)
             rates.append(f"{rows / seconds:,.0f}")
         session = weir.Session(weir_sql(query))
-        merged = sorted(
-            ((row["ts"], place, name, row) for place, name in enumerate(market) for row in market[name].to_pylist()),
-            key=lambda row: row[:2],
-        )
-        session._native.push_cells([(name, [str(cell) for cell in row.values()]) for _, _, name, row in merged])
+        for start in range(0, TRADES, 100):
+            for name, table in market.items():
+                session.push(name, table.slice(start, 100))
         session.flush()
         session.take()
         started = time.perf_counter()
@@ -100,8 +99,10 @@ def bench(cluster: Cluster, market: dict[str, Any]) -> None:
 
 
 def main(task: str = "bargains", *queries: str) -> None:
+    if task == "types":
+        return types_job.main()
     if task not in ("bargains", "recover", "bench"):
-        sys.exit("usage: scripts/cluster [recover [QUERY...] | bench]")
+        sys.exit("usage: scripts/cluster [recover [QUERY...] | types | bench]")
     # As the first process of its namespace, it would ignore the signal.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     shutil.rmtree(FOLDER, ignore_errors=True)
