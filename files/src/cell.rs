@@ -4,6 +4,7 @@ mod array;
 mod mark;
 mod null;
 mod number;
+mod plain;
 mod refusal;
 mod time;
 mod zone;
@@ -16,6 +17,7 @@ pub(crate) use mark::FileMark;
 use null::NullMarkers;
 pub(crate) use number::proven_mark;
 use number::{Number, rescale};
+use plain::Plain;
 use time::EPOCH_SECONDS;
 pub(crate) use time::{SECONDS_A_DAY, TimeFormat};
 use weir_sql::{Column, Type, Word, double};
@@ -51,6 +53,7 @@ pub(crate) struct Decoder {
     /// Which of the value's words it gives.
     word: usize,
     range: RangeInclusive<i64>,
+    plain: Plain,
     mark: ColumnMark,
     nulls: NullMarkers,
     time_format: TimeFormat,
@@ -68,6 +71,7 @@ impl Decoder {
             length,
             word,
             range: ty.range(texts.word_bits()),
+            plain: Plain::new(ty, options, texts.word_bits()),
             mark: ColumnMark::new(options.decimal_mark.map_or(mark, FileMark::Given), decimals),
             nulls: NullMarkers::new(options, ty),
             time_format: options.time_format.clone(),
@@ -88,9 +92,19 @@ impl Decoder {
         Err(format!("was read with another decimal mark than this row has; {}", refusal::NAME_THE_MARK))
     }
 
+    /// What [`cell`](Self::cell) gives, if the cell is a value in its usual spelling.
+    #[inline(always)]
+    pub fn plain(&mut self, cell: &[u8]) -> Option<i64> {
+        self.plain.read(cell, &self.mark).filter(|word| self.length.is_none() && self.range.contains(word))
+    }
+
     /// A cell of a delimited file, where nothing at all is NULL.
     #[inline]
     pub fn cell(&mut self, cell: &[u8]) -> Result<Word, String> {
+        self.plain(cell).map_or_else(|| self.in_any_spelling(cell), |word| Ok(Some(word)))
+    }
+
+    fn in_any_spelling(&mut self, cell: &[u8]) -> Result<Word, String> {
         if cell.is_empty() || self.nulls.spells(cell) {
             return Ok(None);
         }

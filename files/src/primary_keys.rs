@@ -25,8 +25,10 @@ impl<P: Copy> PrimaryKeys<P> {
     /// Notes the row's key, and gives the earlier row that has it, if one does. A key with a NULL in it equals none.
     #[inline]
     pub fn insert(&mut self, row: &[Word], place: P) -> Option<P> {
-        let key: Vec<i64> =
-            self.words.iter().map(|&(at, _)| row[at]).collect::<Option<_>>().filter(|_| !self.words.is_empty())?;
+        if self.words.is_empty() {
+            return None;
+        }
+        let key: Vec<i64> = self.words.iter().map(|&(at, _)| row[at]).collect::<Option<_>>()?;
         if let Some(&earlier) = self.seen.get(&key) {
             return Some(earlier);
         }

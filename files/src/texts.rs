@@ -38,8 +38,8 @@ impl Texts {
     /// A long text's word comes with a hold.
     #[inline]
     pub(crate) fn encode(&self, text: &[u8]) -> Result<i64, BadText> {
-        if text.len() <= self.word_bits as usize / 8 && is_packable(text) {
-            return Ok(text.iter().fold(0, |word, &byte| word << 8 | i64::from(byte)));
+        if let Some(word) = packed(text, self.word_bits as usize / 8) {
+            return Ok(word);
         }
         let text = str::from_utf8(text).map_err(|_| BadText::NotUtf8)?;
         let mut dictionary = self.dictionary();
@@ -71,6 +71,13 @@ impl Texts {
     }
 }
 
+/// The word of a text that needs no dictionary, if it has at most so many bytes.
+#[inline]
+pub(crate) fn packed(text: &[u8], bytes: usize) -> Option<i64> {
+    (text.len() <= bytes && is_packable(text)).then(|| text.iter().fold(0, |word, &byte| word << 8 | i64::from(byte)))
+}
+
+#[inline]
 fn is_packable(text: &[u8]) -> bool {
     text.iter().all(|byte| (1..128).contains(byte))
 }

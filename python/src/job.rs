@@ -12,6 +12,7 @@ use weir::{Engine, Query, Workload, explain};
 use weir_boards::{Target, package};
 use weir_files::arrow::{Batches, input_column};
 use weir_files::{Frame, Location, Replay, Source, parquet_columns};
+use weir_query_mapper::Mapping;
 
 use crate::error::{attached, detached, signal_watch};
 use crate::frame::Input;
@@ -83,8 +84,8 @@ impl Job {
             });
             _ = signalled.and(outcome)?;
             let statistics = serde_json::to_string(&run.statistics())?;
-            let tables = workload.outputs().zip(results.finish()?).map(|(output, batches)| {
-                let batches = self.types.restore(workload, &output.name, batches)?;
+            let tables = workload.outputs().zip(results.finish()?).enumerate().map(|(index, (output, batches))| {
+                let batches = self.types.restore(workload, index, batches)?;
                 Ok((output.name.clone(), Table { batches, statistics: statistics.clone() }))
             });
             Ok((tables.collect::<Result<_>>()?, replay.warnings()))
@@ -94,20 +95,13 @@ impl Job {
     /// Gives the text and the picture.
     fn explain(&self, py: Python<'_>) -> PyResult<(String, String)> {
         detached(py, || {
-            let workload = self.workload(&[])?;
-            let mut mapping = workload.map(&self.engine)?;
-            mapping.set_memory(Memory::default().bytes, &workload.plans)?;
+            let (workload, mapping) = self.mapped(Memory::default().bytes)?;
             Ok((explain::text(&workload, &mapping), explain::svg(&workload, &mapping)))
         })
     }
 
     fn configuration(&self, py: Python<'_>, memory: u64) -> PyResult<Vec<u64>> {
-        detached(py, || {
-            let workload = self.workload(&[])?;
-            let mut mapping = workload.map(&self.engine)?;
-            mapping.set_memory(memory, &workload.plans)?;
-            Ok(mapping.image().load(&self.engine))
-        })
+        detached(py, || Ok(self.mapped(memory)?.1.image().load(&self.engine)))
     }
 }
 
@@ -135,6 +129,13 @@ impl Job {
         let mut workload = Workload::compile(&self.query, &[], &self.engine)?;
         parameters.iter().try_for_each(|(name, value)| workload.set(name, value, 0))?;
         Ok(workload)
+    }
+
+    fn mapped(&self, memory: u64) -> Result<(Workload, Mapping)> {
+        let workload = self.workload(&[])?;
+        let mut mapping = workload.map(&self.engine)?;
+        mapping.set_memory(memory, &workload.plans)?;
+        Ok((workload, mapping))
     }
 
     fn sources(&self, workload: &Workload) -> Result<Vec<Source>> {

@@ -77,10 +77,11 @@ impl Session {
     fn take(&self, py: Python<'_>) -> PyResult<Tables> {
         self.with(py, |session, types| {
             let (statistics, taken) = (serde_json::to_string(&session.statistics())?, session.take_batches()?);
-            let table = |(name, batch): (String, RecordBatch)| {
+            let names = Vec::from_iter(session.workload().outputs().map(|output| &output.name));
+            let table = |(output, batch): (usize, RecordBatch)| {
                 // The rows have been taken, and so must not be lost if they outgrow a type, such as a dictionary's keys.
-                let batches = types.restore(session.workload(), &name, vec![batch.clone()]).unwrap_or(vec![batch]);
-                (name, Table { batches, statistics: statistics.clone() })
+                let batches = types.restore(session.workload(), output, vec![batch.clone()]).unwrap_or(vec![batch]);
+                (names[output].clone(), Table { batches, statistics: statistics.clone() })
             };
             let mut tables: Tables = taken.into_iter().map(table).collect();
             // An added output may have taken the name of a dropped one whose last rows are here.

@@ -9,7 +9,7 @@ use arrow_cast::{CastOptions, cast_with_options};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use serde_json::{Value, json};
 use weir::Workload;
-use weir_files::arrow::{input_column, write_batch};
+use weir_files::arrow::input_column;
 use weir_sql::{Column, InputColumn, Type};
 
 /// The schemas of the frames that streams were given.
@@ -30,13 +30,10 @@ impl InputTypes {
         }
     }
 
-    /// For the batches of the latest output of this name. Those of an earlier one with other columns stay as they are.
-    pub fn restore(&self, workload: &Workload, output: &str, batches: Vec<RecordBatch>) -> Result<Vec<RecordBatch>> {
-        let outputs = workload.plans.iter().flat_map(|plan| plan.outputs.iter().map(move |output| (plan, output)));
-        let Some((plan, output)) = outputs.rev().find(|(_, own)| own.name == output) else { return Ok(batches) };
-        if write_batch(&[], output.result_columns(), &workload.texts)?.schema() != batches[0].schema() {
-            return Ok(batches);
-        }
+    /// For the batches of one of the workload's outputs.
+    pub fn restore(&self, workload: &Workload, output: usize, batches: Vec<RecordBatch>) -> Result<Vec<RecordBatch>> {
+        let mut outputs = workload.plans.iter().flat_map(|plan| plan.outputs.iter().map(move |output| (plan, output)));
+        let (plan, output) = outputs.nth(output).expect("the batches are of this workload");
         let origins = plan.origins(output);
         let wanted = |(column, words): (&Column, std::ops::Range<usize>)| {
             let field = |&(stream, at): &(usize, usize)| {

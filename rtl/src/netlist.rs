@@ -14,6 +14,7 @@ use std::sync::Arc;
 pub use builder::Builder;
 pub use interpreter::Interpreter;
 pub use op::{Node, NodeId, Op, mask, sign_extend};
+use serde::{Deserialize, Serialize};
 
 use crate::signal::RoleKind;
 
@@ -21,7 +22,7 @@ use crate::signal::RoleKind;
 pub const RESET_PORT: &str = "aresetn";
 
 /// A circuit. Every `u32` inside an [`Op`] is a position in one of these lists.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Netlist {
     /// In topological order: operands come before their users. Nodes that nothing uses may be among them.
     pub nodes: Vec<Node>,
@@ -32,7 +33,8 @@ pub struct Netlist {
     pub delays: Vec<Delay>,
     pub multipliers: Vec<Multiplier>,
     pub dividers: Vec<Divider>,
-    /// The top module's names. They have no effect on behaviour.
+    /// The top module's names. They have no effect on behaviour, and are not serialised.
+    #[serde(skip)]
     pub scope: Scope,
 }
 
@@ -57,7 +59,7 @@ impl Netlist {
 }
 
 /// A port of the top module. In Verilog its words are one packed vector, word 0 lowest.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Port {
     pub name: String,
     /// For an input, the [`Op::Input`] nodes. For an output, any nodes.
@@ -65,7 +67,7 @@ pub struct Port {
 }
 
 /// State that takes the value of `next` on every edge. It is as wide as `next`, and [`Op::Register`] reads it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Register {
     /// The whole next-state function: holding and reset are multiplexers inside it.
     pub next: NodeId,
@@ -82,7 +84,7 @@ pub struct Register {
 /// An array of words as wide as `data`, with one write port. [`Op::Read`] reads it.
 ///
 /// A block RAM's read port is a [`Register`] that loads an [`Op::Read`], so it sees the data from before a write.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
     /// A power of two, at least 2. Every address has exactly `log2(depth)` bits.
     pub depth: usize,
@@ -98,14 +100,14 @@ pub struct Memory {
 }
 
 /// The kind of RAM that synthesis should use. It has no effect on behaviour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum MemoryStyle {
     Block,
     Distributed,
 }
 
 /// [`Op::Delayed`] is the value that `input` had `cycles` edges ago, and 0 until then.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Delay {
     pub input: NodeId,
     /// At least 1.
@@ -114,7 +116,7 @@ pub struct Delay {
 
 /// [`Op::ProductLow`] and [`Op::ProductHigh`] are [`multiply`] of the operands `latency` edges ago, and 0 until then.
 /// Operands and results have one width.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Multiplier {
     pub a: NodeId,
     pub b: NodeId,
@@ -123,7 +125,7 @@ pub struct Multiplier {
 
 /// [`Op::Quotient`] and [`Op::Remainder`] are [`divide`] of the operands `latency` edges ago, and 0 until then.
 /// Operands and results have one width.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Divider {
     pub dividend_high: NodeId,
     pub dividend_low: NodeId,

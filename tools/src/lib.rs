@@ -1,7 +1,7 @@
 //! Runs outside programs such as Verilator and Yosys, and caches what they build.
 
 mod build;
-mod cache;
+pub mod cache;
 mod tool;
 
 use std::io;

@@ -59,8 +59,9 @@ impl Query {
         Ok(Query { path: path.into(), form: Form::Sql(sql, vec![]), drops_late: false })
     }
 
-    /// The query that a plan was compiled from.
-    pub(crate) fn stored(sources: Sources) -> Self {
+    /// The query that has these [`files_of`] its plan.
+    pub(crate) fn stored(files: &[(String, String)]) -> Self {
+        let sources = sources_of(files);
         Query { path: sources.path(0).into(), form: Form::Stored(sources), drops_late: false }
     }
 
@@ -108,29 +109,34 @@ impl Query {
             }
             (Form::Stored(sources), _) => weir_sql::compile_stored(sources, engine.width(), running)?,
             (Form::Sql(text, _), Some(running)) => weir_sql::compile_added(&self.path, text, running, &mut read_text)?,
-            (Form::Compiled(file), _) => {
-                let mut sources = Sources::default();
-                for (path, text) in &file.sources {
-                    sources.add(Path::new(path), text);
-                }
-                weir_sql::compile_stored(&sources, engine.width(), running)?
-            }
+            (Form::Compiled(file), _) => weir_sql::compile_stored(&sources_of(&file.sources), engine.width(), running)?,
         })
     }
 
     /// The bytes of a `.weir` file that is to lie in `folder`, from this query's plan and its mapping.
     pub fn to_weir_file(&self, plan: &Plan, mapping: &Mapping, folder: &Path) -> Vec<u8> {
-        let (engine, text) = (mapping.engine(), |path: &Path| path.to_string_lossy().into_owned());
+        let engine = mapping.engine();
         let file = Compiled {
             fingerprint: engine.fingerprint(),
             engine: engine.to_string(),
             words: mapping.image().load(engine),
             drops_late: self.drops_late,
-            folder: text(&way(folder, &self.folder()).unwrap_or_default()),
-            sources: plan.sources.files().map(|(path, source)| (text(path), source.to_owned())).collect(),
+            folder: way(folder, &self.folder()).unwrap_or_default().to_string_lossy().into_owned(),
+            sources: files_of(plan),
         };
         file.to_bytes()
     }
+}
+
+/// The path and the text of each file that a plan was compiled from.
+pub(crate) fn files_of(plan: &Plan) -> Vec<(String, String)> {
+    plan.sources.files().map(|(path, text)| (path.to_string_lossy().into_owned(), text.to_owned())).collect()
+}
+
+fn sources_of(files: &[(String, String)]) -> Sources {
+    let mut sources = Sources::default();
+    files.iter().for_each(|(path, text)| _ = sources.add(Path::new(path), text));
+    sources
 }
 
 /// The relative path from one folder to another, if both exist.

@@ -5,6 +5,7 @@ mod device;
 mod hex;
 mod memory;
 mod monitor;
+mod netlist;
 mod simulated;
 mod simulation;
 mod stalls;

@@ -34,8 +34,8 @@ fn every_type_comes_back_as_it_went_in() {
     ]);
     session.push_batch("s", &rows).unwrap();
     session.finish().unwrap();
-    assert_eq!(session.take_batches().unwrap(), [("result".to_owned(), rows.clone())]);
-    assert_eq!(session.take_batches().unwrap(), [("result".to_owned(), rows.slice(0, 0))]);
+    assert_eq!(session.take_batches().unwrap(), [(0, rows.clone())]);
+    assert_eq!(session.take_batches().unwrap(), [(0, rows.slice(0, 0))]);
 }
 
 #[test]

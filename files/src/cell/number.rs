@@ -3,6 +3,14 @@
 use super::BadCell;
 use super::mark::ColumnMark;
 
+/// All that fit a word.
+pub(super) const POWERS_OF_TEN: [i64; 19] = {
+    let (mut powers, mut at) = ([1; 19], 1);
+    while at < powers.len() {
+        (powers[at], at) = (powers[at - 1] * 10, at + 1);
+    }
+    powers
+};
 const GROUP_MARKS: [&str; 7] = [",", ".", " ", "'", "\u{2019}", "\u{a0}", "\u{202f}"];
 
 /// The number times 10^`scale`, rounded half away from zero.
@@ -46,8 +54,8 @@ pub(super) fn parse_double(text: &[u8], mark: &mut ColumnMark) -> Result<f64, Ba
 }
 
 /// The common case: digits and a point, with nothing to round and no way to overflow.
-#[inline]
-fn parse_plain(text: &[u8], scale: u32, mark: &ColumnMark) -> Option<i64> {
+#[inline(always)]
+pub(super) fn parse_plain(text: &[u8], scale: u32, mark: &ColumnMark) -> Option<i64> {
     let digits = text.strip_prefix(b"-").unwrap_or(text);
     if digits.len() > 18 {
         return None;
@@ -64,7 +72,7 @@ fn parse_plain(text: &[u8], scale: u32, mark: &ColumnMark) -> Option<i64> {
         return None;
     }
     let fraction = point.map_or(0, |at| digits.len() - at - 1) as u32;
-    let value = value.checked_mul(10i64.pow(scale.checked_sub(fraction)?))?;
+    let value = value.checked_mul(*POWERS_OF_TEN.get(scale.checked_sub(fraction)? as usize)?)?;
     Some(if digits.len() < text.len() { -value } else { value })
 }
 

@@ -163,6 +163,10 @@ impl Delimited {
         let cells = self.record.cells(self.lines.line());
         for (index, (decoder, &place)) in self.decoders.iter_mut().zip(&self.header.used).enumerate() {
             let cell = if decoder.ty().is_text() { cells.text(place) } else { cells.trimmed(place) };
+            if let Some(word) = decoder.plain(cell) {
+                row[index] = Some(word);
+                continue;
+            }
             match if decoder.is_array() { decoder.element(cell) } else { decoder.cell(cell) } {
                 Ok(word) => row[index] = word,
                 Err(problem) => return Err(self.bad_cell(index, &problem)),

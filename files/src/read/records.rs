@@ -45,7 +45,7 @@ impl Record {
     }
 
     /// Takes the next line, and says whether it ends the record.
-    #[inline]
+    #[inline(always)]
     pub fn feed(&mut self, line: Line<'_>) -> Result<bool, StrayQuote> {
         if let Some(quote) = self.quote.filter(|_| self.open_quote.is_some()) {
             self.copy.extend_from_slice(line.previous_end);
@@ -56,16 +56,21 @@ impl Record {
         self.has_returns = line.previous_end.starts_with(b"\r");
         self.cells.clear();
         self.is_copied = false;
-        if let Some(quote) = self.quote.filter(|&quote| memchr::memchr(quote, text).is_some()) {
-            self.is_copied = true;
-            self.copy.clear();
-            return self.split_quoted(text, line, quote);
-        }
         let mut start = line.text.len() - text.len();
-        for (at, &byte) in line.text.iter().enumerate() {
-            if byte == self.delimiter {
-                self.cells.push(Cell { range: start..at, is_quoted: false });
-                start = at + 1;
+        // Eight bytes at a time, since most lines are too short to repay a call to memchr.
+        for at in (0..line.text.len()).step_by(8) {
+            let word = word_at(line.text, at);
+            if let Some(quote) = self.quote.filter(|&quote| word.matches(quote) != 0) {
+                self.is_copied = true;
+                self.cells.clear();
+                self.copy.clear();
+                return self.split_quoted(text, line, quote);
+            }
+            let mut delimiters = word.matches(self.delimiter);
+            while delimiters != 0 {
+                let end = at + delimiters.trailing_zeros() as usize / 8;
+                self.cells.push(Cell { range: start..end, is_quoted: false });
+                (start, delimiters) = (end + 1, delimiters & (delimiters - 1));
             }
         }
         self.cells.push(Cell { range: start..line.text.len(), is_quoted: false });
@@ -134,6 +139,34 @@ impl Record {
     #[inline]
     pub fn cells<'a>(&'a self, line: Line<'a>) -> Cells<'a> {
         Cells { cells: &self.cells, text: if self.is_copied { &self.copy } else { line.text } }
+    }
+}
+
+/// Up to eight bytes of a line, the first lowest, with the top bit of each that there is.
+struct Bytes {
+    word: u64,
+    present: u64,
+}
+
+const TOP_BITS: u64 = u64::from_le_bytes([0x80; 8]);
+
+#[inline(always)]
+fn word_at(text: &[u8], at: usize) -> Bytes {
+    let spare = 8 * (at + 8).saturating_sub(text.len());
+    let word = match (text[at..].first_chunk(), text.last_chunk()) {
+        (Some(&whole), _) => u64::from_le_bytes(whole),
+        (_, Some(&last)) => u64::from_le_bytes(last) >> spare,
+        _ => text.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+    };
+    Bytes { word, present: TOP_BITS >> spare }
+}
+
+impl Bytes {
+    /// The top bit of each that equals `byte`.
+    #[inline(always)]
+    fn matches(&self, byte: u8) -> u64 {
+        let differences = self.word ^ u64::from_le_bytes([byte; 8]);
+        !(((differences & !TOP_BITS) + !TOP_BITS) | differences) & self.present
     }
 }
 

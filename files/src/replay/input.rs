@@ -10,7 +10,7 @@ use super::Place;
 use super::log::SharedLog;
 use super::places::Origin;
 use crate::feed::{Decoders, FeedReader};
-use crate::read::{InputFile, ReadStatus, Reader, Schema, SkippedLines};
+use crate::read::{InputFile, Liveness, ReadStatus, Reader, Schema, SkippedLines};
 use crate::{Error, PrimaryKeys};
 
 /// One of an input's streams.
@@ -242,6 +242,11 @@ impl Input {
 
     fn place(&self, origin: Origin) -> Place {
         Place::of(self.number(), self.schema(), &self.files, origin)
+    }
+
+    #[inline]
+    pub fn is_stored(&self) -> bool {
+        matches!(self.state, State::Reading(file, _) if self.files[file].liveness == Liveness::Stored)
     }
 
     pub fn is_lookup_table(&self) -> bool {

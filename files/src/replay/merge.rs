@@ -97,6 +97,20 @@ impl Merge {
         }
         let ready = group.iter().filter(|&&index| self.inputs[index].has_row());
         let Some(&index) = ready.min_by_key(|&&index| self.inputs[index].time()) else { return Ok(false) };
+        self.pass_on(index);
+        // A lone file has no turns to take.
+        while self.inputs.len() == 1
+            && self.inputs[index].is_stored()
+            && !self.is_abandoned
+            && self.inputs[index].fill()? == ReadStatus::Ready
+        {
+            self.pass_on(index);
+        }
+        Ok(true)
+    }
+
+    #[inline(always)]
+    fn pass_on(&mut self, index: usize) {
         let input = &mut self.inputs[index];
         self.rows.push(input.number(), &input.row);
         self.rows.set_arrival(input.arrival);
@@ -106,7 +120,6 @@ impl Merge {
         if self.rows.is_full() {
             self.hand_over();
         }
-        Ok(true)
     }
 
     /// Only while all inputs are overdue, since one that has rows moves the time of those that share its clock.

@@ -1,7 +1,9 @@
 //! The operations of a netlist and their meaning.
 
+use serde::{Deserialize, Serialize};
+
 /// A position in a list of nodes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct NodeId(pub u32);
 
 impl NodeId {
@@ -11,14 +13,14 @@ impl NodeId {
 }
 
 /// A word of 1 to 64 bits. Its value is held zero-extended in a `u64`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Node {
     pub op: Op,
     pub width: u32,
 }
 
 /// How a node gets its value. Operands are as wide as the node unless the variant says otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     Const(u64),
     Input {

@@ -35,15 +35,16 @@ impl Session {
         outcome
     }
 
-    /// Like [`take`](Self::take), but gives each output's name and a batch, which is empty if it has no new rows.
+    /// Like [`take`](Self::take), but gives each output's place among the workload's
+    /// [`outputs`](crate::Workload::outputs) and a batch, which is empty if it has no new rows.
     /// An output that has been dropped is left out once its last rows have been taken.
-    pub fn take_batches(&mut self) -> Result<Vec<(String, RecordBatch)>> {
+    pub fn take_batches(&mut self) -> Result<Vec<(usize, RecordBatch)>> {
         let (workload, mut rows) = (&self.driver.workload, vec![vec![]; self.is_running.len()]);
         self.results.iter().for_each(|(output, row)| rows[*output].push(&row[..]));
         let mut batches = vec![];
-        for ((output, rows), is_running) in workload.outputs().zip(rows).zip(&self.is_running) {
-            if *is_running || !rows.is_empty() {
-                batches.push((output.name.clone(), write_batch(&rows, output.result_columns(), &workload.texts)?));
+        for (index, (output, rows)) in workload.outputs().zip(rows).enumerate() {
+            if self.is_running[index] || !rows.is_empty() {
+                batches.push((index, write_batch(&rows, output.result_columns(), &workload.texts)?));
             }
         }
         self.results.clear();

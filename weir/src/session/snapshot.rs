@@ -10,9 +10,10 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
-use weir_sql::{Dictionary, Sources, Word};
+use weir_sql::{Dictionary, Word};
 
 use super::{Session, compile};
+use crate::query::files_of;
 use crate::run::{Backend, SavedHolds};
 use crate::transport::SavedEngine;
 use crate::{Change, Engine, Query};
@@ -47,12 +48,11 @@ impl Session {
     pub fn snapshot(&mut self) -> Result<Vec<u8>> {
         self.flush()?;
         let workload = &self.driver.workload;
-        let file = |(path, text): (&std::path::Path, &str)| (path.to_string_lossy().into_owned(), text.to_owned());
         let snapshot = Snapshot {
             state: self.driver.transport.save()?,
             engine: self.engine.to_string(),
             fingerprints: self.fingerprints(),
-            queries: workload.plans.iter().map(|plan| plan.sources.files().map(file).collect()).collect(),
+            queries: workload.plans.iter().map(files_of).collect(),
             drops_late: workload.drops_late,
             changes: self.changes.clone(),
             dictionary: workload.texts.dictionary().clone(),
@@ -75,23 +75,17 @@ impl Session {
         let engine: Engine = saved.engine.parse().with_context(another)?;
         ensure!(engine.fingerprint() == saved.fingerprints.0, another());
         let query = |index: usize| {
-            let mut sources = Sources::default();
-            saved
-                .queries
-                .get(index)
-                .into_iter()
-                .flatten()
-                .for_each(|(path, text)| _ = sources.add(path.as_ref(), text));
-            Query::stored(sources).drop_late_rows(saved.drops_late)
+            let files = saved.queries.get(index).filter(|files| !files.is_empty()).with_context(another)?;
+            anyhow::Ok(Query::stored(files).drop_late_rows(saved.drops_late))
         };
-        let mut session = Self::start_simulator(compile(&query(0), &engine)?, saved.state.memory())?;
+        let mut session = Self::start_simulator(compile(&query(0)?, &engine)?, saved.state.memory())?;
 
         // The constants of added queries must get the words that they had.
         let texts = session.driver.workload.texts.clone();
         texts.dictionary().clone_from(&saved.dictionary);
         for &change in &saved.changes {
             match change {
-                Change::Add(index) => session.add(&query(index)),
+                Change::Add(index) => session.add(&query(index)?),
                 _ => session.change(change),
             }
             .with_context(another)?;

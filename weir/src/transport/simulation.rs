@@ -11,7 +11,7 @@ use weir_rtl::Design;
 use weir_rtl::netlist::Scope;
 use weir_sim::{Builds, Circuit, Icarus, Ports, Source, Verilator};
 
-use super::{Memory, Simulated, Stalls};
+use super::{Memory, Simulated, Stalls, netlist};
 use crate::Usage;
 
 /// What steps the hardware.
@@ -82,22 +82,21 @@ impl Simulation<'_> {
 
     pub(crate) fn compiled(&self, engine: &Engine) -> Result<weir_sim::Simulator> {
         engine.check()?;
-        let mut netlist = weir_hdl::design(engine)?.into_netlist();
-        if self.has_probes {
-            weir_hdl::add_probes(engine, &mut netlist);
-        }
+        let Some(path) = self.waveform else {
+            let netlist = netlist::cached(engine, self.has_probes, Builds::default().cache.as_deref())?;
+            return Ok(weir_sim::Simulator::new(Arc::new(netlist))?);
+        };
+        let netlist = netlist::elaborated(engine, self.has_probes)?;
         self.traced_modules.iter().try_for_each(|path| check_path(&netlist.scope, path))?;
         let mut simulator = weir_sim::Simulator::new(Arc::new(netlist))?;
-        if let Some(path) = self.waveform {
-            let file = CompressedFile::create(path).with_context(|| format!("cannot write {}", path.display()))?;
-            let hidden = self.traced_blocks.map_or(vec![], |blocks| weir_hdl::instances_outside(engine, blocks));
-            let is_below = |path: &str, module: &String| format!("{path}.").starts_with(&format!("{module}."));
-            let is_shown = |path: &str| match self.traced_modules {
-                [] => !hidden.iter().any(|module| is_below(path, module)),
-                modules => path.is_empty() || modules.iter().any(|module| is_below(path, module)),
-            };
-            simulator.trace(file, self.traced_cycles.map_or(0..u64::MAX, Range::clone), is_shown)?;
-        }
+        let file = CompressedFile::create(path).with_context(|| format!("cannot write {}", path.display()))?;
+        let hidden = self.traced_blocks.map_or(vec![], |blocks| weir_hdl::instances_outside(engine, blocks));
+        let is_below = |path: &str, module: &String| format!("{path}.").starts_with(&format!("{module}."));
+        let is_shown = |path: &str| match self.traced_modules {
+            [] => !hidden.iter().any(|module| is_below(path, module)),
+            modules => path.is_empty() || modules.iter().any(|module| is_below(path, module)),
+        };
+        simulator.trace(file, self.traced_cycles.map_or(0..u64::MAX, Range::clone), is_shown)?;
         Ok(simulator)
     }
 }

@@ -1,0 +1,31 @@
+//! An engine's netlist, which is kept on disk because elaborating it takes far longer than a small run.
+
+use std::path::Path;
+
+use anyhow::Result;
+use weir_bitstreams::Engine;
+use weir_rtl::netlist::Netlist;
+use weir_tools::cache;
+
+/// The cache's folder for netlists, and how many stay there.
+const FOLDER: &str = "netlists";
+const KEPT: usize = 16;
+
+pub fn elaborated(engine: &Engine, has_probes: bool) -> Result<Netlist> {
+    let mut netlist = weir_hdl::design(engine)?.into_netlist();
+    if has_probes {
+        weir_hdl::add_probes(engine, &mut netlist);
+    }
+    Ok(netlist)
+}
+
+/// The same with no inner names. The linker's id of this very program is in the key, so no change to the hardware is missed.
+pub fn cached(engine: &Engine, has_probes: bool, cache: Option<&Path>) -> Result<Netlist> {
+    let Some((program, cache)) = buildid::build_id().zip(cache) else { return elaborated(engine, has_probes) };
+    let folder = cache.join(FOLDER);
+    let bytes = cache::fetch(Some(&folder), &[&format!("{program:?} {has_probes} {engine:?}")], || {
+        cache::trim(&folder, KEPT - 1);
+        anyhow::Ok(postcard::to_stdvec(&elaborated(engine, has_probes)?)?)
+    })?;
+    Ok(postcard::from_bytes(&bytes)?)
+}
