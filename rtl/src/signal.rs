@@ -189,7 +189,7 @@ impl<R: Role> Default for Flag<R> {
     }
 }
 
-impl Flag<Control> {
+impl<R: Role> Flag<R> {
     /// Marks a flag that most runs never set. A simulator may leave out what it switches on, until it is set.
     pub fn rare(mut self) -> Self {
         self.raw.rare = true;

@@ -12,6 +12,7 @@ mod negations;
 mod operations;
 mod ring_buffers;
 mod schedule;
+mod tables;
 
 pub(crate) use native::NativeCircuit;
 use rustc_hash::FxHashMap;
@@ -45,6 +46,7 @@ pub(crate) fn compile(mut model: Model, inputs: &[u64], memories: &Memories) -> 
     gating::infer_enables(&mut model, inputs, memories);
     ring_buffers::replace_pipeline_copies(&mut model);
     negations::remove_negations(&mut model);
+    tables::tabulate(&mut model);
     let layout = Layout::new(&model);
 
     let written_lines = (0..model.lines.len()).filter(|&line| layout.is_written(line));
@@ -75,7 +77,7 @@ fn split_lines(model: &mut Model) {
     for index in 0..model.lines.len() {
         let DelayLine { mut source, width, cells, .. } = model.lines[index].clone();
         for cell in cells.clone() {
-            let line = DelayLine { source, enable: None, width, cells: cell..cell + 1 };
+            let line = DelayLine { source, enable: None, width, cells: cell..cell + 1, is_rare: false };
             let position = if cell + 1 == cells.end {
                 model.lines[index] = line;
                 index

@@ -79,9 +79,19 @@ impl<'a> Constants<'a> {
         for (index, ram) in model.rams.iter_mut().enumerate() {
             ram.kept &= self.written[index] && self.used_bits[index] != 0;
         }
-        let is_constant = |id: NodeId| self.nodes.get(id.index()) == Some(&0);
-        let builder =
-            model.open(|builder, id, node| is_constant(id).then(|| builder.constant(self.value(id), node.width)));
+        for ((node, _), &value) in model
+            .nodes
+            .iter_mut()
+            .zip(&self.nodes)
+            .zip(&self.interpreter.values)
+            .filter(|((_, varying), _)| **varying == 0)
+        {
+            node.op = Op::Const(value);
+        }
+        // Most of an engine is dead by now, and need not be simplified.
+        model.drop_dead();
+        model.lines.shrink_to_fit();
+        let builder = model.open(|_, _, _| None);
         model.close(builder);
     }
 

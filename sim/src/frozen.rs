@@ -165,7 +165,13 @@ impl<'a> Freezer<'a> {
         let netlist = &mut self.netlist;
         let op = match line.source {
             Source::Node(next) if latency == 1 => {
-                netlist.registers.push(Register { next, initial: cells[0], reset: None, kept: false, rare: false });
+                netlist.registers.push(Register {
+                    next,
+                    initial: cells[0],
+                    reset: None,
+                    kept: false,
+                    rare: line.is_rare,
+                });
                 return self.builder.add(Op::Register(netlist.registers.len() as u32 - 1), line.width);
             }
             Source::Node(input) => Op::Delayed(share(&mut netlist.delays, Delay { input, cycles: latency })),

@@ -53,7 +53,7 @@ impl Interpreter {
     pub fn clock(&mut self) {
         let (lines, rams) = self.worklist.take_state();
         for index in lines {
-            let line = &self.model.lines[index];
+            let line = &mut self.model.lines[index];
             let (next, cells) = (line.next(&self.values), &mut self.model.cells[line.cells.clone()]);
             let last = cells.len() - 1;
             let shown = cells[last];
@@ -61,6 +61,7 @@ impl Interpreter {
                 cells.copy_within(..last, 1);
             }
             cells[0] = next;
+            line.is_rare &= shown == 0;
             if cells[last] != shown {
                 self.worklist.wake_readers(Item::Line(index));
             }

@@ -54,6 +54,8 @@ pub(crate) struct DelayLine {
     pub width: u32,
     /// Positions in [`Model::cells`].
     pub cells: Range<usize>,
+    /// It is a rare flag, and has not been seen set.
+    pub is_rare: bool,
 }
 
 impl DelayLine {
@@ -176,6 +178,9 @@ impl Model {
                 op => op,
             };
         }
+        for (line, register) in model.lines.iter_mut().zip(&netlist.registers) {
+            line.is_rare = register.rare;
+        }
         for (index, _) in netlist.registers.iter().enumerate().filter(|(_, register)| register.kept) {
             model.kept.push((index, NodeId(model.nodes.len() as u32)));
             model.nodes.push(Node { op: Op::Register(index as u32), width: model.lines[index].width });
@@ -187,7 +192,7 @@ impl Model {
     pub fn add_line(&mut self, source: Source, width: u32, cells: &[u64]) -> Op {
         let start = self.cells.len();
         self.cells.extend(cells);
-        self.lines.push(DelayLine { source, enable: None, width, cells: start..self.cells.len() });
+        self.lines.push(DelayLine { source, enable: None, width, cells: start..self.cells.len(), is_rare: false });
         Op::Register(self.lines.len() as u32 - 1)
     }
 
@@ -217,7 +222,7 @@ impl Model {
         self.outputs.push(Output { slot, node: any, enable: None });
     }
 
-    fn push(&mut self, bit: Op) -> NodeId {
+    pub fn push(&mut self, bit: Op) -> NodeId {
         self.nodes.push(Node { op: bit, width: 1 });
         NodeId(self.nodes.len() as u32 - 1)
     }
@@ -275,9 +280,14 @@ impl Model {
         builder
     }
 
-    /// Takes the nodes back, and drops all that no output, kept cell or kept RAM depends on.
+    /// Takes the nodes back, without the dead ones.
     pub fn close(&mut self, builder: Builder) {
         self.nodes = builder.finish();
+        self.drop_dead();
+    }
+
+    /// Drops all that no output, kept cell or kept RAM depends on.
+    pub fn drop_dead(&mut self) {
         let (nodes, lines, rams) = self.live();
         let (new_nodes, new_lines, new_rams) =
             (retain(&mut self.nodes, &nodes), retain(&mut self.lines, &lines), retain(&mut self.rams, &rams));

@@ -19,7 +19,7 @@ use crate::{Circuit, Error, Ports, Result, State, frozen};
 /// Held cycles before compiling. They let the last configuration words arrive and stale values leave the pipelines.
 const WARM_UP_CYCLES: u64 = 64;
 /// Roughly the interpreted cycles that take as long as one compilation.
-const BREAK_EVEN_CYCLES: u64 = 16_384;
+const BREAK_EVEN_CYCLES: u64 = 1024;
 /// What a run allocates beside the memories, with a margin: a failed allocation would abort.
 const FIXED_BYTES: usize = 64 << 20;
 const BYTES_PER_NODE: usize = 200;
@@ -51,8 +51,7 @@ struct Hold {
     /// A flag for each input slot.
     slots: Vec<bool>,
     cycles: u64,
-    /// No rare register has been set during it, so compiled code may take those that are 0 for constants.
-    speculates: bool,
+    compiles_after: u64,
 }
 
 impl Simulator {
@@ -151,25 +150,26 @@ impl Simulator {
         self.interpret();
         self.outputs.fill(0);
         self.interpreter.write_outputs(&mut self.outputs);
-        self.hold.iter_mut().for_each(|hold| hold.speculates = false);
+        // One flag often sets others further down a pipeline, so the next compilation waits for those.
+        self.hold.iter_mut().for_each(|hold| hold.compiles_after = hold.cycles + BREAK_EVEN_CYCLES);
     }
 
     fn record(&mut self) -> Result<()> {
         self.waveform.as_mut().map_or(Ok(()), |waveform| waveform.half_cycle(&self.interpreter.values))
     }
 
-    /// The circuit with the constants of this hold folded, and if it speculates, the rare flags that are not yet set.
+    /// The circuit with the constants of this hold folded, and the rare flags that have not been set.
     fn specialise(&self, hold: &Hold) -> (Model, Constants<'_>) {
         let (mut general, constants) =
             (self.interpreter.model.clone(), Constants::find(&self.interpreter, &hold.slots));
         constants.fold(&mut general);
         let may_be_set = |&line: &usize| {
-            self.netlist.registers[line].rare
+            self.interpreter.model.lines[line].is_rare
                 && !constants.is_steady(line)
                 && self.interpreter.model.line_output(line) == 0
         };
         let unset: FxHashSet<usize> = (0..self.netlist.registers.len()).filter(may_be_set).collect();
-        if !hold.speculates || unset.is_empty() {
+        if unset.is_empty() {
             return (general, constants);
         }
         // What only the rare logic reads must be right when that starts.
@@ -189,7 +189,9 @@ impl Simulator {
         self.interpret();
         self.record()?;
         self.interpreter.write_outputs(&mut self.outputs);
-        if let Some(hold) = self.hold.as_ref().filter(|hold| hold.cycles > self.warm_up && self.waveform.is_none()) {
+        if let Some(hold) =
+            self.hold.as_ref().filter(|hold| hold.cycles > hold.compiles_after && self.waveform.is_none())
+        {
             let started = Instant::now();
             let (model, constants) = self.specialise(hold);
             // Compiled code does not track what it stores.
@@ -237,7 +239,7 @@ impl Circuit for Simulator {
             slots[self.ports.input(name)?].fill(true);
         }
         self.release();
-        self.hold = Some(Hold { slots, cycles: 0, speculates: true });
+        self.hold = Some(Hold { slots, cycles: 0, compiles_after: self.warm_up });
         Ok(())
     }
 

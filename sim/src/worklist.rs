@@ -1,5 +1,7 @@
 //! Who reads what in a model, and which of the readers have yet to see a change.
 
+use std::sync::Arc;
+
 use weir_rtl::netlist::{NodeId, Op};
 
 use crate::model::Model;
@@ -17,8 +19,8 @@ pub(crate) struct Worklist {
     first_line: usize,
     first_ram: usize,
     /// The readers of the item at position `i` are `readers[starts[i]..starts[i + 1]]`.
-    starts: Vec<u32>,
-    readers: Vec<u32>,
+    starts: Arc<Vec<u32>>,
+    readers: Arc<Vec<u32>>,
     waiting: BitSet,
 }
 
@@ -52,7 +54,7 @@ impl Worklist {
             starts[read] -= 1;
             readers[starts[read] as usize] = reader as u32;
         });
-        Self { first_line, first_ram, starts, readers, waiting: BitSet::new(count) }
+        Self { first_line, first_ram, starts: starts.into(), readers: readers.into(), waiting: BitSet::new(count) }
     }
 
     pub fn wake(&mut self, item: Item) {

@@ -77,6 +77,9 @@ def run(cluster: Cluster, query: str, runner: str, workers: int, kills: bool = F
 
 
 def bench(cluster: Cluster, market: dict[str, Any]) -> None:
+    # Each JVM compiles the code that it runs most, so the first jobs are not timed.
+    for runner in ("weir", "flink"):
+        shutil.rmtree(run(cluster, "window", runner, 2)[0])
     print("| Query | Weir, 1 worker | Weir, 2 | Flink SQL, 1 | Flink SQL, 2 | Snapshot, kB | Save, ms | Resume, ms |")
     for query in QUERIES:
         rows, rates = TRADES * (2 if query == "join" else 1), []

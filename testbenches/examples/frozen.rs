@@ -28,19 +28,24 @@ fn run(circuit: &mut dyn Circuit, beats: &[Beat]) -> Result<(u64, Vec<u64>, f64)
     circuit.hold(&["aresetn"])?;
     let (started, built) = (Instant::now(), circuit.build_time());
     let (mut sent, mut cycles, mut words) = (0, 0, vec![]);
-    while circuit.outputs()[offers] & circuit.outputs()[last] == 0 {
+    loop {
+        let outputs = circuit.outputs();
+        if outputs[offers] == 1 {
+            words.extend(&outputs[results.clone()]);
+            if outputs[last] == 1 {
+                break;
+            }
+        }
+        let is_ready = outputs[ready] as usize;
         let inputs = circuit.inputs();
         inputs[tvalid] = (sent < beats.len()).into();
         if let Some(beat) = beats.get(sent) {
             inputs[tdata.clone()].copy_from_slice(&beat.tdata);
             (inputs[tuser], inputs[tid]) = (beat.tuser, beat.route);
         }
-        sent += circuit.outputs()[ready] as usize;
+        sent += is_ready;
         circuit.step()?;
         cycles += 1;
-        if circuit.outputs()[offers] == 1 {
-            words.extend(&circuit.outputs()[results.clone()]);
-        }
     }
     Ok((cycles, words, (started.elapsed() - (circuit.build_time() - built)).as_secs_f64()))
 }

@@ -10,7 +10,7 @@ bundle! {
         value: Word<R> = bits,
         null: Flag<R>,
         /// The value could not be computed.
-        fault: Flag<R>,
+        fault: Flag<R> = Flag::default().rare(),
     }
 }
 
@@ -29,6 +29,14 @@ bundle! {
         contexts: Vec<Word<R>> = contexts(engine),
         /// On a token with a clock's tag, word 0 is the time, which never falls.
         cells: Vec<Cell<R>> = many(engine.row_words, |_| Cell::new(engine.width())),
+    }
+}
+
+impl Token<Reg> {
+    /// Many streams have no NULL in most columns.
+    pub fn rarely_null(mut self) -> Self {
+        self.cells.iter_mut().for_each(|cell| cell.null = Flag::default().rare());
+        self
     }
 }
 

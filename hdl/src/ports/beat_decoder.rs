@@ -46,7 +46,7 @@ module! {
         flushes: Flag<Local>,
         has_ended: Flag<Control>,
         rows: Word<Control> = Link::SEQUENCE_BITS,
-        taken: Token<Reg> = Token::new(engine),
+        taken: Token<Reg> = Token::new(engine).rarely_null(),
         taken_tick: Flag<Reg>,
         taken_flush: Flag<Reg>,
         taken_stream: Word<Reg> = Link::new(engine).tid_bits,

@@ -70,7 +70,10 @@ class Shards(KeyedProcessFunction):  # type: ignore[misc]
             snapshot, waiting = self.snapshot.value() or (self.start, [])
             shard = self.shards[number] = _Shard(snapshot, list(waiting), self.tick)
             for logged in self.log.get():
-                shard.run_to(logged) if isinstance(logged, int) else shard.hold(logged)
+                if isinstance(logged, int):
+                    shard.run_to(logged)
+                else:
+                    shard.hold(logged)
         return self.shards[number]
 
     def process_element(self, row: Row, context: Any) -> None:

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use weir_rtl::netlist::{NodeId, Op};
+use weir_rtl::netlist::{Node, NodeId, Op};
 
 use crate::model::Model;
 
 /// A node that more blocks than this need is computed once, above them all, rather than in each.
-const MAX_COPIES: usize = 4;
+const MAX_COPIES: usize = 2;
 /// The most terms of one enable that are told apart.
 const MAX_TERMS: usize = 16;
 
@@ -47,20 +47,20 @@ pub(super) struct Condition {
 }
 
 impl Condition {
-    pub fn new(model: &Model, bit: NodeId, set: bool) -> Self {
-        match model.op(bit) {
+    pub fn new(nodes: &[Node], bit: NodeId, set: bool) -> Self {
+        match nodes[bit.index()].op {
             Op::Not(bit) => Self { bit, set: !set },
             _ => Self { bit, set },
         }
     }
 
     /// Conditions that all hold exactly when this one does.
-    fn terms(self, model: &Model) -> Vec<Self> {
+    pub fn terms(self, nodes: &[Node]) -> Vec<Self> {
         let (mut terms, mut work) = (Vec::new(), vec![self]);
         while let Some(term) = work.pop() {
-            match (model.op(term.bit), term.set) {
+            match (nodes[term.bit.index()].op, term.set) {
                 (Op::And(a, b), true) | (Op::Or(a, b), false) if terms.len() + work.len() < MAX_TERMS => {
-                    work.extend([a, b].map(|bit| Self::new(model, bit, term.set)));
+                    work.extend([a, b].map(|bit| Self::new(nodes, bit, term.set)));
                 }
                 _ => terms.push(term),
             }
@@ -96,10 +96,11 @@ pub(super) fn plan(model: &Model, updates: Vec<Update>) -> Vec<Block> {
         match update.enable(model).map(|bit| (bit, model.op(bit))) {
             Some((_, Op::Const(0))) => {}
             None | Some((_, Op::Const(_))) => blocks[0].updates.push(update),
-            Some((bit, _)) => by_enable.entry(Condition::new(model, bit, true)).or_default().push(update),
+            Some((bit, _)) => by_enable.entry(Condition::new(&model.nodes, bit, true)).or_default().push(update),
         }
     }
-    let groups = by_enable.into_iter().map(|(enable, updates)| Group { enable, terms: enable.terms(model), updates });
+    let groups =
+        by_enable.into_iter().map(|(enable, updates)| Group { enable, terms: enable.terms(&model.nodes), updates });
     nest(&mut blocks, 0, groups.collect());
     sink_nodes(model, &mut blocks);
     blocks

@@ -270,12 +270,20 @@ impl Writer<'_, '_> {
             Storage::Memory(memory) => (Base::Memories, self.generator.memories.arrays[memory]),
             Storage::RingBuffer(array) => (Base::Local, array),
         };
+        let scaled = |f: &mut FunctionBuilder| {
+            let shift = i64::from(array.stride.ilog2());
+            let bytes = if shift == 0 { address } else { f.ins().ishl_imm_u(address, shift) };
+            f.ins().iadd(self.bases[base as usize], bytes)
+        };
+        if let Ok(offset) = i32::try_from(array.record + array.offset)
+            && array.stride == array.word_bytes
+        {
+            return (scaled(&mut self.f), offset, array.word_bytes);
+        }
         let middle = array.record + array.offset / NEAR_BYTES * NEAR_BYTES + NEAR_BYTES / 2;
         let known = self.pointers.get(&(base, middle, id)).filter(|&&(_, end)| self.now < end);
         let pointer = known.map(|&(pointer, _)| pointer).unwrap_or_else(|| {
-            let shift = i64::from(array.stride.ilog2());
-            let bytes = if shift == 0 { address } else { self.f.ins().ishl_imm_u(address, shift) };
-            let start = self.f.ins().iadd(self.bases[base as usize], bytes);
+            let start = scaled(&mut self.f);
             // Cranelift would fold an addition back into each long offset.
             let negative = self.f.ins().iconst(I64, -(middle as i64));
             let pointer = self.f.ins().isub(start, negative);

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use weir_rtl::netlist::{Builder, NodeId, Op};
 
+use super::blocks::Condition;
 use super::register;
 use crate::model::{Model, Source};
 
@@ -38,8 +39,39 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// For a flag that stays set: when it is set anew, with the terms that all its causes share taken out.
+    fn setting(&mut self, next: NodeId) -> Option<NodeId> {
+        let terms = |bit, set| Condition { bit, set }.terms(self.builder.nodes());
+        let mut causes = terms(next, false);
+        causes.remove(
+            causes
+                .iter()
+                .position(|&cause| cause == Condition { bit: self.own, set: false })
+                .filter(|_| self.builder.width(next) == 1)?,
+        );
+        let causes = Vec::from_iter(causes.into_iter().map(|cause| terms(cause.bit, !cause.set)));
+        let is_shared = |term: &&Condition| causes.iter().all(|cause| cause.contains(term));
+        let mut any = self.builder.constant(0, 1);
+        for cause in &causes {
+            let own = self.all(cause.iter().filter(|term| !is_shared(term)));
+            any = self.builder.or(any, own);
+        }
+        let shared = self.all(causes.first()?.iter().filter(is_shared));
+        Some(self.builder.and(shared, any))
+    }
+
+    fn all<'c>(&mut self, terms: impl Iterator<Item = &'c Condition>) -> NodeId {
+        terms.fold(self.builder.constant(1, 1), |all, &Condition { bit, set }| {
+            let term = if set { bit } else { self.builder.not(bit) };
+            self.builder.and(all, term)
+        })
+    }
+
     fn load(&mut self, next: NodeId, depth: usize) -> Load {
         let (condition, set, clear) = match self.builder.op(next) {
+            Op::Or(..) if let Some(enable) = self.setting(next) => {
+                return Load { enable, data: self.builder.constant(1, 1) };
+            }
             Op::Mux(condition, set, clear) if next > self.own && depth > 0 => (condition, set, clear),
             _ => return Load { enable: self.builder.constant((next != self.own).into(), 1), data: next },
         };

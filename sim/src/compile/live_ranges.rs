@@ -13,8 +13,8 @@ use crate::model::Model;
 /// A function ends at the first instruction outside all conditions after this many.
 const FUNCTION_LENGTH: usize = 1024;
 /// For how many instructions a value stays in a register: once computed, and after each use.
-pub(super) const RANGE_AFTER_DEFINITION: usize = 32;
-pub(super) const RANGE_AFTER_USE: usize = 6;
+pub(super) const RANGE_AFTER_DEFINITION: usize = 64;
+pub(super) const RANGE_AFTER_USE: usize = 32;
 
 /// The near block is what an offset of one byte reaches from its middle. It has words, and then a byte for each bit.
 pub(super) const NEAR_BYTES: usize = 256;

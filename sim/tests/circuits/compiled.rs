@@ -18,8 +18,10 @@ fn hold_and_run(run: &mut Lockstep<Simulator>, cycles: usize) {
     run.circuit.compile_after(warm_up);
     run.circuit.hold(&HELD).unwrap();
     run.run(warm_up as usize + 1 + cycles);
-    // A rare flag may just have ended the code.
-    run.run(usize::from(run.circuit.statistics().is_none()));
+    // Rare flags may have ended the code, each once.
+    for _ in 0..20_000 {
+        run.run(usize::from(run.circuit.statistics().is_none()));
+    }
     assert!(run.circuit.statistics().is_some());
 }
 
@@ -153,11 +155,57 @@ fn what_a_rare_flag_switches_on_is_left_out_until_the_cycle_that_sets_it() {
     let netlist = builder.finish();
     let mut run = start(&netlist, 0);
     run.circuit.hold(&HELD).unwrap();
-    let [before, after] = [(); 2].map(|()| {
-        run.run(250);
+    let [before, after] = [250, 1250].map(|cycles| {
+        run.run(cycles);
         run.circuit.statistics().unwrap().memories
     });
     assert_eq!([before, after], [0, 1]);
+}
+
+#[test]
+fn a_rare_flag_that_was_set_is_never_left_out_again_and_the_others_still_are() {
+    let mut builder = NetlistBuilder::new();
+    builder.input("settings", [1]);
+    let [word] = builder.input("data", [64]);
+    let (count, one) = (builder.register(16, 0), builder.nodes.constant(1, 16));
+    let counted = builder.nodes.add(Op::Add(count, one), 16);
+    builder.drive(count, counted);
+    let stored = [300, 2000].map(|cycle| {
+        let cycle = builder.nodes.constant(cycle, 16);
+        let is_time = builder.nodes.equal(count, cycle);
+        let pulse = builder.stage(None, is_time);
+        builder.netlist.registers.last_mut().unwrap().rare = true;
+        let memory = builder.memory(pulse, pulse, word);
+        let always = builder.nodes.constant(1, 1);
+        builder.read(memory, always)
+    });
+    builder.output("stored", &stored);
+    let netlist = builder.finish();
+    let mut run = start(&netlist, 0);
+    run.circuit.hold(&HELD).unwrap();
+    let memories = [250, 1250, 2000].map(|cycles| {
+        run.run(cycles);
+        run.circuit.statistics().unwrap().memories
+    });
+    assert_eq!(memories, [0, 1, 2]);
+}
+
+#[test]
+fn a_function_of_a_narrow_word_is_one_lookup() {
+    let instructions = [4, 12, 13].map(|width| {
+        let mut builder = NetlistBuilder::new();
+        builder.input("settings", [1]);
+        let [word] = builder.input("data", [width]);
+        let ones = (0..width).fold(builder.nodes.constant(0, 4), |ones, place| {
+            let bit = builder.nodes.bits(word, place, 1);
+            let bit = builder.nodes.resize(bit, 4);
+            builder.nodes.add(Op::Add(ones, bit), 4)
+        });
+        let shown = builder.stage(None, ones);
+        builder.output("ones", &[shown]);
+        statistics_when_held(&builder.finish()).instructions
+    });
+    assert!(instructions[0] == instructions[1] && instructions[1] + 30 < instructions[2], "{instructions:?}");
 }
 
 #[test]

@@ -29,3 +29,25 @@ pub fn cached(engine: &Engine, has_probes: bool, cache: Option<&Path>) -> Result
     })?;
     Ok(postcard::from_bytes(&bytes)?)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_kept_netlist_is_the_elaborated_one_even_after_damage() {
+        let (cache, engine) = (tempfile::tempdir().unwrap(), Engine::SMALL);
+        for has_probes in [false, true] {
+            let wanted = Netlist { scope: Default::default(), ..elaborated(&engine, has_probes).unwrap() };
+            let check = || assert!(cached(&engine, has_probes, Some(cache.path())).unwrap() == wanted);
+            check();
+            check();
+            for entry in fs::read_dir(cache.path().join(FOLDER)).unwrap() {
+                fs::write(entry.unwrap().path(), "damaged").unwrap();
+            }
+            check();
+        }
+    }
+}

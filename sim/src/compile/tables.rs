@@ -1,0 +1,87 @@
+//! Replaces logic that is a function of one narrow word, such as a decoder or a count of bits, with a lookup table.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use weir_rtl::netlist::{NodeId, Op};
+
+use super::blocks::is_leaf;
+use crate::memories::Array;
+use crate::model::{Model, Ram, Storage};
+
+const MAX_INDEX_BITS: u32 = 12;
+/// Fewer operations take no longer than a load.
+const MIN_OPERATIONS: usize = 4;
+
+pub(super) fn tabulate(model: &mut Model) {
+    let indexes = indexes(model);
+    let mut values = vec![0; model.nodes.len()];
+    // For each node that becomes a read, its table and its index.
+    let mut reads = FxHashMap::default();
+    let never = model.push(Op::Const(0));
+    for id in results(model, &indexes) {
+        let Some(index) = indexes[id.index()] else { continue };
+        let cone = cone(model, id, index);
+        if cone.iter().filter(|&&id| !matches!(model.op(id), Op::Const(_) | Op::ZeroExtend(_))).count() < MIN_OPERATIONS
+        {
+            continue;
+        }
+        let (entries, word_bytes) =
+            (1 << model.nodes[index.index()].width, Array::word_bytes(model.nodes[id.index()].width));
+        let array = Array { record: model.ring_buffers.len(), offset: 0, word_bytes, stride: word_bytes };
+        model.ring_buffers.resize((array.record + entries * word_bytes).next_multiple_of(8), 0);
+        for entry in 0..entries as u64 {
+            values[index.index()] = entry;
+            for node in &cone {
+                let value = model.nodes[node.index()].evaluate(&model.nodes, |id| Some(values[id.index()]));
+                values[node.index()] = value.expect("the cone is pure");
+            }
+            array.write(&mut model.ring_buffers, entry, values[id.index()]);
+        }
+        reads.insert(id, Op::Read { memory: model.rams.len() as u32, address: index });
+        model.rams.push(Ram {
+            write: never,
+            address: never,
+            data: never,
+            storage: Storage::RingBuffer(array),
+            kept: false,
+        });
+    }
+    reads.into_iter().for_each(|(id, read)| model.nodes[id.index()].op = read);
+    model.drop_dead();
+}
+
+/// For each node, the earliest narrow word on which alone it depends, if there is one.
+fn indexes(model: &Model) -> Vec<Option<NodeId>> {
+    let mut indexes = Vec::<Option<NodeId>>::with_capacity(model.nodes.len());
+    for node in &model.nodes {
+        let varying = node.op.operands().filter(|&id| !matches!(model.op(id), Op::Const(_)));
+        let mut words = varying.map(|id| indexes[id.index()].unwrap_or(id));
+        let only = words.next().filter(|&first| words.all(|other| other == first));
+        let is_pure = !is_leaf(node.op) && !matches!(node.op, Op::Read { .. });
+        indexes.push(only.filter(|word| is_pure && model.nodes[word.index()].width <= MAX_INDEX_BITS));
+    }
+    indexes
+}
+
+/// The nodes that state, an output, or logic of some other word reads.
+fn results(model: &Model, indexes: &[Option<NodeId>]) -> Vec<NodeId> {
+    let by_logic =
+        model.nodes.iter().zip(indexes).filter(|(_, index)| index.is_none()).flat_map(|(node, _)| node.op.operands());
+    let by_state = model.lines.iter().flat_map(|line| line.operands()).chain(model.rams.iter().flat_map(Ram::operands));
+    let mut results = Vec::from_iter(by_logic.chain(by_state).chain(model.outputs.iter().map(|output| output.node)));
+    results.sort_unstable();
+    results.dedup();
+    results
+}
+
+/// The nodes between `index` and `result`, in order.
+fn cone(model: &Model, result: NodeId, index: NodeId) -> Vec<NodeId> {
+    let (mut found, mut work) = (FxHashSet::default(), vec![result]);
+    while let Some(id) = work.pop() {
+        if id != index && found.insert(id) {
+            work.extend(model.op(id).operands());
+        }
+    }
+    let mut cone = Vec::from_iter(found);
+    cone.sort_unstable();
+    cone
+}
