@@ -13,11 +13,12 @@ from benchmark.report import Report, machine
 from benchmark.tools import HERE, ROOT, WORK
 
 SECTIONS: dict[str, Callable[[], Report]] = {
+    # First, while this process is small.
+    "scale": peers.ten_times_the_rows,
     "verilator": simulators.beside_verilator,
     "same_circuit": simulators.on_the_same_circuit,
     "simulators": simulators.beside_the_others,
     "peers": peers.from_file_to_file,
-    "scale": peers.ten_times_the_rows,
     "cycles": cycles.measure,
     "memory": memory.against_keys,
     "presets": area.presets,

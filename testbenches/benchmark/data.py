@@ -24,15 +24,17 @@ def file(rows: Rows, count: int, seed: int = 1) -> Path:
     return path
 
 
-def market(rng: random.Random, count: int) -> Iterator[tuple[int, str, int, int]]:
+def market(rng: random.Random, count: int, symbols: int = len(CENTS)) -> Iterator[tuple[int, str, int, int]]:
     """Milliseconds, symbols, cents and volumes. As in real trades, most rows repeat the symbol and price before."""
-    now, symbol, cents = 0, "ACME", dict(CENTS)
+    opening = CENTS | {f"S{number}": 50_00 + number for number in range(len(CENTS), symbols)}
+    now, symbol, cents, names = 0, "ACME", dict(opening), list(opening)
     for _ in range(count):
         now += 1 + int(rng.expovariate(1 / 30))
         if rng.random() < 0.4:
-            symbol = rng.choice(list(cents))
+            # In a whole market, a few symbols have most of the trades.
+            symbol = rng.choice(names) if symbols == len(CENTS) else names[int(symbols * rng.random() ** 3)]
         if rng.random() < 0.2:
-            cents[symbol] += rng.choice([-1, 1]) - (cents[symbol] - CENTS[symbol]) // 50 * (rng.random() < 0.1)
+            cents[symbol] += rng.choice([-1, 1]) - (cents[symbol] - opening[symbol]) // 50 * (rng.random() < 0.1)
         yield now, symbol, cents[symbol], min(100 * int(rng.paretovariate(1.2)) + rng.choice([0, 0, 0, 37]), 10**6)
 
 
@@ -44,10 +46,14 @@ def money(cents: int) -> str:
     return f"{cents // 100}.{cents % 100:02}00"
 
 
-def trades(rng: random.Random, count: int) -> Iterator[str]:
+def trades(rng: random.Random, count: int, symbols: int = len(CENTS)) -> Iterator[str]:
     yield "ts,symbol,price,volume,venue"
-    for now, symbol, cents, volume in market(rng, count):
+    for now, symbol, cents, volume in market(rng, count, symbols):
         yield f"{spelt(now)},{symbol},{money(cents)},{volume},{rng.choice('DNPQZ')}"
+
+
+def market_trades(rng: random.Random, count: int) -> Iterator[str]:
+    return trades(rng, count, symbols=8000)
 
 
 def whole_trades(rng: random.Random, count: int) -> Iterator[str]:

@@ -3,9 +3,9 @@
 import random
 from collections.abc import Iterator
 
-from benchmark import data
+from benchmark import data, plots
 from benchmark.report import Report, table
-from benchmark.tools import ROOT, query, run
+from benchmark.tools import query, run
 
 KEYS = [1_000, 10_000, 30_000, 100_000, 1_000_000, 10_000_000]
 LEAST_ROWS = 1_000_000
@@ -22,17 +22,12 @@ def payments(keys: int) -> data.Rows:
 
 
 def plot(cycles: list[float]) -> None:
-    # A run's peak memory includes this process's, so the other sections must not pay for this import.
-    from matplotlib import pyplot
-
-    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "weir"})
-    figure, axes = pyplot.subplots(figsize=(6, 3), layout="constrained")
-    axes.semilogx(KEYS, cycles, marker="o")
-    axes.set(xlabel="Keys", ylabel="Cycles a row", ylim=0)
-    axes.minorticks_off()
-    axes.set_xticks([1e3, 1e4, 1e5, 1e6, 1e7], ["1,000", "10,000", "100,000", "1 million", "10 million"])
-    axes.grid(alpha=0.3)
-    figure.savefig(ROOT / "docs/keys.svg", metadata={"Date": None, "Creator": None})
+    with plots.picture("keys") as axes:
+        axes.semilogx(KEYS, cycles, marker="o")
+        axes.set(xlabel="Keys", ylabel="Cycles a row", ylim=0)
+        axes.minorticks_off()
+        axes.set_xticks([1e3, 1e4, 1e5, 1e6, 1e7], ["1,000", "10,000", "100,000", "1 million", "10 million"])
+        axes.grid(alpha=0.3)
 
 
 def against_keys() -> Report:

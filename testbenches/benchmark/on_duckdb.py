@@ -2,10 +2,11 @@
 
 import json
 import sys
-import time
 from pathlib import Path
 
 import duckdb
+
+from benchmark.stopwatch import timed
 
 QUERIES = {
     "filter": "SELECT price, volume FROM trades WHERE volume > 9000 AND symbol = 'BOLT'",
@@ -30,14 +31,12 @@ QUERIES = {
 COLUMNS = "{ts: 'TIMESTAMP', symbol: 'VARCHAR', price: 'DECIMAL(10,4)', volume: 'BIGINT', venue: 'VARCHAR'}"
 
 
-def seconds(name: str, trades: str) -> float:
+def seconds(name: str, trades: str) -> tuple[float, float]:
     database = duckdb.connect(config={"threads": 1})
     Path(f"duckdb-{name}").mkdir(exist_ok=True)
     source = f"read_csv(?, header = true, auto_detect = false, columns = {COLUMNS})"
-    started = time.perf_counter()
     statement = QUERIES[name].replace("FROM trades", f"FROM {source}")
-    database.execute(f"COPY ({statement}) TO 'duckdb-{name}/rows.csv' (HEADER false)", [trades])
-    return time.perf_counter() - started
+    return timed(lambda: database.execute(f"COPY ({statement}) TO 'duckdb-{name}/rows.csv' (HEADER false)", [trades]))
 
 
 if __name__ == "__main__":

@@ -3,11 +3,12 @@
 import json
 import shutil
 import sys
-import time
 from importlib.metadata import version
 from pathlib import Path
 
 from pyflink.table import EnvironmentSettings, TableEnvironment
+
+from benchmark.stopwatch import timed
 
 PRICE = "DECIMAL(10,4)"
 TRADES = f"""ts TIMESTAMP(3), symbol STRING, price {PRICE}, volume BIGINT, venue STRING,
@@ -42,7 +43,7 @@ def on_disk(path: Path) -> str:
     return f"WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = '{path.resolve().as_uri()}')"
 
 
-def seconds(name: str, trades: Path) -> float:
+def seconds(name: str, trades: Path) -> tuple[float, float]:
     flink = TableEnvironment.create(EnvironmentSettings.in_streaming_mode())
     for option, value in {"parallelism.default": "1", "pipeline.object-reuse": "true"}.items():
         flink.get_config().set(option, value)
@@ -51,9 +52,7 @@ def seconds(name: str, trades: Path) -> float:
     flink.execute_sql(f"CREATE TABLE trades ({TRADES}) {on_disk(trades)}")
     columns = ", ".join(f"c{index} {kind}" for index, kind in enumerate(types))
     flink.execute_sql(f"CREATE TABLE results ({columns}) {on_disk(result)}")
-    started = time.perf_counter()
-    flink.execute_sql(f"INSERT INTO results {select}").wait()
-    return time.perf_counter() - started
+    return timed(lambda: flink.execute_sql(f"INSERT INTO results {select}").wait())
 
 
 def main(trades: Path, runs: int) -> None:
@@ -66,7 +65,7 @@ def main(trades: Path, runs: int) -> None:
     for name in QUERIES:
         seconds(name, whole)
         start_up = sorted(seconds(name, one) for _ in range(runs))[runs // 2]
-        times[name] = [seconds(name, whole) - start_up for _ in range(runs)]
+        times[name] = [[total - own for total, own in zip(seconds(name, whole), start_up)] for _ in range(runs)]
     print(json.dumps([f"Flink {version('apache-flink')}", times]))
 
 

@@ -1,22 +1,22 @@
-"""`weir run` from file to file, beside Flink and DuckDB."""
+"""`weir run` from file to file, beside Flink, DuckDB and Polars."""
 
 import csv
 import json
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
-from statistics import median
 
-from benchmark import data
+from benchmark import data, plots
 from benchmark.report import Report, short, table
-from benchmark.tools import HERE, RUNS, WEIR, WORK, Finished, call, query
+from benchmark.tools import RUNS, WEIR, WORK, Finished, call, query
 
 TRADES = 2_000_000
 QUERIES = ["filter", "candles", "sweeps"]
+PEERS = ["flink", "duckdb", "polars"]
 
 
 def value(cell: str) -> object:
@@ -33,36 +33,46 @@ def rows_of(files: Iterable[Path], headed: bool) -> Counter[int]:
     return Counter(hash(tuple(map(value, row))) for row in csv.reader(lines))
 
 
-def on_weir(name: str, count: int) -> Finished:
+def on_weir(name: str, trades: Path) -> Finished:
     """The run that took the median time."""
-    flags = [f"--input=trades={data.file(data.trades, count)}", f"--output=result=weir-{name}.csv"]
+    flags = [f"--input=trades={trades}", f"--output=result=weir-{name}.csv"]
     runs = [call(WEIR, "run", query(name), *flags) for _ in range(RUNS)]
     return sorted(runs, key=lambda run: run.seconds)[RUNS // 2]
 
 
-def from_file_to_file() -> Report:
-    ours = {name: on_weir(name, TRADES) for name in QUERIES}
-    seconds, versions = {}, []
-    for peer in ["flink", "duckdb"]:
-        printed = call(sys.executable, HERE / f"on_{peer}.py", data.file(data.trades, TRADES), str(RUNS)).printed
-        version, seconds[peer] = json.loads(printed.splitlines()[-1])
-        versions.append(version)
-    rows = []
-    for name, run in ours.items():
-        wanted = rows_of([WORK / f"weir-{name}.csv"], headed=True)
-        for peer in seconds:
+def race(trades: Path) -> dict[str, dict[str, list[float]]]:
+    """For each program and query, the seconds by the clock and of the CPU."""
+    ours = {name: on_weir(name, trades) for name in QUERIES}
+    times = {"Weir": {name: [run.seconds, run.cpu_seconds] for name, run in ours.items()}}
+    for peer in PEERS:
+        printed = call(sys.executable, "-m", f"benchmark.on_{peer}", trades, str(RUNS)).printed
+        version, runs = json.loads(printed.splitlines()[-1])
+        times[version] = {name: sorted(runs[name])[RUNS // 2] for name in QUERIES}
+        for name in QUERIES:
+            wanted = rows_of([WORK / f"weir-{name}.csv"], headed=True)
             if not wanted or rows_of((WORK / f"{peer}-{name}").iterdir(), headed=False) != wanted:
                 raise SystemExit(f"{peer} and weir must give the same rows for {name}")
-        theirs = [median(seconds[peer][name]) for peer in seconds]
-        times = [short(time) for time in [run.seconds, *theirs]]
-        rows.append([name, f"{wanted.total():,}", *times, *(short(time / run.seconds) for time in theirs)])
-    header = ["Query", "Rows out", "Weir, s", *(f"{version}, s" for version in versions)]
-    return Report(table([*header, "Flink over Weir", "DuckDB over Weir"], rows))
+    return times
+
+
+def from_file_to_file() -> Report:
+    rows, groups, series = [], [], defaultdict[str, list[float]](list)
+    for symbols, trades in {4: data.trades, 8000: data.market_trades}.items():
+        times = race(data.file(trades, TRADES))
+        for name in QUERIES:
+            ours, *peers = (own[name] for own in times.values())
+            ratios = [[theirs / own for theirs, own in zip(peer, ours)] for peer in peers]
+            rows.append([name, f"{symbols:,}", *(f"{short(clock)} ({short(cpu)})" for clock, cpu in [ours, *ratios])])
+            groups.append(f"{name}, {symbols:,} symbols")
+            for program, own in times.items():
+                series[program].append(own[name][0])
+    plots.bars("peers", "Seconds for two million trades", groups, series, "log")
+    return Report(table(["Query", "Symbols", "Weir, s", *(f"{peer} over Weir" for peer in list(series)[1:])], rows))
 
 
 def ten_times_the_rows() -> Report:
     counts, rows = [1000, TRADES // 10, TRADES], []
     for name in QUERIES:
-        runs = [on_weir(name, count) for count in counts]
+        runs = [on_weir(name, data.file(data.trades, count)) for count in counts]
         rows.append([name, *(f"{run.seconds:.2f} s, {run.megabytes:.0f} MB" for run in runs)])
     return Report(table(["Query", *(f"{count:,} rows" for count in counts)], rows))

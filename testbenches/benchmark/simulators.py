@@ -2,7 +2,7 @@
 
 from statistics import geometric_mean, median
 
-from benchmark import data, workloads
+from benchmark import data, plots, workloads
 from benchmark.report import Report, short, table
 from benchmark.tools import RUNS, WEIR, WORK, Inputs, call, input_flags, query, run
 from benchmark.workloads import Workload
@@ -32,7 +32,7 @@ def beside_verilator() -> Report:
 
 
 def on_the_same_circuit() -> Report:
-    rows, ratios = [], []
+    rows, ratios, millions = [], [], []
     for name, workload in workloads.nine().items():
         if name in FROZEN:
             call(WEIR, "encode", workload.sql, *input_flags(workload.inputs), "--output=in.hex")
@@ -41,6 +41,9 @@ def on_the_same_circuit() -> Report:
             ratios.append(theirs / ours)
             rates = [short(cycles / seconds / 1e3) for seconds in [ours, theirs]]
             rows.append([name, f"{cycles:,.0f}", *rates, short(ratios[-1])])
+            millions.append([cycles / seconds / 1e6 for seconds in [ours, theirs]])
+    names = ["Weir", " ".join(call("verilator", "--version").printed.split()[:2])]
+    plots.bars("verilator", "Million cycles a second", FROZEN, dict(zip(names, zip(*millions))), "linear")
     return beside(rows, ratios)
 
 

@@ -23,6 +23,7 @@ Inputs = Mapping[str, Path]
 class Finished:
     printed: str
     seconds: float
+    cpu_seconds: float
     megabytes: float
 
 
@@ -37,7 +38,7 @@ def call(*command: str | Path) -> Finished:
         errors.seek(0)
         if process.returncode:
             raise SystemExit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-4000:]}")
-        return Finished(out.read(), seconds, usage.ru_maxrss * 1024 / 1e6)
+        return Finished(out.read(), seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
 
 def written(name: str, text: str) -> Path:

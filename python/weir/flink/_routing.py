@@ -49,7 +49,8 @@ def route(stream: DataStream, start: bytes, shards: int, place: int, name: str, 
         zone = " || 'Z'" if isinstance(field.get_data_type(), LocalZonedTimestampType) else ""
         return f"CAST(`{field.get_name().replace('`', '``')}` AS STRING){zone}"
 
-    function = udf(_Route(start, shards, place, name), result_type=DataTypes.ARRAY(DataTypes.BYTES()), func_type="pandas")
+    batches = DataTypes.ARRAY(DataTypes.BYTES())
+    function = udf(_Route(start, shards, place, name), result_type=batches, func_type="pandas")
     tables.create_temporary_system_function("route", function)
     tables.create_temporary_view("stream", table)
     routed = f"SELECT route({', '.join(map(cell, columns))}) AS batches FROM `stream`"
