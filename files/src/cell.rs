@@ -71,7 +71,7 @@ impl Decoder {
             length,
             word,
             range: ty.range(texts.word_bits()),
-            plain: Plain::new(ty, options, texts.word_bits()),
+            plain: if length.is_some() { Plain::Never } else { Plain::new(ty, options, texts.word_bits()) },
             mark: ColumnMark::new(options.decimal_mark.map_or(mark, FileMark::Given), decimals),
             nulls: NullMarkers::new(options, ty),
             time_format: options.time_format.clone(),
@@ -95,7 +95,7 @@ impl Decoder {
     /// What [`cell`](Self::cell) gives, if the cell is a value in its usual spelling.
     #[inline(always)]
     pub fn plain(&mut self, cell: &[u8]) -> Option<i64> {
-        self.plain.read(cell, &self.mark).filter(|word| self.length.is_none() && self.range.contains(word))
+        self.plain.read(cell, &self.mark).filter(|word| self.range.contains(word))
     }
 
     /// A cell of a delimited file, where nothing at all is NULL.
@@ -104,7 +104,7 @@ impl Decoder {
         self.plain(cell).map_or_else(|| self.in_any_spelling(cell), |word| Ok(Some(word)))
     }
 
-    fn in_any_spelling(&mut self, cell: &[u8]) -> Result<Word, String> {
+    pub fn in_any_spelling(&mut self, cell: &[u8]) -> Result<Word, String> {
         if cell.is_empty() || self.nulls.spells(cell) {
             return Ok(None);
         }

@@ -98,7 +98,7 @@ impl Ram {
 pub(crate) enum Storage {
     /// In this memory of the netlist.
     Memory(usize),
-    /// In [`Model::ring_buffers`]. No word is read on the cycle that writes it.
+    /// In [`Model::ring_buffers`], as is a lookup table. No word is read on the cycle that writes it.
     RingBuffer(Array),
 }
 
@@ -122,7 +122,7 @@ pub(crate) struct Model {
     pub cells: Vec<u64>,
     /// Nodes to follow through the passes, each under its latest number. One that has been dropped is `None`.
     pub renumbered: Vec<Option<NodeId>>,
-    /// The bytes of the ring buffers that compilation makes.
+    /// The bytes of the ring buffers and lookup tables that compilation makes.
     pub ring_buffers: Vec<u8>,
 }
 

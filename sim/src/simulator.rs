@@ -83,7 +83,7 @@ impl Simulator {
         })
     }
 
-    /// Sets how many held cycles pass before compiling. Each hold too short to repay its compilation raises this.
+    /// Sets how many held cycles pass before compiling, from the next hold on. Each hold too short to repay its compilation raises this.
     pub fn compile_after(&mut self, cycles: u64) {
         self.warm_up = cycles;
     }

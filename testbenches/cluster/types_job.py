@@ -5,9 +5,10 @@ from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
 import weir.flink
-from pyflink.common import Row, Types
+from pyflink.common import Configuration, Row, Types
 from pyflink.common.time import Instant
 from pyflink.datastream import StreamExecutionEnvironment
+from pyflink.table import StreamTableEnvironment
 
 WIDE = Decimal("1234567890123456789012345.5")
 FINE = Decimal("0.00000000000000000001")
@@ -26,11 +27,16 @@ COLUMNS = {
     "ts": ("TIMESTAMP(3)", Types.SQL_TIMESTAMP(), MOMENT),
     "instant": ("TIMESTAMP(3)", Types.INSTANT(), Instant(int(MOMENT.replace(tzinfo=UTC).timestamp()), 125_000_000)),
     "levels": ("BIGINT[3]", Types.OBJECT_ARRAY(Types.LONG()), [1, None, -3]),
+    "amounts": ("DECIMAL(38,20)[2]", Types.OBJECT_ARRAY(Types.BIG_DEC()), [FINE, None]),
+    "notes": ("VARCHAR[4]", Types.OBJECT_ARRAY(Types.STRING()), ["", "null", ' "a,b"', None]),
 }
+PICKLED = Types.ROW_NAMED(["b"], [Types.PICKLED_BYTE_ARRAY()])
+ZONE = "table.local-time-zone", "Asia/Tokyo"
 
 
 def main() -> None:
-    environment = StreamExecutionEnvironment.get_execution_environment()
+    settings = Configuration().set_string(*ZONE)
+    environment = StreamExecutionEnvironment.get_execution_environment(settings)
     environment.set_parallelism(1)
     environment.set_python_executable(sys.executable)
     declared, kinds, values = zip(*COLUMNS.values())
@@ -39,6 +45,14 @@ def main() -> None:
     sql = f"CREATE STREAM s ({', '.join(map(' '.join, zip(COLUMNS, declared)))}); SELECT * FROM s;"
     # Collected as text, since PyFlink's own collecting has no exact decimals or times.
     results = weir.flink.run(sql, shards=1, s=stream).map(lambda row: repr(list(row)), Types.STRING())
+    if StreamTableEnvironment.create(environment).get_config().get(ZONE[0], "") != ZONE[1]:
+        sys.exit("the operator has changed the job's zone")
+    pickled = StreamExecutionEnvironment.get_execution_environment().from_collection([0]).map(Row, PICKLED)
+    try:
+        weir.flink.run("CREATE STREAM s (b VARCHAR); SELECT b FROM s;", s=pickled)
+        sys.exit("a pickled column was taken for text")
+    except weir.Error as error:
+        print(error)
     wanted = [repr([MOMENT if isinstance(value, Instant) else value for value in row]) for row in rows]
     if (found := list(results.execute_and_collect())) != wanted:
         sys.exit(f"sent {wanted}\nfound {found}")

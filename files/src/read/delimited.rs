@@ -167,7 +167,7 @@ impl Delimited {
                 row[index] = Some(word);
                 continue;
             }
-            match if decoder.is_array() { decoder.element(cell) } else { decoder.cell(cell) } {
+            match if decoder.is_array() { decoder.element(cell) } else { decoder.in_any_spelling(cell) } {
                 Ok(word) => row[index] = word,
                 Err(problem) => return Err(self.bad_cell(index, &problem)),
             }

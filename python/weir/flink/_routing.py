@@ -9,22 +9,20 @@ from collections import defaultdict
 from typing import Any
 
 import pandas
-from pyflink.common import Types
-from pyflink.common.typeinfo import RowTypeInfo
 from pyflink.datastream import DataStream
-from pyflink.java_gateway import get_gateway
-from pyflink.table import DataTypes, Schema, StreamTableEnvironment
-from pyflink.table.types import LocalZonedTimestampType
+from pyflink.table import DataTypes, StreamTableEnvironment
 from pyflink.table.udf import ScalarFunction, udf
+from pyflink.util.java_utils import get_j_env_configuration
 
-from .. import Error, _weir
+from .. import _weir
+from ._cells import cell, schema
 
 # A row's time, its stream's place in the query, and that stream's name with the cells.
 Entry = tuple[float, int, tuple[str, tuple[str | None, ...]]]
 # A batch is its shard's number in so many bytes, and then its pickled entries.
 SHARD_BYTES = 4
-# Flink keeps a stream's watermarks in a table only if a column is declared to have them.
-TIME = "weir$time"
+# Mini-batches would put watermarks of their own in place of the stream's.
+SETTINGS = {"table.local-time-zone": "UTC", "table.exec.mini-batch.enabled": "false"}
 
 
 def shard_of(batch: bytes) -> int:
@@ -38,37 +36,27 @@ def entries_of(batch: bytes) -> list[Entry]:
 
 def route(stream: DataStream, start: bytes, shards: int, place: int, name: str, columns: list[str]) -> DataStream:
     """`start` is a snapshot of the query. Each row of the result has one field, a batch."""
-    tables = StreamTableEnvironment.create(stream.get_execution_environment())
-    tables.get_config().set_local_timezone("UTC")
-    table = tables.from_data_stream(stream, _schema(stream))
-    fields = {field.get_name().lower(): field for field in table.get_resolved_schema().get_columns()}
-
-    def cell(column: str) -> str:
-        if not (field := fields.get(column.lower())):
-            raise Error(f"the rows of {name} lack the column {column}")
-        zone = " || 'Z'" if isinstance(field.get_data_type(), LocalZonedTimestampType) else ""
-        return f"CAST(`{field.get_name().replace('`', '``')}` AS STRING){zone}"
-
+    environment = stream.get_execution_environment()
+    tables = StreamTableEnvironment.create(environment)
+    for key, value in SETTINGS.items():
+        tables.get_config().set(key, value)
+    table = tables.from_data_stream(stream, schema(stream))
     batches = DataTypes.ARRAY(DataTypes.BYTES())
     function = udf(_Route(start, shards, place, name), result_type=batches, func_type="pandas")
     tables.create_temporary_system_function("route", function)
     tables.create_temporary_view("stream", table)
-    routed = f"SELECT route({', '.join(map(cell, columns))}) AS batches FROM `stream`"
-    return tables.to_data_stream(tables.sql_query(f"SELECT batch FROM ({routed}), UNNEST(batches) AS own(batch)"))
+    routed = f"SELECT route({', '.join(cell(table, name, column) for column in columns)}) AS batches FROM `stream`"
 
-
-def _schema(stream: DataStream) -> Schema:
-    schema, row, java = Schema.new_builder(), stream.get_type(), get_gateway().jvm
-    if isinstance(row, RowTypeInfo):
-        for name, kind in zip(row.get_field_names(), row.get_field_types()):
-            exact = java.DataTypes.of(kind.get_java_type_info())
-            # By default a table would round these to 18 decimals, and to seconds.
-            if kind == Types.BIG_DEC():
-                exact = java.DataTypes.RAW(java.java.math.BigDecimal._java_lang_class)
-            elif kind == Types.SQL_TIME():
-                exact = java.DataTypes.TIME(3).bridgedTo(java.java.sql.Time._java_lang_class)
-            schema._j_builder.column(name, exact)
-    return schema.column_by_expression(TIME, "CAST(NULL AS TIMESTAMP(3))").watermark(TIME, "SOURCE_WATERMARK()").build()
+    # Planning copies the settings to the whole job, which must keep its own.
+    job = get_j_env_configuration(environment._j_stream_execution_environment)
+    own = {key: job.getString(key, None) for key in SETTINGS}
+    result = tables.to_data_stream(tables.sql_query(f"SELECT batch FROM ({routed}), UNNEST(batches) AS own(batch)"))
+    for key, value in own.items():
+        if value is None:
+            job.removeKey(key)
+        else:
+            job.setString(key, value)
+    return result
 
 
 class _Route(ScalarFunction):  # type: ignore[misc]

@@ -21,13 +21,22 @@ pub fn elaborated(engine: &Engine, has_probes: bool) -> Result<Netlist> {
 
 /// The same with no inner names. The linker's id of this very program is in the key, so no change to the hardware is missed.
 pub fn cached(engine: &Engine, has_probes: bool, cache: Option<&Path>) -> Result<Netlist> {
-    let Some((program, cache)) = buildid::build_id().zip(cache) else { return elaborated(engine, has_probes) };
+    let Some((program, cache)) = build_id().zip(cache) else { return elaborated(engine, has_probes) };
+    weir_hdl::check_host_memory(engine)?;
     let folder = cache.join(FOLDER);
     let bytes = cache::fetch(Some(&folder), &[&format!("{program:?} {has_probes} {engine:?}")], || {
         cache::trim(&folder, KEPT - 1);
         anyhow::Ok(postcard::to_stdvec(&elaborated(engine, has_probes)?)?)
     })?;
     Ok(postcard::from_bytes(&bytes)?)
+}
+
+/// Elsewhere than on Linux, a library such as Python's would get the id of the program that loads it.
+fn build_id() -> Option<&'static [u8]> {
+    cfg_select! {
+        target_os = "linux" => buildid::build_id(),
+        _ => None,
+    }
 }
 
 #[cfg(test)]
