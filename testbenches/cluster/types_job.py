@@ -27,7 +27,7 @@ COLUMNS = {
     "ts": ("TIMESTAMP(3)", Types.SQL_TIMESTAMP(), MOMENT),
     "instant": ("TIMESTAMP(3)", Types.INSTANT(), Instant(int(MOMENT.replace(tzinfo=UTC).timestamp()), 125_000_000)),
     "levels": ("BIGINT[3]", Types.OBJECT_ARRAY(Types.LONG()), [1, None, -3]),
-    "amounts": ("DECIMAL(38,20)[2]", Types.OBJECT_ARRAY(Types.BIG_DEC()), [FINE, None]),
+    "times": ("TIME(3)[2]", Types.OBJECT_ARRAY(Types.SQL_TIME()), [time(0, 0, 1, 5000), None]),
     "notes": ("VARCHAR[4]", Types.OBJECT_ARRAY(Types.STRING()), ["", "null", ' "a,b"', None]),
 }
 PICKLED = Types.ROW_NAMED(["b"], [Types.PICKLED_BYTE_ARRAY()])

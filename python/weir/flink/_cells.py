@@ -15,7 +15,9 @@ TIME = "weir$time"
 TEXTS = {"CHAR", "VARCHAR"}
 # Weir reads what CAST makes of these.
 OTHERS = {"BOOLEAN", "TINYINT", "SMALLINT", "INTEGER", "BIGINT", "FLOAT", "DOUBLE", "DECIMAL", "DATE"}
-OTHERS |= {"TIME_WITHOUT_TIME_ZONE", "TIMESTAMP_WITHOUT_TIME_ZONE", "java.math.BigDecimal"}
+OTHERS |= {"TIME_WITHOUT_TIME_ZONE", "TIMESTAMP_WITHOUT_TIME_ZONE"}
+# Flink cannot cast an array of these.
+BIG_DECIMAL = "java.math.BigDecimal"
 
 
 def schema(stream: DataStream) -> Schema:
@@ -49,13 +51,13 @@ def cell(table: Table, stream: str, column: str) -> str:
     name, kind = f"`{field.getName().replace('`', '``')}`", field.getDataType().getLogicalType()
     root = _root(kind)
     element = _root(kind.getElementType()) if root == "ARRAY" else None
-    if root in TEXTS | OTHERS or element in OTHERS:
+    if root in TEXTS | OTHERS | {BIG_DECIMAL} or element in OTHERS:
         return f"CAST({name} AS STRING)"
     if root == "TIMESTAMP_WITH_LOCAL_TIME_ZONE":
         return f"CAST({name} AS STRING) || 'Z'"
     if element in TEXTS:
         return f"JSON_STRING({name})"
-    raise Error(f"column {column} of {stream} has the type {kind.asSummaryString()}, which Weir lacks; CAST it first")
+    raise Error(f"column {column} of {stream} cannot be read as {kind.asSummaryString()}; give it a type of SQL")
 
 
 def _root(kind: Any) -> str:
