@@ -4,41 +4,63 @@
 //! assumption is withdrawn for free inputs, for state that the next edge changes, and then for whatever those can
 //! reach, until nothing more is withdrawn.
 
-use rustc_hash::FxHashSet;
 use weir_rtl::netlist::{Node, NodeId, Op, mask};
 
 use crate::interpreter::Interpreter;
-use crate::model::{DelayLine, Model, Source};
-use crate::worklist::Item;
+use crate::memories::Memories;
+use crate::model::{DelayLine, Model, Ram, Source, Storage};
+use crate::worklist::{Item, Worklist};
 
 pub(crate) struct Constants<'a> {
-    interpreter: &'a Interpreter,
+    model: &'a Model,
+    /// Every node's present value.
+    values: &'a [u64],
     /// The bits that may come to differ from their present value, for each node and each line.
     nodes: Vec<u64>,
     lines: Vec<u64>,
-    /// Whether each memory may be written.
+    /// Whether each RAM may be written.
     written: Vec<bool>,
-    /// The bits that may ever be set in each memory.
-    pub used_bits: Vec<u64>,
+    /// The bits that may ever be set in each RAM.
+    used_bits: Vec<u64>,
 }
 
 impl<'a> Constants<'a> {
     /// For a settled interpreter, with a flag for each input slot that is held.
     pub fn find(interpreter: &'a Interpreter, held: &[bool]) -> Self {
-        Self::find_with(interpreter, held, &FxHashSet::default())
+        Self::find_with(interpreter, held, |_| false)
     }
 
-    /// As if the `pinned` lines could not be written.
-    pub fn find_with(interpreter: &'a Interpreter, held: &[bool], pinned: &FxHashSet<usize>) -> Self {
-        let model = &interpreter.model;
+    /// As if the pinned lines could not be written.
+    pub fn find_with(interpreter: &'a Interpreter, held: &[bool], is_pinned: impl Fn(usize) -> bool) -> Self {
+        let Interpreter { model, values, memories, .. } = interpreter;
+        Self::search(model, values, memories, interpreter.worklist(), held, is_pinned)
+    }
+
+    /// For a folded model, as if its rare flags could not be set.
+    pub fn speculate(model: &'a Model, values: &'a [u64], memories: &Memories, held: &[bool]) -> Self {
+        Self::search(model, values, memories, Worklist::new(model), held, |line| model.is_unset_rare_flag(line))
+    }
+
+    fn search(
+        model: &'a Model,
+        values: &'a [u64],
+        memories: &Memories,
+        mut work: Worklist,
+        held: &[bool],
+        is_pinned: impl Fn(usize) -> bool,
+    ) -> Self {
+        let used_bits = |ram: &Ram| match ram.storage {
+            Storage::Memory(memory) => memories.used_bits[memory],
+            Storage::RingBuffer(_) => u64::MAX,
+        };
         let mut found = Self {
-            interpreter,
+            model,
+            values,
             nodes: vec![0; model.nodes.len()],
             lines: vec![0; model.lines.len()],
             written: vec![false; model.rams.len()],
-            used_bits: interpreter.memories.used_bits.clone(),
+            used_bits: model.rams.iter().map(used_bits).collect(),
         };
-        let mut work = interpreter.worklist();
         work.wake_state();
         for (id, node) in (0..).map(NodeId).zip(&model.nodes) {
             if matches!(node.op, Op::Input { word, .. } if !held[word as usize]) {
@@ -57,7 +79,7 @@ impl<'a> Constants<'a> {
             if lines.is_empty() && rams.is_empty() {
                 return found;
             }
-            for line in lines.into_iter().filter(|line| !pinned.contains(line)) {
+            for line in lines.into_iter().filter(|&line| !is_pinned(line)) {
                 let bits = found.varying_in_line(&model.lines[line]);
                 if widen(&mut found.lines[line], bits) {
                     work.wake_readers(Item::Line(line));
@@ -74,25 +96,27 @@ impl<'a> Constants<'a> {
         }
     }
 
-    /// Puts the constants into a copy of the interpreter's model, which may have further nodes, and drops all that is then dead.
-    pub fn fold(&self, model: &mut Model) {
-        for (index, ram) in model.rams.iter_mut().enumerate() {
-            ram.kept &= self.written[index] && self.used_bits[index] != 0;
-        }
-        for ((node, _), &value) in model
-            .nodes
-            .iter_mut()
-            .zip(&self.nodes)
-            .zip(&self.interpreter.values)
-            .filter(|((_, varying), _)| **varying == 0)
-        {
-            node.op = Op::Const(value);
-        }
+    /// Puts the constants into the model, or a copy with further nodes, and leaves out all that is then dead.
+    pub fn fold(&self, model: &Model) -> Model {
+        let node = |id: NodeId| {
+            let node = model.nodes[id.index()];
+            if self.nodes.get(id.index()) == Some(&0) { Node { op: Op::Const(self.value(id)), ..node } } else { node }
+        };
+        let is_kept = |ram: usize| model.rams[ram].kept && self.written[ram] && self.used_bits[ram] != 0;
         // Most of an engine is dead by now, and need not be simplified.
-        model.drop_dead();
-        model.lines.shrink_to_fit();
+        let mut model = model.live_part(node, is_kept);
         let builder = model.open(|_, _, _| None);
         model.close(builder);
+        model
+    }
+
+    /// For compiled code, which does not track what it stores.
+    pub fn note_used_bits(&self, memories: &mut Memories) {
+        for (ram, &bits) in self.model.rams.iter().zip(&self.used_bits) {
+            if let Storage::Memory(memory) = ram.storage {
+                memories.used_bits[memory] = bits;
+            }
+        }
     }
 
     pub fn is_steady(&self, line: usize) -> bool {
@@ -101,11 +125,11 @@ impl<'a> Constants<'a> {
 
     /// For a pinned line: it is steady only because of its pin.
     pub fn could_change(&self, line: usize) -> bool {
-        self.varying_in_line(&self.interpreter.model.lines[line]) != 0
+        self.varying_in_line(&self.model.lines[line]) != 0
     }
 
     fn value(&self, id: NodeId) -> u64 {
-        self.interpreter.values[id.index()]
+        self.values[id.index()]
     }
 
     fn varying(&self, id: NodeId) -> u64 {
@@ -130,8 +154,8 @@ impl<'a> Constants<'a> {
             source if source.operands().iter().all(|&operand| self.varying(operand) == 0) => 0,
             _ => mask(line.width),
         };
-        let next = line.next(&self.interpreter.values);
-        self.interpreter.model.cells[line.cells.clone()].iter().fold(entering, |bits, cell| bits | (cell ^ next))
+        let next = line.next(self.values);
+        self.model.cells[line.cells.clone()].iter().fold(entering, |bits, cell| bits | (cell ^ next))
     }
 
     fn varying_in_node(&self, node: Node) -> u64 {
@@ -167,7 +191,7 @@ impl<'a> Constants<'a> {
 
     fn moved(&self, node: Node, operand: NodeId) -> u64 {
         let bits = |id| Some(if id == operand { self.varying(id) } else { self.value(id) });
-        node.evaluate(&self.interpreter.model.nodes, bits).expect("the operation is pure")
+        node.evaluate(&self.model.nodes, bits).expect("the operation is pure")
     }
 }
 

@@ -28,7 +28,7 @@ pub(crate) fn freeze(
     let (reset, pinned) = (ports.input(RESET_PORT)?.start, configuration(original, interpreter, held));
     let mut held_but_reset = held.to_vec();
     held_but_reset[reset] = false;
-    Constants::find_with(interpreter, &held_but_reset, &pinned).fold(&mut model);
+    let model = Constants::find_with(interpreter, &held_but_reset, |line| pinned.contains(&line)).fold(&model);
 
     let mut freezer = Freezer::new(&model);
     let mut input_nodes = FxHashMap::default();

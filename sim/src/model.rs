@@ -6,7 +6,6 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
 use weir_rtl::netlist::{Builder, Netlist, Node, NodeId, Op, divide, multiply};
 
 use crate::Ports;
@@ -196,18 +195,16 @@ impl Model {
         Op::Register(self.lines.len() as u32 - 1)
     }
 
-    /// Keeps all state that `other`, a folded copy of this model, has left.
-    pub fn keep_state_of(&mut self, other: &Model) {
-        let needed: FxHashSet<usize> = other.lines.iter().map(|line| line.cells.end).collect();
-        for (index, line) in self.lines.iter().enumerate().filter(|(_, line)| needed.contains(&line.cells.end)) {
+    pub fn keep_all_state(&mut self) {
+        for (index, line) in self.lines.iter().enumerate() {
             self.kept.push((line.cells.end - 1, NodeId(self.nodes.len() as u32)));
             self.nodes.push(Node { op: Op::Register(index as u32), width: line.width });
         }
-        for ram in &other.rams {
-            if let Storage::Memory(index) = ram.storage {
-                self.rams[index].kept = true;
-            }
-        }
+        self.rams.iter_mut().for_each(|ram| ram.kept = true);
+    }
+
+    pub fn is_unset_rare_flag(&self, line: usize) -> bool {
+        self.lines[line].is_rare && self.line_output(line) == 0
     }
 
     /// Adds an output that is set once any of these lines is, and that stays true when they are folded to constants.
@@ -286,30 +283,45 @@ impl Model {
         self.drop_dead();
     }
 
-    /// Drops all that no output, kept cell or kept RAM depends on.
     pub fn drop_dead(&mut self) {
-        let (nodes, lines, rams) = self.live();
-        let (new_nodes, new_lines, new_rams) =
-            (retain(&mut self.nodes, &nodes), retain(&mut self.lines, &lines), retain(&mut self.rams, &rams));
-        let new_nodes: Vec<_> = new_nodes.into_iter().map(NodeId).collect();
-        self.renumbered.iter_mut().for_each(|id| *id = id.filter(|id| nodes[id.index()]));
-        for node in &mut self.nodes {
-            node.op = match node.op.map(|id| new_nodes[id.index()]) {
+        *self = self.live_part(|id| self.nodes[id.index()], |ram| self.rams[ram].kept);
+    }
+
+    /// All that an output, a kept cell or a kept RAM depends on, were the nodes and the kept RAMs these.
+    pub fn live_part(&self, node: impl Fn(NodeId) -> Node, is_kept: impl Fn(usize) -> bool) -> Model {
+        let (nodes, lines, rams) = self.live(|id| node(id).op, &is_kept);
+        let [new_nodes, new_lines, new_rams] = [&nodes, &lines, &rams].map(|marks| ranks(marks));
+        let new_nodes = Vec::from_iter(new_nodes.into_iter().map(NodeId));
+        let renumber = |index: usize| {
+            let Node { op, width } = node(NodeId(index as u32));
+            let op = match op.map(|id| new_nodes[id.index()]) {
                 Op::Register(line) => Op::Register(new_lines[line as usize]),
                 Op::Read { memory, address } => Op::Read { memory: new_rams[memory as usize], address },
                 op => op,
             };
-        }
-        self.renumber_roots(&new_nodes);
+            Node { op, width }
+        };
+        let mut part = Model {
+            nodes: marked(&nodes).map(renumber).collect(),
+            lines: marked(&lines).map(|line| self.lines[line].clone()).collect(),
+            rams: marked(&rams).map(|ram| Ram { kept: is_kept(ram), ..self.rams[ram] }).collect(),
+            renumbered: self.renumbered.iter().map(|id| id.filter(|id| nodes[id.index()])).collect(),
+            outputs: self.outputs.clone(),
+            kept: self.kept.clone(),
+            cells: self.cells.clone(),
+            ring_buffers: self.ring_buffers.clone(),
+        };
+        part.renumber_roots(&new_nodes);
+        part
     }
 
     /// Which nodes, lines and RAMs are needed.
-    fn live(&self) -> (Vec<bool>, Vec<bool>, Vec<bool>) {
+    fn live(&self, op: impl Fn(NodeId) -> Op, is_kept: impl Fn(usize) -> bool) -> (Vec<bool>, Vec<bool>, Vec<bool>) {
         let [mut nodes, mut lines, mut rams] =
             [self.nodes.len(), self.lines.len(), self.rams.len()].map(|count| vec![false; count]);
         let outputs = self.outputs.iter().flat_map(|output| output.enable.into_iter().chain([output.node]));
         let mut needed: Vec<_> = outputs.chain(self.kept.iter().map(|&(_, node)| node)).collect();
-        for (index, ram) in self.rams.iter().enumerate().filter(|(_, ram)| ram.kept) {
+        for (index, ram) in self.rams.iter().enumerate().filter(|&(index, _)| is_kept(index)) {
             rams[index] = true;
             needed.extend(ram.operands());
         }
@@ -317,8 +329,8 @@ impl Model {
             if std::mem::replace(&mut nodes[id.index()], true) {
                 continue;
             }
-            needed.extend(self.op(id).operands());
-            match self.op(id) {
+            needed.extend(op(id).operands());
+            match op(id) {
                 Op::Register(line) => {
                     lines[line as usize] = true;
                     needed.extend(self.lines[line as usize].operands());
@@ -343,9 +355,11 @@ impl Model {
     }
 }
 
-/// Keeps the marked items, and returns where each of them now is.
-fn retain<T>(items: &mut Vec<T>, marks: &[bool]) -> Vec<u32> {
-    let mut remaining = marks.iter();
-    items.retain(|_| remaining.next() == Some(&true));
+fn marked(marks: &[bool]) -> impl Iterator<Item = usize> {
+    (0..marks.len()).filter(|&index| marks[index])
+}
+
+/// For each place, the marks before it.
+fn ranks(marks: &[bool]) -> Vec<u32> {
     marks.iter().scan(0, |count, &mark| Some(std::mem::replace(count, *count + u32::from(mark)))).collect()
 }

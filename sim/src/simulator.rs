@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashSet;
 use weir_rtl::netlist::{Netlist, Op, RESET_PORT};
 
 use crate::compile::{NativeCircuit, Statistics, compile};
@@ -158,29 +157,6 @@ impl Simulator {
         self.waveform.as_mut().map_or(Ok(()), |waveform| waveform.half_cycle(&self.interpreter.values))
     }
 
-    /// The circuit with the constants of this hold folded, and the rare flags that have not been set.
-    fn specialise(&self, hold: &Hold) -> (Model, Constants<'_>) {
-        let (mut general, constants) =
-            (self.interpreter.model.clone(), Constants::find(&self.interpreter, &hold.slots));
-        constants.fold(&mut general);
-        let may_be_set = |&line: &usize| {
-            self.interpreter.model.lines[line].is_rare
-                && !constants.is_steady(line)
-                && self.interpreter.model.line_output(line) == 0
-        };
-        let unset: FxHashSet<usize> = (0..self.netlist.registers.len()).filter(may_be_set).collect();
-        if unset.is_empty() {
-            return (general, constants);
-        }
-        // What only the rare logic reads must be right when that starts.
-        let mut model = self.interpreter.model.clone();
-        model.keep_state_of(&general);
-        let constants = Constants::find_with(&self.interpreter, &hold.slots, &unset);
-        model.watch(unset.into_iter().filter(|&line| constants.could_change(line)), self.outputs.len() - 1);
-        constants.fold(&mut model);
-        (model, constants)
-    }
-
     #[inline(never)]
     fn step_uncompiled(&mut self) -> Result<()> {
         self.interpret();
@@ -193,9 +169,7 @@ impl Simulator {
             self.hold.as_ref().filter(|hold| hold.cycles > hold.compiles_after && self.waveform.is_none())
         {
             let started = Instant::now();
-            let (model, constants) = self.specialise(hold);
-            // Compiled code does not track what it stores.
-            self.interpreter.memories.used_bits = constants.used_bits;
+            let model = specialise(&mut self.interpreter, &self.inputs, &hold.slots, self.outputs.len() - 1);
             self.native = Some(compile(model, &self.inputs, &self.interpreter.memories)?);
             self.build_time += started.elapsed();
         }
@@ -269,6 +243,21 @@ impl Circuit for Simulator {
     fn flush(&mut self) -> Result<()> {
         self.waveform.iter_mut().chain(&mut self.later_waveform).try_for_each(Waveform::flush)
     }
+}
+
+/// The circuit with the constants of a hold folded, and the rare flags that have not been set. The output slot `alarm` is
+/// set once one of those is.
+fn specialise(interpreter: &mut Interpreter, inputs: &[u64], held: &[bool], alarm: usize) -> Model {
+    let general = Constants::find(interpreter, held).fold(&interpreter.model);
+    let values = general.values(inputs, &interpreter.memories);
+    let constants = Constants::speculate(&general, &values, &interpreter.memories, held);
+    constants.note_used_bits(&mut interpreter.memories);
+    // What only the rare logic reads must be right when that starts.
+    let mut model = general.clone();
+    model.keep_all_state();
+    let flags = (0..general.lines.len()).filter(|&line| general.is_unset_rare_flag(line));
+    model.watch(flags.filter(|&line| constants.could_change(line)), alarm);
+    constants.fold(&model)
 }
 
 fn check_outputs(netlist: &Netlist) -> Result<()> {

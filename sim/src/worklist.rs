@@ -30,27 +30,11 @@ impl Worklist {
         let first_line = model.nodes.len();
         let first_ram = first_line + model.lines.len();
         let count = first_ram + model.rams.len();
-        let edges = |visit: &mut dyn FnMut(usize, usize)| {
-            for (reader, node) in model.nodes.iter().enumerate() {
-                node.op.operands().for_each(|operand| visit(operand.index(), reader));
-                match node.op {
-                    Op::Register(line) => visit(first_line + line as usize, reader),
-                    Op::Read { memory, .. } => visit(first_ram + memory as usize, reader),
-                    _ => {}
-                }
-            }
-            for (reader, line) in (first_line..).zip(&model.lines) {
-                line.operands().for_each(|operand| visit(operand.index(), reader));
-            }
-            for (reader, ram) in (first_ram..).zip(&model.rams) {
-                ram.operands().iter().for_each(|operand| visit(operand.index(), reader));
-            }
-        };
         let mut starts = vec![0; count + 1];
-        edges(&mut |read, _| starts[read] += 1);
+        edges(model, |read, _| starts[read] += 1);
         (1..=count).for_each(|position| starts[position] += starts[position - 1]);
         let mut readers = vec![0; starts[count] as usize];
-        edges(&mut |read, reader| {
+        edges(model, |read, reader| {
             starts[read] -= 1;
             readers[starts[read] as usize] = reader as u32;
         });
@@ -92,6 +76,25 @@ impl Worklist {
             Item::Line(line) => self.first_line + line,
             Item::Ram(ram) => self.first_ram + ram,
         }
+    }
+}
+
+/// Visits the position of each item that is read, with that of its reader.
+fn edges(model: &Model, mut visit: impl FnMut(usize, usize)) {
+    let (first_line, first_ram) = (model.nodes.len(), model.nodes.len() + model.lines.len());
+    for (reader, node) in model.nodes.iter().enumerate() {
+        node.op.operands().for_each(|operand| visit(operand.index(), reader));
+        match node.op {
+            Op::Register(line) => visit(first_line + line as usize, reader),
+            Op::Read { memory, .. } => visit(first_ram + memory as usize, reader),
+            _ => {}
+        }
+    }
+    for (reader, line) in (first_line..).zip(&model.lines) {
+        line.operands().for_each(|operand| visit(operand.index(), reader));
+    }
+    for (reader, ram) in (first_ram..).zip(&model.rams) {
+        ram.operands().iter().for_each(|operand| visit(operand.index(), reader));
     }
 }
 

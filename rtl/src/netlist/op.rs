@@ -73,7 +73,7 @@ pub enum Op {
 
 impl Op {
     /// The same operation on other operands, which `f` is asked for in order.
-    #[inline]
+    #[inline(always)]
     pub fn map(self, mut f: impl FnMut(NodeId) -> NodeId) -> Op {
         use Op::*;
         match self {
@@ -101,7 +101,7 @@ impl Op {
     }
 
     /// The nodes that this one reads within the cycle.
-    #[inline]
+    #[inline(always)]
     pub fn operands(self) -> impl Iterator<Item = NodeId> {
         let (mut operands, mut count) = ([NodeId(0); 3], 0);
         self.map(|id| {
@@ -115,7 +115,7 @@ impl Op {
 
 impl Node {
     /// The node's value from its operands' values, or `None` if it reads an input or state, or an operand is unknown.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(self, nodes: &[Node], value: impl Fn(NodeId) -> Option<u64>) -> Option<u64> {
         use Op::*;
         let signed = |id: NodeId| Some(sign_extend(value(id)?, nodes[id.index()].width));
