@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from string import Template
 
-from benchmark import area, cycles, joins, memory, peers, published, routed, simulators
+from benchmark import area, auction, cycles, joins, memory, peers, published, routed, simulators
 from benchmark.report import Report, machine
 from benchmark.tools import HERE, ROOT, WORK
 
@@ -19,6 +19,7 @@ SECTIONS: dict[str, Callable[[], Report]] = {
     "same_circuit": simulators.on_the_same_circuit,
     "simulators": simulators.beside_the_others,
     "peers": peers.from_file_to_file,
+    "auction": auction.beside_flink,
     "cycles": cycles.measure,
     "memory": memory.against_keys,
     "presets": area.presets,
@@ -31,7 +32,7 @@ SECTIONS: dict[str, Callable[[], Report]] = {
     "lanes": joins.compare_lanes,
     "ways": joins.multiway,
 }
-TIMED = ["verilator", "same_circuit", "simulators", "peers", "scale", "mapping"]
+TIMED = ["verilator", "same_circuit", "simulators", "peers", "auction", "scale", "mapping"]
 
 
 def write_page() -> None:

@@ -1,4 +1,4 @@
-"""Times the three queries on one thread of DuckDB: `on_duckdb.py TRADES RUNS`."""
+"""Times the three queries on one thread of DuckDB: `on_duckdb.py TRADES`."""
 
 import json
 import sys
@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 
 from benchmark.stopwatch import timed
+from benchmark.tools import RUNS
 
 QUERIES = {
     "filter": "SELECT price, volume FROM trades WHERE volume > 9000 AND symbol = 'BOLT'",
@@ -40,5 +41,5 @@ def seconds(name: str, trades: str) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    times = {name: [seconds(name, sys.argv[1]) for _ in range(int(sys.argv[2]))] for name in QUERIES}
+    times = {name: [seconds(name, sys.argv[1]) for _ in range(RUNS)] for name in QUERIES}
     print(json.dumps([f"DuckDB {duckdb.__version__}", times]))

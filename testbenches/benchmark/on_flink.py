@@ -1,14 +1,18 @@
-"""Times the three queries on Flink, with a parallelism of 1: `on_flink.py TRADES RUNS`."""
+"""Times Flink, with a parallelism of 1, on a file of trades or on the auction: `on_flink.py TRADES|auction`."""
 
 import json
 import shutil
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from pyflink.table import EnvironmentSettings, TableEnvironment
+from pyflink.table import EnvironmentSettings, TableDescriptor, TableEnvironment
 
+from benchmark import auction
 from benchmark.stopwatch import timed
+from benchmark.tools import RUNS, written
 
 PRICE = "DECIMAL(10,4)"
 TRADES = f"""ts TIMESTAMP(3), symbol STRING, price {PRICE}, volume BIGINT, venue STRING,
@@ -43,11 +47,15 @@ def on_disk(path: Path) -> str:
     return f"WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = '{path.resolve().as_uri()}')"
 
 
-def seconds(name: str, trades: Path) -> tuple[float, float]:
+def environment() -> Any:
     flink = TableEnvironment.create(EnvironmentSettings.in_streaming_mode())
     for option, value in {"parallelism.default": "1", "pipeline.object-reuse": "true"}.items():
         flink.get_config().set(option, value)
-    (types, select), result = QUERIES[name], Path(f"flink-{name}")
+    return flink
+
+
+def on_trades(name: str, trades: Path) -> tuple[float, float]:
+    (types, select), result, flink = QUERIES[name], Path(f"flink-{name}"), environment()
     shutil.rmtree(result, ignore_errors=True)
     flink.execute_sql(f"CREATE TABLE trades ({TRADES}) {on_disk(trades)}")
     columns = ", ".join(f"c{index} {kind}" for index, kind in enumerate(types))
@@ -55,19 +63,30 @@ def seconds(name: str, trades: Path) -> tuple[float, float]:
     return timed(lambda: flink.execute_sql(f"INSERT INTO results {select}").wait())
 
 
-def main(trades: Path, runs: int) -> None:
-    """Each time is that of the whole file less that of its first row, on a JVM that has run the query before."""
-    _header, first, rest = trades.read_text().split("\n", 2)
-    one, whole = Path("flink-one.csv"), Path("flink-whole.csv")
-    one.write_text(f"{first}\n")
-    whole.write_text(f"{first}\n{rest}")
-    times = {}
-    for name in QUERIES:
-        seconds(name, whole)
-        start_up = sorted(seconds(name, one) for _ in range(runs))[runs // 2]
-        times[name] = [[total - own for total, own in zip(seconds(name, whole), start_up)] for _ in range(runs)]
+def on_bids(name: str, count: int) -> tuple[float, float]:
+    """A file cannot take results that change, so they are thrown away."""
+    flink, sink = environment(), TableDescriptor.for_connector("blackhole").build()
+    for declaration in auction.declarations(count):
+        flink.execute_sql(declaration)
+    return timed(lambda: flink.sql_query(auction.QUERIES[name]).execute_insert(sink).wait())
+
+
+def less_start_up(job: Callable[[str, Any], tuple[float, float]], name: str, one: Any, whole: Any) -> list[list[float]]:
+    """The times of the whole input less that of one row, on a JVM that has run the query before."""
+    job(name, whole)
+    start_up = sorted(job(name, one) for _ in range(RUNS))[RUNS // 2]
+    return [[total - own for total, own in zip(job(name, whole), start_up)] for _ in range(RUNS)]
+
+
+def main(trades: str) -> None:
+    if trades == "auction":
+        times = {name: less_start_up(on_bids, name, 1, auction.BIDS) for name in auction.QUERIES}
+    else:
+        _header, first, rest = Path(trades).read_text().split("\n", 2)
+        one, whole = written("flink-one.csv", f"{first}\n"), written("flink-whole.csv", f"{first}\n{rest}")
+        times = {name: less_start_up(on_trades, name, one, whole) for name in QUERIES}
     print(json.dumps([f"Flink {version('apache-flink')}", times]))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]))
+    main(sys.argv[1])

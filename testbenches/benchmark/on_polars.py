@@ -1,4 +1,4 @@
-"""Times the three queries on one thread of Polars: `on_polars.py TRADES RUNS`."""
+"""Times the three queries on one thread of Polars: `on_polars.py TRADES`."""
 
 import json
 import os
@@ -13,6 +13,7 @@ import polars
 from polars import LazyFrame, col
 
 from benchmark.stopwatch import timed
+from benchmark.tools import RUNS
 
 COLUMNS = polars.Schema(
     {
@@ -67,5 +68,5 @@ def seconds(name: str, trades: str) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    times = {name: [seconds(name, sys.argv[1]) for _ in range(int(sys.argv[2]))] for name in QUERIES}
+    times = {name: [seconds(name, sys.argv[1]) for _ in range(RUNS)] for name in QUERIES}
     print(json.dumps([f"Polars {polars.__version__}", times]))

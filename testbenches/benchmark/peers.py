@@ -45,7 +45,7 @@ def race(trades: Path) -> dict[str, dict[str, list[float]]]:
     ours = {name: on_weir(name, trades) for name in QUERIES}
     times = {"Weir": {name: [run.seconds, run.cpu_seconds] for name, run in ours.items()}}
     for peer in PEERS:
-        printed = call(sys.executable, "-m", f"benchmark.on_{peer}", trades, str(RUNS)).printed
+        printed = call(sys.executable, "-m", f"benchmark.on_{peer}", trades).printed
         version, runs = json.loads(printed.splitlines()[-1])
         times[version] = {name: sorted(runs[name])[RUNS // 2] for name in QUERIES}
         for name in QUERIES:

@@ -76,6 +76,21 @@ def run(cluster: Cluster, query: str, runner: str, workers: int, kills: bool = F
     return results, cluster.get(job)["duration"] / 1000
 
 
+def snapshot_figures(query: str) -> list[float]:
+    """Of one engine after all the rows: kB, and the milliseconds to save and to resume."""
+    session = weir.Session(weir_sql(query))
+    with open(FOLDER / "trades.csv") as trades, open(FOLDER / "quotes.csv") as quotes:
+        for pair in zip(csv.reader(trades), csv.reader(quotes)):
+            session._native.push_cells(list(zip(HEADERS, pair)))
+    session.flush()
+    session.take()
+    started = time.perf_counter()
+    snapshot = session.snapshot()
+    saved = time.perf_counter()
+    weir.Session.resume(snapshot)
+    return [len(snapshot) / 1000, 1000 * (saved - started), 1000 * (time.perf_counter() - saved)]
+
+
 def bench(cluster: Cluster, market: dict[str, Any]) -> None:
     # Each JVM compiles the code that it runs most, so the first jobs are not timed.
     for runner in ("weir", "flink"):
@@ -87,18 +102,7 @@ def bench(cluster: Cluster, market: dict[str, Any]) -> None:
             results, seconds = run(cluster, query, runner, workers)
             compare(query, results, market)
             rates.append(f"{rows / seconds:,.0f}")
-        session = weir.Session(weir_sql(query))
-        for start in range(0, TRADES, 100):
-            for name, table in market.items():
-                session.push(name, table.slice(start, 100))
-        session.flush()
-        session.take()
-        started = time.perf_counter()
-        snapshot = session.snapshot()
-        saved = time.perf_counter()
-        weir.Session.resume(snapshot)
-        figures = [len(snapshot) / 1000, 1000 * (saved - started), 1000 * (time.perf_counter() - saved)]
-        print(f"| {query} | {' | '.join([*rates, *(f'{figure:,.0f}' for figure in figures)])} |", flush=True)
+        print(f"| {query} | {' | '.join([*rates, *(f'{figure:,.0f}' for figure in snapshot_figures(query))])} |", flush=True)
 
 
 def main(task: str = "bargains", *queries: str) -> None:
