@@ -74,5 +74,5 @@ def ten_times_the_rows() -> Report:
     counts, rows = [1000, TRADES // 10, TRADES], []
     for name in QUERIES:
         runs = [on_weir(name, data.file(data.trades, count)) for count in counts]
-        rows.append([name, *(f"{run.seconds:.2f} s, {run.megabytes:.0f} MB" for run in runs)])
-    return Report(table(["Query", *(f"{count:,} rows" for count in counts)], rows))
+        rows.append([name, f"{runs[0].seconds:.2f}", *(f"{run.megabytes:.0f}" for run in runs)])
+    return Report(table(["Query", f"{counts[0]:,} rows, s", *(f"{count:,} rows, MB" for count in counts)], rows))

@@ -22,15 +22,17 @@ from job import QUERIES, tables_of, weir_sql
 import weir
 
 STOCKS, TRADES = 3000, 1_000_000
+# The bargain index takes far more cycles a row than the other queries.
+BARGAIN_TRADES = 200_000
 FOLDER = Path("target/cluster").resolve()
 HEADERS = {"trades": ["ts", "symbol", "price", "volume"], "quotes": ["ts", "symbol", "ask", "ask_size"]}
 
 
-def make_up_market() -> dict[str, Any]:
+def make_up_market(count: int) -> dict[str, Any]:
     """As many quotes as trades, 500 of each a second. Many have equal times."""
     dice, cents, now = random.Random(1), [10_000] * STOCKS, datetime(2026, 1, 5, 9, 30)
     with open(FOLDER / "trades.csv", "w") as trades, open(FOLDER / "quotes.csv", "w") as quotes:
-        for _ in range(TRADES):
+        for _ in range(count):
             now += timedelta(milliseconds=dice.choice([0, 0, 2, 6]))
             for file in (trades, quotes):
                 stock = int(STOCKS * dice.random() ** 2)
@@ -114,7 +116,7 @@ def main(task: str = "bargains", *queries: str) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir(parents=True)
-    market = make_up_market()
+    market = make_up_market(BARGAIN_TRADES if task == "bargains" else TRADES)
     with Cluster(FOLDER, workers=2) as cluster:
         if task == "bench":
             return bench(cluster, market)
