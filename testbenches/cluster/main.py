@@ -104,7 +104,8 @@ def bench(cluster: Cluster, market: dict[str, Any]) -> None:
             results, seconds = run(cluster, query, runner, workers)
             compare(query, results, market)
             rates.append(f"{rows / seconds:,.0f}")
-        print(f"| {query} | {' | '.join([*rates, *(f'{figure:,.0f}' for figure in snapshot_figures(query))])} |", flush=True)
+        figures = [f"{figure:,.0f}" for figure in snapshot_figures(query)]
+        print(f"| {' | '.join([query, *rates, *figures])} |", flush=True)
 
 
 def main(task: str = "bargains", *queries: str) -> None:
