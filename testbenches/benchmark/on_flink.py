@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
+from statistics import median_high
 from typing import Any
 
 from pyflink.table import EnvironmentSettings, TableDescriptor, TableEnvironment
@@ -74,7 +75,7 @@ def on_bids(name: str, count: int) -> tuple[float, float]:
 def less_start_up(job: Callable[[str, Any], tuple[float, float]], name: str, one: Any, whole: Any) -> list[list[float]]:
     """The times of the whole input less that of one row, on a JVM that has run the query before."""
     job(name, whole)
-    start_up = sorted(job(name, one) for _ in range(RUNS))[RUNS // 2]
+    start_up = median_high([job(name, one) for _ in range(RUNS)])
     return [[total - own for total, own in zip(job(name, whole), start_up)] for _ in range(RUNS)]
 
 

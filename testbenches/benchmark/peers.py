@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
+from statistics import median_high
 
 from benchmark import data, plots
 from benchmark.report import Report, short, table
@@ -44,13 +45,13 @@ def race(trades: Path) -> dict[str, dict[str, list[float]]]:
     """For each program and query, the seconds by the clock and of the CPU."""
     ours = {name: on_weir(name, trades) for name in QUERIES}
     times = {"Weir": {name: [run.seconds, run.cpu_seconds] for name, run in ours.items()}}
+    wanted = {name: rows_of([WORK / f"weir-{name}.csv"], headed=True) for name in QUERIES}
     for peer in PEERS:
         printed = call(sys.executable, "-m", f"benchmark.on_{peer}", trades).printed
         version, runs = json.loads(printed.splitlines()[-1])
-        times[version] = {name: sorted(runs[name])[RUNS // 2] for name in QUERIES}
-        for name in QUERIES:
-            wanted = rows_of([WORK / f"weir-{name}.csv"], headed=True)
-            if not wanted or rows_of((WORK / f"{peer}-{name}").iterdir(), headed=False) != wanted:
+        times[version] = {name: median_high(runs[name]) for name in QUERIES}
+        for name, rows in wanted.items():
+            if not rows or rows_of((WORK / f"{peer}-{name}").iterdir(), headed=False) != rows:
                 raise SystemExit(f"{peer} and weir must give the same rows for {name}")
     return times
 
