@@ -8,7 +8,7 @@ use crate::mask;
 use crate::word::PAYLOAD_BITS;
 
 /// Rises whenever the same description gives different hardware, or its configuration words change meaning.
-const HARDWARE_REVISION: u32 = 9;
+const HARDWARE_REVISION: u32 = 10;
 
 /// One key of an engine file.
 #[derive(Clone, Copy, Debug)]

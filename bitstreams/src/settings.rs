@@ -13,8 +13,8 @@ mod state;
 
 pub use grid::{Division, Operation, Route, Split, Storage};
 pub use join::{Assembly, BAND_BITS, BAND_HEADROOM, Bands, JoinSide, JoinSpill, Joining};
-pub use links::{Port, Sorting, SortingSpill, Stream};
-pub use pattern::{Matching, PatternSpill, PatternState, PatternVariable, Recalling, Update, Way};
+pub use links::{Port, Sorting, SortingSpill, Stream, Ticking};
+pub use pattern::{Matching, PatternSpill, PatternState, PatternVariable, Pipelining, Recalling, Update, Way};
 pub use state::{Closing, Grouping, LIFE_BITS, Paging, Sliding, Spill, Wait, stamp_bits};
 
 use crate::word::{INDEX_BITS, PAYLOAD_BITS};

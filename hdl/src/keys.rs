@@ -35,6 +35,7 @@ mod window_edge;
 mod window_scan;
 mod window_tokens;
 
+pub use gap::Gap;
 pub use hash::{HASH_CYCLES, Hash, Key, salt};
 pub use hash_table::{HashTable, TABLE_CYCLES};
 pub use key_table::KeyTable;

@@ -2,8 +2,10 @@
 
 mod advance;
 mod automaton;
+mod cache_walker;
 mod deduplicator;
 mod interlock;
+mod list_cache;
 mod list_walker;
 mod lookahead;
 mod match_output;
@@ -13,12 +15,14 @@ mod partial_match;
 mod pool;
 mod recall;
 mod register;
+mod register_cache;
 mod selector;
 mod step_decoder;
 mod step_token;
 mod successor_check;
 mod successor_update;
 mod tails;
+mod waiting_keys;
 
 use weir_bitstreams::Engine;
 use weir_rtl::prelude::*;
@@ -30,6 +34,7 @@ use advance::Advance;
 use partial_match::MatchStep;
 use pool::Pool;
 use recall::Recall;
+use register::{Register, registers};
 use tails::Tails;
 
 /// Steps on their way from one half to the other. One block RAM is no cheaper with fewer.
@@ -41,7 +46,8 @@ module! {
     /// matches. Both must be switched on and off together. Several patterns may share it, each with its own part of the
     /// settings and its own range of the lists. Their matches are those of as many pipelines in series.
     ///
-    /// A step a cycle. A key's next row waits for its last step: 11 cycles, and the latency of the blocks between.
+    /// A step a cycle. A key's next row waits for its last step: 11 cycles, and the latency of the blocks between. With the
+    /// setting `direct`, the steps do not cross the switch, and it waits 2 cycles if the cache has its list, and else 8.
     /// Costs its two halves, the pool and with a memory port its [`Tails`]; only block RAM grows with `keys` and `partial_matches`.
     pub struct Pattern(engine: &Engine) {
         /// The entry and the exit of the first half.
@@ -54,7 +60,9 @@ module! {
         pub from_memory: FromMemory<In>,
         recall: Recall = Recall::new(engine),
         steps: Fifo<MatchStep<In>, MatchStep<Out>> =
-            Fifo::new(STEPS_IN_FLIGHT, MatchStep::new(engine), MatchStep::new(engine)),
+            Fifo::new(STEPS_IN_FLIGHT, MatchStep::new(engine), MatchStep::new(engine)).transient(),
+        registers: Fifo<Vec<Register<In>>, Vec<Register<Out>>> =
+            Fifo::new(STEPS_IN_FLIGHT, registers(engine), registers(engine)).transient(),
         advance: Advance = Advance::new(engine),
         pool: Pool = Pool::new(engine),
         tails: Vec<Tails> = many(engine.memory_ports, |_| Tails::new(engine)),
@@ -80,17 +88,39 @@ impl Logic for Pattern {
 
         // What the lanes need not see of a step goes round them, in the same order.
         self.steps.clear.next = !self.recall_from_switch.enabled.val();
-        self.recall.may_step.next = !self.steps.full.val();
-        self.steps.push.next = self.recall.steps.val();
+        self.recall.may_step.next = !self.steps.full.val() & !self.registers.full.val();
+        self.steps.push.next = self.recall.steps.val() & !self.advance.is_direct.val();
         Signals::link(self.recall.step.val(), &mut self.steps.push_data);
         self.advance.has_step.next = self.steps.has_head.val();
         Signals::link(self.steps.head.val(), &mut self.advance.step);
+        self.steps.pop.next = self.advance.takes_step.val();
+        self.registers.clear.next = self.steps.clear.val();
+        self.registers.push.next = self.recall.has_registers.val();
+        Signals::link(self.recall.registers.val(), &mut self.registers.push_data);
+        Signals::link(self.registers.head.val(), &mut self.advance.registers);
+        self.registers.pop.next = self.advance.takes_registers.val();
         // Synthesis cannot tell that a RAM is only ever given zeros.
         if !self._is_shared {
-            self.advance.step.position.pattern.next = 0.into();
+            self.advance.step.position.list.pattern.next = 0.into();
             self.advance.step.discards.next = false;
         }
-        self.steps.pop.next = self.advance.takes_step.val();
+
+        // With nothing between the halves, one feeds the other.
+        self.recall.is_direct.next = self.advance.is_direct.val();
+        Signals::link(self.recall.lookup.val(), &mut self.advance.lookup);
+        Signals::link(self.advance.cached.val(), &mut self.recall.cached);
+        if self.advance.is_direct.val() {
+            self.recall.from_switch.has_room.next = self.advance.has_room.val();
+            self.recall_to_switch.reserve.next = false;
+            self.recall_to_switch.valid.next = false;
+            self.advance.from_switch.valid.next = self.recall.to_switch.valid.val();
+            Signals::link(self.recall.to_switch.token.val(), &mut self.advance.from_switch.token);
+            if self.recall.uses_cache.val() {
+                Signals::link(self.recall.looked.val(), &mut self.advance.from_switch.token);
+            }
+            self.advance.has_step.next = self.recall.steps.val();
+            Signals::link(self.recall.step.val(), &mut self.advance.step);
+        }
 
         // Recall reads the pool, and Advance writes it.
         self.pool.clear.next = !self.advance_from_switch.enabled.val();
@@ -99,6 +129,8 @@ impl Logic for Pattern {
         Signals::link(self.advance.change.val(), &mut self.pool.change);
         self.advance.list_is_empty.next = self.pool.list_is_empty.val();
         self.advance.has_place.next = self.pool.has_place.val();
+        Signals::link(self.pool.place.val(), &mut self.advance.place);
+        Signals::link(self.pool.rebuilt.val(), &mut self.recall.rebuilt);
 
         self.advance.may_spill.next = true;
         for n in 0..self.tails.len() {

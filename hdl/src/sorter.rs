@@ -10,13 +10,17 @@ mod page_pool;
 mod priority_queue;
 mod radix_heap;
 mod refill;
+mod run;
+mod watermark;
 
 use weir_bitstreams::settings::Sorting;
-use weir_bitstreams::{Cause, Engine, Link};
+use weir_bitstreams::{Cause, Engine};
 use weir_rtl::prelude::*;
 
 use self::overflow::{Orders, Overflow};
 use self::priority_queue::PriorityQueue;
+use self::run::Run;
+use self::watermark::Watermark;
 use crate::fabric::{FromSwitch, ToSwitch, Token, settings};
 use crate::memory::{FromMemory, ToMemory};
 use crate::probes::{Gauge, field_path};
@@ -26,12 +30,14 @@ settings! { SortingSettings(Sorting) { words: site, clock, delay; } }
 module! {
     /// A block that keeps the tokens of the clock that [`Sorting`] names. It lets them out by time, then arrival, once
     /// the watermark has reached them, or before the end. The watermark is the largest time less the delay. When it
-    /// moves to a time that no token has, a tick with that time follows. Other tokens pass behind all that is due. Beyond
-    /// `sorter_depth`, tokens wait in memory, and one that finds no room becomes an error. Stalls change none of this.
-    /// After an error from the memory it sends that error, and drops all tokens.
+    /// reaches a time of its [`Ticking`](weir_bitstreams::settings::Ticking) and stops where no token is, a tick follows.
+    /// Other tokens pass behind all that is due. Tokens that come in order wait in a [`Run`], and the rest in a priority
+    /// queue. Beyond `sorter_depth` those wait in memory, and one that finds no room becomes an error. Stalls change none
+    /// of this. After an error from the memory it sends that error, and drops all tokens.
     ///
-    /// Two cycles for each token that is kept on the chip, in any order, and one for any other. Costs a comparator, a
-    /// counter and a token of LUT RAM for each place, and an [`Overflow`] if the engine has a memory port.
+    /// A token in and a token out every cycle while they come in order and fit the run, and two cycles for any other that is
+    /// kept on the chip. Costs the run's block RAM; a comparator, a counter and a token of LUT RAM for each place of the
+    /// queue; and an [`Overflow`] if the engine has a memory port.
     pub struct Sorter(engine: &Engine) {
         pub from_switch: FromSwitch<In> = FromSwitch::new(engine),
         pub to_switch: ToSwitch<Out> = ToSwitch::new(engine),
@@ -39,6 +45,9 @@ module! {
         pub from_memory: FromMemory<In>,
         settings: SortingSettings = SortingSettings::new(&Sorting::new(engine)),
 
+        /// The token at the entry is on the clock, and later than all before it.
+        times: Flag<Local>,
+        rises: Flag<Local>,
         staged_valid: Flag<Control>,
         staged: Token<Reg> = Token::new(engine),
         timed: Flag<Reg>,
@@ -46,10 +55,15 @@ module! {
         /// The staged time less the delay.
         proposed: Word<Reg> = engine.width(),
         underflows: Flag<Local>,
-        watermark: Word<Reg> = engine.width(),
-        tick_pending: Flag<Control>,
-        tick_sequence: Word<Reg> = Link::SEQUENCE_BITS,
+        watermark: Watermark = Watermark::new(engine),
+        /// The largest time so far, and that the staged one is above it or equal to it.
+        latest: Word<Reg> = engine.width(),
+        is_later: Flag<Reg>,
+        is_peer: Flag<Reg>,
+        /// A token of that time has missed the run. So must the others, since of equal times the run's go first.
+        has_missed: Flag<Control>,
 
+        run: Run = Run::new(engine),
         queue: PriorityQueue = PriorityQueue::new(engine),
 
         overflows: Vec<Overflow> = many(engine.memory_ports, |_| Overflow::new(engine)),
@@ -58,13 +72,21 @@ module! {
         reported: Flag<Control>,
 
         flushes: Flag<Local>,
+        run_is_due: Flag<Local>,
+        queue_is_due: Flag<Local>,
+        run_leads: Flag<Local>,
+        /// A token on the chip is due, or may be.
         due: Flag<Local>,
+        pops: Flag<Local>,
         goes_on: Flag<Local>,
-        stores: Flag<Local>,
-        fits: Flag<Local>,
-        releases: Flag<Local>,
         ticks: Flag<Local>,
+        is_in_order: Flag<Local>,
+        appends: Flag<Local>,
+        /// The staged token is not for the run, and the watermark has waited for it.
+        has_turn: Flag<Local>,
+        fits: Flag<Local>,
         keeps: Flag<Local>,
+        stores: Flag<Local>,
         passes: Flag<Local>,
         earliest: Word<Fixed> = Word::fixed(engine.width(), 1 << (engine.width() - 1)),
         _sign: usize = engine.word_bits - 1,
@@ -77,7 +99,10 @@ impl Sorter {
         let on_chip = format!("{}.{}", field_path!(Sorter => queue), PriorityQueue::count());
         let in_all =
             (0..engine.memory_ports).map(|n| format!("{}.{}", field_path!(Sorter => overflows[n]), Overflow::count()));
-        vec![Gauge::largest(in_all.chain([on_chip]).collect())]
+        vec![
+            Gauge::largest(in_all.chain([on_chip]).collect()),
+            Gauge::new(Run::count()).within(&field_path!(Sorter => run)),
+        ]
     }
 }
 
@@ -85,6 +110,10 @@ impl Logic for Sorter {
     #[hdl_gen]
     fn update(&mut self) {
         Signals::link(self.from_switch.bus.val(), &mut self.settings.bus);
+        self.times.next = (self.from_switch.token.cause.val() == Cause::Row)
+            & (self.from_switch.token.tags.val() & self.settings.clock.val()).any();
+        self.rises.next =
+            self.from_switch.token.cells[0].value.val().to_signed_bits() > self.latest.val().to_signed_bits();
         self.to_switch.ready.next =
             !self.staged_valid.val() | self.stores.val() | self.passes.val() | self.has_failed.val();
         if self.to_switch.ready.val() {
@@ -92,54 +121,90 @@ impl Logic for Sorter {
             self.ends.next = self.from_switch.valid.val() & (self.from_switch.token.cause.val() == Cause::End);
             if self.from_switch.valid.val() {
                 Signals::link(self.from_switch.token.val(), &mut self.staged);
-                self.timed.next = (self.from_switch.token.cause.val() == Cause::Row)
-                    & (self.from_switch.token.tags.val() & self.settings.clock.val()).any();
+                self.timed.next = self.times.val();
                 self.proposed.next = self.from_switch.token.cells[0].value.val() - self.settings.delay.val();
+                self.is_later.next = self.rises.val();
+                self.is_peer.next = self.from_switch.token.cells[0].value.val() == self.latest.val();
+                if self.times.val() & self.rises.val() {
+                    self.latest.next = self.from_switch.token.cells[0].value.val();
+                }
             }
         }
 
-        // A tick goes out in the cycle in which the next token is kept.
-        self.flushes.next = self.ends.val() & !self.tick_pending.val();
-        self.due.next = self.queue.has_head.val()
+        // The earlier of the two heads leaves. Until the queue has been refilled, memory may have an earlier row.
+        self.flushes.next = self.ends.val() & !self.watermark.owes.val();
+        self.run_is_due.next = self.run.has_head.val()
             & (self.flushes.val()
-                | (self.queue.head_time.val().to_signed_bits() <= self.watermark.val().to_signed_bits()));
+                | (self.run.head.cells[0].value.val().to_signed_bits() <= self.watermark.limit.val().to_signed_bits()));
+        self.queue_is_due.next = self.queue.has_head.val()
+            & (self.flushes.val()
+                | (self.queue.head_time.val().to_signed_bits() <= self.watermark.limit.val().to_signed_bits()));
+        self.run_leads.next = self.run.has_rows.val()
+            & (!self.run.has_head.val()
+                | !self.queue.has_head.val()
+                | (self.run.head.cells[0].value.val().to_signed_bits() <= self.queue.head_time.val().to_signed_bits()));
+        self.due.next =
+            self.run_is_due.val() | self.queue_is_due.val() | (self.run.has_rows.val() & !self.run.has_head.val());
+        self.run.pop.next = self.from_switch.has_room.val()
+            & self.run_is_due.val()
+            & self.run_leads.val()
+            & !self.orders.holds_head.val()
+            & (self.queue.has_head.val() | !self.orders.holds.val());
+        self.pops.next = self.from_switch.has_room.val()
+            & self.queue_is_due.val()
+            & !self.run_leads.val()
+            & !self.orders.holds_head.val();
+        self.goes_on.next = self.from_switch.has_room.val() & !self.due.val() & !self.orders.holds.val();
+        self.ticks.next = self.goes_on.val() & self.watermark.owes.val();
+
+        // A token joins the run whatever is due. Any other waits, so that stalls do not decide where there is room.
+        self.is_in_order.next =
+            self.timed.val() & (self.is_later.val() | (self.is_peer.val() & !self.has_missed.val()));
+        self.appends.next =
+            self.staged_valid.val() & self.is_in_order.val() & !self.run.full.val() & self.watermark.ready.val();
+        self.has_turn.next = self.staged_valid.val()
+            & (!self.is_in_order.val() | self.run.full.val())
+            & self.watermark.ready.val()
+            & self.watermark.is_current.val();
         self.fits.next =
             self.timed.val() & (!self.queue.full.val() | self.orders.diverts.val()) & !self.orders.is_full.val();
-        self.releases.next = self.from_switch.has_room.val() & self.due.val() & !self.orders.holds_head.val();
-        self.goes_on.next = self.from_switch.has_room.val() & !self.due.val() & !self.orders.holds.val();
-        self.ticks.next = self.goes_on.val() & self.tick_pending.val();
-        self.keeps.next = self.goes_on.val() & self.staged_valid.val() & self.fits.val() & !self.orders.diverts.val();
-        self.stores.next = self.keeps.val() | self.orders.taken.val();
-        self.passes.next = self.goes_on.val() & self.staged_valid.val() & !self.fits.val() & !self.tick_pending.val();
-
-        // The watermark only rises, and then owes a tick unless a row has just that time.
-        if self.ticks.val() | (self.releases.val() & (self.queue.head_time.val() == self.watermark.val())) {
-            self.tick_pending.next = false;
+        self.keeps.next = self.goes_on.val() & self.has_turn.val() & self.fits.val() & !self.orders.diverts.val();
+        self.stores.next = self.appends.val() | self.keeps.val() | self.orders.taken.val();
+        self.passes.next = self.goes_on.val() & self.has_turn.val() & !self.fits.val() & !self.watermark.owes.val();
+        if self.stores.val() & self.is_in_order.val() {
+            self.has_missed.next = !self.appends.val();
         }
+
+        Signals::link(self.from_switch.bus.val(), &mut self.watermark.bus);
+        self.watermark.clear.next = !self.from_switch.enabled.val();
+        self.watermark.pauses.next = self.passes.val() & (self.staged.cause.val() != Cause::Row);
         self.underflows.next = (self.staged.cells[0].value.val() & !self.proposed.val()).get_bit(self._sign);
-        if self.stores.val()
-            & !self.underflows.val()
-            & (self.proposed.val().to_signed_bits() > self.watermark.val().to_signed_bits())
-        {
-            self.watermark.next = self.proposed.val();
-            self.tick_pending.next = true;
-            self.tick_sequence.next = self.staged.sequence.val();
-        }
+        self.watermark.proposes.next = self.stores.val() & !self.underflows.val();
+        self.watermark.time.next = self.proposed.val();
+        self.watermark.sequence.next = self.staged.sequence.val();
+        self.watermark.pays.next = self.ticks.val()
+            | (self.run.pop.val() & (self.run.head.cells[0].value.val() == self.watermark.limit.val()))
+            | (self.pops.val() & (self.queue.head_time.val() == self.watermark.limit.val()));
 
-        self.queue.pop.next = self.releases.val() | self.orders.pops.val();
+        self.run.clear.next = !self.from_switch.enabled.val();
+        self.run.push.next = self.appends.val();
+        Signals::link(self.staged.val(), &mut self.run.token);
+        self.queue.pop.next = self.pops.val() | self.orders.pops.val();
         self.queue.push.next = self.keeps.val() | self.orders.pushes.val();
         Signals::link(self.staged.val(), &mut self.queue.token);
 
-        self.to_switch.reserve.next = self.releases.val() | self.ticks.val() | self.passes.val();
+        self.to_switch.reserve.next = self.run.pop.val() | self.pops.val() | self.ticks.val() | self.passes.val();
         self.to_switch.valid.next = self.to_switch.reserve.val();
         Signals::link(self.staged.val(), &mut self.to_switch.token);
-        if self.due.val() | self.orders.evicts.val() {
+        if self.run_is_due.val() & self.run_leads.val() {
+            Signals::link(self.run.head.val(), &mut self.to_switch.token);
+        } else if self.queue_is_due.val() | self.orders.evicts.val() {
             Signals::link(self.queue.head.val(), &mut self.to_switch.token);
-        } else if self.tick_pending.val() {
+        } else if self.watermark.owes.val() {
             self.to_switch.token.cause.next = Cause::Row;
-            self.to_switch.token.sequence.next = self.tick_sequence.val();
+            self.to_switch.token.sequence.next = self.watermark.tick_sequence.val();
             self.to_switch.token.tags.next = self.settings.clock.val();
-            self.to_switch.token.cells[0].value.next = self.watermark.val();
+            self.to_switch.token.cells[0].value.next = self.watermark.limit.val();
             self.to_switch.token.cells[0].null.next = false;
             self.to_switch.token.cells[0].fault.next = false;
         } else if self.timed.val() & !self.fits.val() {
@@ -153,16 +218,16 @@ impl Logic for Sorter {
             Signals::link(self.overflows[n].to_memory.val(), &mut self.to_memory);
             Signals::link(self.from_memory.val(), &mut self.overflows[n].from_memory);
             self.has_failed.next = self.overflows[n].has_failed.val();
-            self.overflows[n].chip.offers.next = self.staged_valid.val() & self.timed.val() & !self.tick_pending.val();
+            self.overflows[n].chip.offers.next = self.has_turn.val() & self.timed.val() & !self.watermark.owes.val();
             self.overflows[n].chip.time.next = self.staged.cells[0].value.val();
-            self.overflows[n].chip.watermark.next = self.watermark.val();
+            self.overflows[n].chip.watermark.next = self.watermark.limit.val();
             self.overflows[n].chip.ends.next = self.flushes.val();
             self.overflows[n].chip.is_full.next = self.queue.full.val();
             self.overflows[n].chip.has_head.next = self.queue.has_head.val();
             self.overflows[n].chip.head_time.next = self.queue.head_time.val();
             self.overflows[n].chip.is_due.next = self.due.val();
             self.overflows[n].chip.keeps.next = self.keeps.val();
-            self.overflows[n].chip.releases.next = self.releases.val();
+            self.overflows[n].chip.releases.next = self.pops.val();
             Signals::link(self.overflows[n].orders.val(), &mut self.orders);
             Signals::link(self.to_switch.token.val(), &mut self.overflows[n].row);
             if self.orders.arrives.val() {
@@ -180,8 +245,8 @@ impl Logic for Sorter {
         if !self.from_switch.enabled.val() {
             self.staged_valid.next = false;
             self.ends.next = false;
-            self.tick_pending.next = false;
-            self.watermark.next = self.earliest.val();
+            self.has_missed.next = false;
+            self.latest.next = self.earliest.val();
             self.queue.clear.next = true;
         }
     }

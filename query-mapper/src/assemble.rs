@@ -92,10 +92,10 @@ fn records(placed: PlacedGraph, bindings: &Bindings, node: NodeId, location: Loc
                 (settings::Paging::FIRST_PART + part, key_table::further_record(placed, node, table)),
             ]
         }
-        NodeKind::Recall(recall) => one(pattern::recall_record(placed, recall, location)),
+        NodeKind::Recall(recall) => one(pattern::recall_record(placed, node, recall, location)),
         NodeKind::Advance(advance) => [
             one(pattern::advance_record(placed, node, advance)),
-            pattern::spill_record(placed, node),
+            vec![pattern::pipeline_record(placed, node)],
             pattern::table_records(placed, node, advance),
         ]
         .concat(),

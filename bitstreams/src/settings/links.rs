@@ -35,6 +35,16 @@ record! {
 }
 
 record! {
+    /// The times at which something further down the chain falls due. A sorter ticks only when its watermark reaches one.
+    Ticking(engine) from 8 {
+        /// From one to the next; 0 if there are none.
+        period: engine.width(),
+        /// The earliest that a word can hold.
+        origin: engine.width(),
+    }
+}
+
+record! {
     /// Where a sorter keeps the rows that it has no place for.
     SortingSpill(_engine) from 4 {
         /// The most rows that may wait, on the chip and in memory together. 0 if it has no memory.

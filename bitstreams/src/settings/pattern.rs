@@ -21,6 +21,8 @@ record! {
         keeps: engine.tag_bits(),
         /// The tags of a step: a copy of the row for one partial match.
         steps: engine.tag_bits(),
+        /// The register with the time of a match's first row, counted from 1; 0 without WITHIN.
+        began: bits_for(engine.match_registers),
         /// For each slot of a step, the register that it shows, counted from 1; 0 for the row's own word.
         shown[engine.row_words]: bits_for(engine.match_registers),
     }
@@ -45,10 +47,10 @@ record! {
         origin: engine.register_bits(),
         /// The register with the number of the row where the next match may start.
         target: engine.register_bits(),
-        /// A partial match takes a row only if `began` is above `horizon`, or either is NULL.
+        /// A partial match takes a row only if it began after `horizon`, or that is NULL.
         timed: 1,
-        /// The register with the time of a match's first row.
-        began: engine.register_bits(),
+        /// The slot with a step's time.
+        time: engine.slot_bits(),
         /// The slot with a step's time less the WITHIN.
         horizon: engine.slot_bits(),
         /// The slot with the time of the row that has set a timer, which is that timer's `horizon`.
@@ -67,6 +69,14 @@ record! {
         matches: engine.tag_bits(),
         /// Names each register when its sum overflows.
         sites[engine.match_registers]: SITE_BITS,
+    }
+}
+
+record! {
+    /// How the halves of a pattern pipeline are linked: part [`Pipelining::PART`] of the one that advances.
+    Pipelining(_engine) from 4 {
+        /// Steps do not cross the switch, and the latest lists are cached. No block may lie between the halves, no register may be shown or strict, and none but `began` may decide.
+        direct: 1,
     }
 }
 
@@ -101,6 +111,10 @@ record! {
         /// The ways out, the most preferred first.
         ways[engine.pattern_ways]: Way::variable_offset(engine) + engine.pattern_variable_bits(),
     }
+}
+
+impl Pipelining {
+    pub const PART: usize = PatternSpill::PART;
 }
 
 impl PatternSpill {

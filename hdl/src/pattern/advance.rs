@@ -1,13 +1,15 @@
 //! The second half of the pattern pipeline: successors, and matches.
 
-use weir_bitstreams::settings::Matching;
+use weir_bitstreams::settings::{Matching, Pipelining};
 use weir_bitstreams::{Cause, Engine};
 use weir_rtl::prelude::*;
 
+use super::list_cache::{Cached, ListCache, Lookup};
 use super::match_output::MatchOutput;
 use super::partial_match::MatchStep;
-use super::pool::Change;
-use super::register::{Format, formats};
+use super::pool::{Change, Pointer};
+use super::register::{Format, Register, formats, registers};
+use super::register_cache::RegisterCache;
 use super::selector::Selector;
 use super::step_decoder::StepDecoder;
 use super::successor_check::SuccessorCheck;
@@ -15,14 +17,15 @@ use super::successor_update::SuccessorUpdate;
 use crate::fabric::{FromSwitch, ToSwitch, settings};
 
 settings! { SkipSettings(Matching) { flags: skips; } }
+settings! { LoopSettings(Pipelining) { flags: direct; } }
 
 module! {
     /// A block that takes the steps out of the chain, and builds each key's new list from their successors. A finished
     /// match that comes to the front of its list leaves as a token, with register `n` in word `n`. A successor for
     /// which there is no place becomes an error. After one from the memory, it sends that and nothing more.
     ///
-    /// A successor a cycle, and at least a cycle for each token, with a latency of 9. Costs the automaton and, for each
-    /// register, a multiplexer of the row, an adder and a comparator.
+    /// A successor a cycle, and at least a cycle for each token, with a latency of 9. Costs the automaton, the cache and, for
+    /// each register, a multiplexer of the row, an adder and a comparator.
     pub struct Advance(engine: &Engine) {
         pub from_switch: FromSwitch<In> = FromSwitch::new(engine),
         pub to_switch: ToSwitch<Out> = ToSwitch::new(engine),
@@ -33,10 +36,20 @@ module! {
         pub step: MatchStep<In> = MatchStep::new(engine),
         /// Takes it.
         pub takes_step: Flag<Out>,
+        /// Those of the next step that comes with any, and that they are taken.
+        pub registers: Vec<Register<In>> = registers(engine),
+        pub takes_registers: Flag<Out>,
+        /// The setting `direct`: each token comes together with its step, in a cycle with `has_room`.
+        pub is_direct: Flag<Out>,
+        pub has_room: Flag<Out>,
+        /// The cache, which is then in use.
+        pub lookup: Lookup<In> = Lookup::new(engine),
+        pub cached: Cached<Out> = Cached::new(engine),
         /// Writes the pool.
         pub change: Change<Out> = Change::new(engine),
         /// The pool has a place for what `change` appends.
         pub has_place: Flag<In>,
+        pub place: Pointer<In> = Pointer::new(engine),
         /// No earlier change has appended to the new list.
         pub list_is_empty: Flag<In>,
         /// The memory has a place for another successor, or has answered with an error.
@@ -45,12 +58,15 @@ module! {
         reported: Flag<Control>,
         settings: Vec<SkipSettings> = many(engine.pipeline_patterns, |_| SkipSettings::new(&Matching::new(engine))),
 
+        pipelining: LoopSettings = LoopSettings::new(&Pipelining::new(engine)),
         clear: Flag<Local>,
         decoder: StepDecoder = StepDecoder::new(engine),
         selector: Selector = Selector::new(engine),
         selected: Flag<Control>,
         updater: SuccessorUpdate = SuccessorUpdate::new(engine),
         check: SuccessorCheck = SuccessorCheck::new(engine),
+        lists: ListCache = ListCache::new(engine),
+        files: RegisterCache = RegisterCache::new(engine),
 
         /// A match of this row has said where the next may start.
         skipping: Flag<Control>,
@@ -60,6 +76,7 @@ module! {
         survives: Flag<Local>,
         emits: Flag<Local>,
         results: MatchOutput = MatchOutput::new(engine),
+        _part: usize = Pipelining::PART,
     }
 }
 
@@ -70,12 +87,17 @@ impl Logic for Advance {
             Signals::link(self.from_switch.bus.val(), &mut self.settings[i].bus);
             self.settings[i].part.next = i.into();
         }
+        Signals::link(self.from_switch.bus.val(), &mut self.pipelining.bus);
+        self.pipelining.part.next = self._part.into();
+        self.is_direct.next = self.pipelining.direct.val();
         self.clear.next = !self.from_switch.enabled.val();
 
         Signals::link(self.from_switch.val(), &mut self.decoder.from_switch);
         self.to_switch.ready.next = self.decoder.ready.val();
         Signals::link(self.updater.tested.val(), &mut self.decoder.tested);
         Signals::link(self.updater.conditions.val(), &mut self.decoder.slots);
+        self.decoder.is_direct.next = self.is_direct.val();
+        self.has_room.next = self.decoder.has_room.val();
         self.decoder.has_step.next = self.has_step.val();
         Signals::link(self.step.val(), &mut self.decoder.step);
         self.takes_step.next = self.decoder.takes_step.val();
@@ -90,15 +112,41 @@ impl Logic for Advance {
         self.selector.has_room.next = self.results.has_room.val() & self.may_spill.val();
         self.results.reserve.next = self.selector.moves.val();
         self.selected.next = self.selector.moves.val() & !self.clear.val();
+        Signals::link(self.registers.val(), &mut self.selector.registers);
+        self.takes_registers.next = self.selector.takes_registers.val();
+
+        self.lists.enabled.next = self.is_direct.val() & !self.clear.val();
+        Signals::link(self.selector.candidate.val(), &mut self.lists.candidate);
+        self.lists.skips.next =
+            self.settings[self.selector.candidate.step.position.list.pattern.val().index()].skips.val();
+        self.selector.is_duplicate.next = self.lists.is_duplicate.val();
+        Signals::link(self.lists.slots.val(), &mut self.selector.slots);
+        self.lists.decodes.next = self.decoder.has_decoded.val();
+        self.lists.decoded_line.next = self.decoder.decoded.parent.position.list.line.val();
+        Signals::link(self.lookup.val(), &mut self.lists.lookup);
+        Signals::link(self.lists.cached.val(), &mut self.cached);
+
+        Signals::link(self.lists.slots.val(), &mut self.files.selecting);
+        Signals::link(self.selector.stage.selection.slots.val(), &mut self.files.selected);
+        Signals::link(self.updater.exit.selection.slots.val(), &mut self.files.updated);
+        self.files.updated.writes.next = self.updater.exit_valid.val() & self.updater.exit.selection.slots.writes.val();
+        Signals::link(self.check.exit.selection.slots.val(), &mut self.files.checked);
+        self.files.checked.writes.next = self.check.exit_valid.val() & self.check.exit.selection.slots.writes.val();
+        Signals::link(self.selector.stage.successor.registers.val(), &mut self.files.selected_registers);
+        Signals::link(self.updater.exit.successor.registers.val(), &mut self.files.updated_registers);
+        Signals::link(self.check.exit.successor.registers.val(), &mut self.files.checked_registers);
+        Signals::link(self.place.val(), &mut self.files.place);
 
         Signals::link(self.from_switch.bus.val(), &mut self.updater.bus);
         self.updater.clear.next = self.clear.val();
         self.updater.entry_valid.next = self.selected.val();
         Signals::link(self.selector.stage.val(), &mut self.updater.entry);
+        Signals::link(self.files.parent.val(), &mut self.updater.entry.successor.registers);
         self.updater.takes_row.next = self.selector.takes_row.val();
         self.updater.variable.next = self.selector.variable.val();
         Signals::link(self.from_switch.bus.val(), &mut self.check.bus);
         self.check.clear.next = self.clear.val();
+        self.check.deduplicates.next = !self.is_direct.val();
         self.check.entry_valid.next = self.updater.exit_valid.val();
         Signals::link(self.updater.exit.val(), &mut self.check.entry);
 
@@ -113,20 +161,25 @@ impl Logic for Advance {
         self.emits.next = self.survives.val() & self.check.finished.val() & self.list_is_empty.val();
         self.change.appends.next = self.survives.val() & !self.emits.val();
         Signals::link(self.check.exit.selection.position.val(), &mut self.change.position);
+        if self.check.exit.selection.slots.reads.val() {
+            self.change.position.stored.next =
+                self.check.exit.selection.position.stored.val() & self.files.parent_place.some.val();
+            self.change.position.address.next = self.files.parent_place.address.val();
+        }
         Signals::link(self.check.exit.successor.val(), &mut self.change.partial);
-        self.change.partial.opens.next = self.opening.val() | self.check.exit.successor.opens.val();
+        self.change.partial.status.opens.next = self.opening.val() | self.check.exit.successor.status.opens.val();
         if self.change.valid.val() {
-            self.opening.next = self.change.partial.opens.val() & !self.change.appends.val();
+            self.opening.next = self.change.partial.status.opens.val() & !self.change.appends.val();
         }
 
         // A match that leaves ends the partial matches that started before the row it skips to.
         if self.emits.val()
-            & self.settings[self.check.exit.selection.position.pattern.val().index()].skips.val()
+            & self.settings[self.check.exit.selection.position.list.pattern.val().index()].skips.val()
             & self.check.origin.known.val()
         {
             self.skipping.next = true;
             self.resume.next = self.check.target.value.val();
-            self.results.bad_skip.next = !self.check.exit.successor.failed.val()
+            self.results.bad_skip.next = !self.check.exit.successor.status.failed.val()
                 & (!self.check.target.known.val() | (self.check.target.value.val() == self.check.origin.value.val()));
         }
         if (self.change.valid.val() & self.check.exit.selection.position.last.val()) | self.clear.val() {

@@ -6,24 +6,25 @@ use weir_rtl::prelude::*;
 
 use super::lookahead::Walk;
 use super::membership::{ListAccess, Membership};
+use super::partial_match::VERSION_BITS;
 use super::pool::List;
+use super::waiting_keys::{Rebuilt, WaitingKeys};
 use crate::fabric::{FromSwitch, Token};
 
 module! {
     /// Lets a row go on once for each pattern that it belongs to, the last first, when that pattern's list for its key
-    /// is up to date. The end of the input goes on once for each key of each pattern, the first first, and then once as
-    /// itself. That is the order which pipelines in series would give.
+    /// is up to date. The end of the input goes on once for each waiting key of each pattern, the first first, and then once
+    /// as itself. That is the order which pipelines in series would give.
     ///
-    /// A visit a cycle, with a latency of 1. Costs a bit of block RAM for each key, and a [`Membership`] for each pattern.
+    /// A visit a cycle, with a latency of 1. Costs 3 bits of block RAM for each key, the [`WaitingKeys`], and a
+    /// [`Membership`] for each pattern.
     pub struct Interlock(engine: &Engine) {
         pub from_switch: FromSwitch<In> = FromSwitch::new(engine),
         /// It takes the token that it is sent.
         pub ready: Flag<Out>,
         /// For each pattern, which of a row's contexts is its key's, counted from 1.
         pub tables: Vec<Word<Out>> = many(engine.pipeline_patterns, |_| Word::new(Recalling::new(engine).table.bits)),
-        /// It may begin a visit of that token, and does.
-        pub may_arrive: Flag<In>,
-        pub arrives: Flag<Out>,
+
         /// A list may have entries in memory.
         pub uses_memory: Flag<In>,
         /// Asks the pool for the list of `read_context`.
@@ -31,12 +32,16 @@ module! {
         pub read_context: Word<Out> = engine.context_bits(),
         /// The pool's answer, a cycle later.
         pub list: List<In> = List::new(engine),
-        /// The next stage can take a token.
-        pub may_proceed: Flag<In>,
-        /// It takes `token`.
-        pub proceeds: Flag<Out>,
+        pub rebuilt: Rebuilt<In> = Rebuilt::new(engine),
+        /// `token` waits to make its `walk`, whose list may be out of date.
+        pub valid: Flag<Out>,
+        pub is_busy: Flag<Out>,
         pub token: Token<Out> = Token::new(engine),
         pub walk: Walk<Out> = Walk::new(engine),
+        /// It goes on. With `has_steps`, its key is then busy until the pool has the list of this `version`.
+        pub proceeds: Flag<In>,
+        pub has_steps: Flag<In>,
+        pub version: Word<In> = VERSION_BITS,
 
         members: Vec<Membership> = many(engine.pipeline_patterns, |_| Membership::new(engine)),
         starts: Vec<Word<Fixed>> = list_starts(engine),
@@ -48,15 +53,18 @@ module! {
         has_more: Flag<Local>,
         arriving: ListAccess<Local> = ListAccess::new(engine),
         has_list: Flag<Local>,
+        waiting: WaitingKeys = WaitingKeys::new(engine),
+        scans: Flag<Local>,
+        arrives: Flag<Local>,
+        context: Word<Local> = engine.context_bits(),
 
         looking: Flag<Control>,
         looked: Token<Reg> = Token::new(engine),
         access: ListAccess<Reg> = ListAccess::new(engine),
-        /// For each key, the turn of the latest walk to have begun.
-        phases: Memory<Flag<In>, Flag<Out>> = Memory::block(engine.keys, Flag::default(), Flag::default()),
+        /// For each key, the version of the latest walk to have begun.
+        versions: Memory<Word<In>, Word<Out>> = Memory::block(engine.keys, Word::new(VERSION_BITS), Word::new(VERSION_BITS)),
         /// That walk began too late for the RAM to show.
         follows: Flag<Reg>,
-        busy: Flag<Local>,
         _last: usize = engine.pipeline_patterns - 1,
     }
 }
@@ -80,6 +88,7 @@ impl Logic for Interlock {
             self.members[i].tags.next = self.from_switch.token.tags.val();
             Signals::link(self.from_switch.token.contexts.val(), &mut self.members[i].contexts);
             self.members[i].taken.next = self.arrives.val() & (self.pattern.val() == i);
+            self.members[i].skips.next = self.scans.val() & self.waiting.finishes.val() & (self.pattern.val() == i);
 
             self.pending[i].next =
                 self.members[i].access.reads_list.val() & !self.members[i].access.ends.val() & !self.visited[i].val();
@@ -104,37 +113,50 @@ impl Logic for Interlock {
                 self.arriving.passes.next = false;
             }
         }
-        self.arrives.next =
-            self.from_switch.valid.val() & self.may_arrive.val() & (!self.looking.val() | self.proceeds.val());
+
+        self.scans.next = self.from_switch.valid.val() & self.arriving.ends.val() & !self.arriving.discards.val();
+        self.waiting.clear.next = !self.from_switch.enabled.val();
+        self.waiting.begins.next = self.versions.write.val();
+        Signals::link(self.rebuilt.val(), &mut self.waiting.rebuilt);
+        self.waiting.scans.next = self.scans.val() & !self.looking.val();
+        self.waiting.context.next = self.arriving.list.context.val();
+        self.waiting.taken.next = self.arrives.val();
+        self.context.next = self.arriving.list.context.val();
+        if self.scans.val() {
+            self.context.next = self.arriving.list.context.val() | self.waiting.offset.val();
+        }
+
+        self.arrives.next = self.from_switch.valid.val()
+            & (!self.scans.val() | self.waiting.has_key.val())
+            & (!self.looking.val() | self.proceeds.val());
         self.ready.next = self.arrives.val() & !self.arriving.ends.val() & !self.has_more.val();
         self.looking.next = self.arrives.val() | (self.looking.val() & !self.proceeds.val());
         self.reads_list.next = self.from_switch.valid.val() | self.looking.val();
-        self.read_context.next = self.access.context.val();
+        self.read_context.next = self.access.list.context.val();
         if self.arrives.val() {
             Signals::link(self.from_switch.token.val(), &mut self.looked);
             Signals::link(self.arriving.val(), &mut self.access);
-            self.read_context.next = self.arriving.context.val();
+            self.access.list.context.next = self.context.val();
+            self.read_context.next = self.context.val();
         }
 
         // The interlock: a key is busy from the start of a walk until its new list is written.
-        self.phases.read.next = self.reads_list.val();
-        self.phases.read_address.next = self.read_context.val();
-        self.has_list.next = self.access.reads_list.val() & !self.access.fresh.val();
-        self.busy.next =
-            self.has_list.val() & (self.follows.val() | (self.phases.read_data.val() != self.list.phase.val()));
+        self.versions.read.next = self.reads_list.val();
+        self.versions.read_address.next = self.read_context.val();
+        self.has_list.next = self.access.reads_list.val() & !self.access.list.fresh.val();
+        self.is_busy.next =
+            self.has_list.val() & (self.follows.val() | (self.versions.read_data.val() != self.list.version.val()));
         Signals::link(self.list.val(), &mut self.walk.list);
         self.walk.list.first.some.next = self.has_list.val() & self.list.first.some.val();
         if !self.has_list.val() | !self.uses_memory.val() {
             self.walk.list.tail.next = 0.into();
         }
-        self.walk.has_steps.next =
-            self.walk.list.first.some.val() | self.walk.list.tail.val().any() | self.access.starts.val();
-        self.proceeds.next = self.looking.val() & !self.busy.val() & self.may_proceed.val();
-        self.phases.write.next = self.proceeds.val() & self.walk.has_steps.val();
-        self.phases.write_address.next = self.access.context.val();
-        self.phases.write_data.next = !self.list.phase.val();
-        self.follows.next = self.phases.write.val() & (self.arriving.context.val() == self.access.context.val());
+        self.versions.write.next = self.proceeds.val() & self.has_steps.val();
+        self.versions.write_address.next = self.access.list.context.val();
+        self.versions.write_data.next = self.version.val();
+        self.follows.next = self.versions.write.val() & (self.context.val() == self.access.list.context.val());
 
+        self.valid.next = self.looking.val();
         Signals::link(self.looked.val(), &mut self.token);
         Signals::link(self.access.val(), &mut self.walk.access);
         if !self.from_switch.enabled.val() {

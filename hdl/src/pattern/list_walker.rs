@@ -6,22 +6,22 @@ use weir_rtl::prelude::*;
 use super::lookahead::Walk;
 use super::partial_match::{ListPosition, MatchStep, PartialMatch};
 use super::pool::Pointer;
+use super::register::{Register, registers};
 use super::tails::{Fetched, length};
-use crate::fabric::Token;
 
 module! {
     /// Sends the row itself if it passes, then a step for each partial match in the pool, for each in memory, and for the
     /// match that may start.
     ///
-    /// One a cycle, with no gap between rows. Costs a register of a token, and a multiplexer of a partial match.
+    /// One a cycle, with no gap between rows. Costs a multiplexer of a partial match.
     pub struct ListWalker(engine: &Engine) {
         /// Abandons the walk.
         pub clear: Flag<In>,
-        /// It has nothing left to send after this cycle, so `walk` may start with its `token`.
+        /// It has nothing left to send after this cycle, so `walk` may start. That must have something to send.
         pub finishes: Flag<Out>,
         pub starts: Flag<In>,
         pub walk: Walk<In> = Walk::new(engine),
-        pub token: Token<In> = Token::new(engine),
+
         /// Asks the pool for the `partial` at `address`, and the one `after` it.
         pub fetches: Flag<Out>,
         pub address: Word<Out> = address_bits(engine.partial_matches),
@@ -30,12 +30,13 @@ module! {
         /// The next partial match from memory, and that it is taken.
         pub tails: Fetched<In> = Fetched::new(engine),
         pub takes_tail: Flag<Out>,
-        /// It may send, and does: `row` itself, or a `step` for it.
+        /// It may send, and does: the row itself, or a `step` for it, which has `registers` but no `began`.
         pub has_room: Flag<In>,
         pub sends: Flag<Out>,
-        pub row: Token<Out> = Token::new(engine),
+
         pub is_step: Flag<Out>,
         pub step: MatchStep<Out> = MatchStep::new(engine),
+        pub registers: Vec<Register<Out>> = registers(engine),
         /// That of the next cycle's step.
         pub next_pattern: Word<Out> = address_bits(engine.pipeline_patterns),
 
@@ -49,7 +50,7 @@ module! {
         /// Something follows the row, and the partial matches in the pool.
         has_steps: Flag<Local>,
         has_rest: Flag<Local>,
-        held: Token<Reg> = Token::new(engine),
+
         position: ListPosition<Reg> = ListPosition::new(engine),
         is_timer: Flag<Reg>,
         ends: Flag<Reg>,
@@ -68,7 +69,6 @@ impl Logic for ListWalker {
             & self.has_room.val()
             & (self.tails.valid.val() | !self.is_tail.val());
         self.takes_tail.next = self.sends.val() & self.is_tail.val();
-        Signals::link(self.held.val(), &mut self.row);
 
         Signals::link(self.position.val(), &mut self.step.position);
         self.step.is_timer.next = self.is_timer.val();
@@ -77,17 +77,19 @@ impl Logic for ListWalker {
         self.step.position.stored.next = self.partial_pending.val();
         self.step.position.last.next = true;
         if self.partial_pending.val() {
-            Signals::link(self.partial.val(), &mut self.step.partial);
+            Signals::link(self.partial.status.val(), &mut self.step.status);
+            Signals::link(self.partial.registers.val(), &mut self.registers);
             self.step.position.last.next = !self.after.some.val() & !self.has_rest.val();
         } else if self.tail_pending.val() {
-            Signals::link(self.tails.partial.val(), &mut self.step.partial);
+            Signals::link(self.tails.partial.status.val(), &mut self.step.status);
+            Signals::link(self.tails.partial.registers.val(), &mut self.registers);
             self.step.position.last.next = (self.tail_left.val() == 1) & !self.start_pending.val();
         } else {
             self.step.starts.next = true;
-            self.step.partial.opens.next = true;
+            self.step.status.opens.next = true;
         }
         if self.discards.val() {
-            self.step.partial.accepts.next = false;
+            self.step.status.accepts.next = false;
         }
 
         self.finishes.next = !self.has_steps.val();
@@ -109,6 +111,7 @@ impl Logic for ListWalker {
         self.address.next = self.after.address.val();
 
         // The next token starts as this one finishes.
+        self.next_pattern.next = self.position.list.pattern.val();
         if self.starts.val() {
             self.row_pending.next = self.walk.access.passes.val();
             self.partial_pending.next = self.walk.list.first.some.val();
@@ -117,19 +120,14 @@ impl Logic for ListWalker {
             self.start_pending.next = self.walk.access.starts.val();
             self.fetches.next = self.walk.list.first.some.val();
             self.address.next = self.walk.list.first.address.val();
-        }
-        self.next_pattern.next = self.position.pattern.val();
-        if self.starts.val() & (self.walk.has_steps.val() | self.walk.access.passes.val()) {
-            Signals::link(self.token.val(), &mut self.held);
             self.is_timer.next = self.walk.access.is_timer.val();
             self.ends.next = self.walk.access.ends.val();
             self.discards.next = self.walk.access.discards.val();
             self.position.first.next = true;
             self.position.address.next = self.walk.list.first.address.val();
-            self.next_pattern.next = self.walk.access.pattern.val();
-            self.position.pattern.next = self.walk.access.pattern.val();
-            self.position.context.next = self.walk.access.context.val();
-            self.position.phase.next = !self.walk.list.phase.val();
+            self.next_pattern.next = self.walk.access.list.pattern.val();
+            Signals::link(self.walk.access.list.val(), &mut self.position.list);
+            self.position.version.next = self.walk.list.version.val() + 1;
         }
 
         if self.clear.val() {

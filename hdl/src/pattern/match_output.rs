@@ -65,7 +65,7 @@ impl Logic for MatchOutput {
             Signals::link(self.bus.val(), &mut self.settings[i].bus);
             self.settings[i].part.next = i.into();
         }
-        self.pattern.next = self.stage.selection.position.pattern.val();
+        self.pattern.next = self.stage.selection.position.list.pattern.val();
         self.has_room.next = self.exit_fifo.has_room.val();
         self.exit_fifo.reserve.next = self.reserve.val();
         self.exit_fifo.cancel.next = self.cancel.val();
@@ -91,9 +91,9 @@ impl Logic for MatchOutput {
             if !self.is_match.val() {
                 self.exit_fifo.data.token.cause.next = Cause::PartialMatches;
                 self.exit_fifo.data.token.site.next = self.settings[self.pattern.val().index()].site.val();
-            } else if self.stage.successor.failed.val() {
-                self.exit_fifo.data.token.cause.next = self.stage.successor.state.val().into();
-                self.exit_fifo.data.token.site.next = self.stage.successor.state.val() >> self._cause_bits;
+            } else if self.stage.successor.status.failed.val() {
+                self.exit_fifo.data.token.cause.next = self.stage.successor.status.state.val().into();
+                self.exit_fifo.data.token.site.next = self.stage.successor.status.state.val() >> self._cause_bits;
             }
         }
 

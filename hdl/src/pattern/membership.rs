@@ -5,6 +5,9 @@ use weir_bitstreams::word::PART_BITS;
 use weir_bitstreams::{Cause, Engine};
 use weir_rtl::prelude::*;
 
+use super::list_cache::LINE_BITS;
+use super::partial_match::ListName;
+use super::waiting_keys::keys_a_word;
 use crate::fabric::{Bus, contexts, settings};
 
 settings! { MemberSettings(Recalling) { words: table, rows, starts, timers, keeps; } }
@@ -20,22 +23,18 @@ bundle! {
         discards: Flag<R>,
         /// It is a timer.
         is_timer: Flag<R>,
-        /// It is its key's first row, so there is no list yet.
-        fresh: Flag<R>,
+
         /// A match may start at it.
         starts: Flag<R>,
         /// The token itself goes on.
         passes: Flag<R>,
-        /// The pattern's share of the pipeline.
-        pattern: Word<R> = address_bits(engine.pipeline_patterns),
-        /// The number of the list: the key's, within the pattern's range.
-        context: Word<R> = engine.context_bits(),
+        list: ListName<R> = ListName::new(engine),
     }
 }
 
 module! {
-    /// Says what a token asks of one pattern's lists. The end of the input asks for each key's in turn, and so
-    /// does the first token after the pattern has been dropped.
+    /// Says what a token asks of one pattern's lists. The first token after the pattern has been dropped asks for each
+    /// key's in turn, and the end of the input for the first of each word of [`WaitingKeys`](super::waiting_keys::WaitingKeys).
     ///
     /// Within the cycle. Costs two counters, and a multiplexer of the contexts.
     pub struct Membership(engine: &Engine) {
@@ -55,6 +54,8 @@ module! {
         pub access: ListAccess<Out> = ListAccess::new(engine),
         /// That access is made.
         pub taken: Flag<In>,
+        /// The end of the input is done with that word.
+        pub skips: Flag<In>,
 
         settings: MemberSettings = MemberSettings::new(&Recalling::new(engine)),
         /// A key table first gives out its contexts in order, so this many have a list. A list outlives a key that expires.
@@ -62,6 +63,8 @@ module! {
         ended: Word<Control> = count_bits(engine.keys),
         key: Word<Local> = engine.context_bits(),
         is_dropped: Flag<Local>,
+        line: Word<Local> = LINE_BITS,
+        _keys_a_word: usize = keys_a_word(engine),
         _is_shared: bool = engine.pipeline_patterns > 1,
     }
 }
@@ -78,23 +81,27 @@ impl Logic for Membership {
             }
         }
 
-        self.access.pattern.next = self.part.val();
-        self.access.context.next = self.key.val() | self.start.val();
+        self.access.list.pattern.next = self.part.val();
+        self.access.list.context.next = self.key.val() | self.start.val();
+        // One key's lists of several patterns take different lines.
+        self.line.next = self.access.list.context.val();
+        self.access.list.line.next = self.line.val() ^ self.part.val();
         self.access.passes.next = true;
         if self._is_shared {
             self.is_dropped.next = !self.settings.rows.val().any();
         }
-        if ((self.cause.val() == Cause::End) | self.is_dropped.val()) & (self.ended.val() != self.keys.val()) {
+        if ((self.cause.val() == Cause::End) | self.is_dropped.val()) & (self.ended.val() < self.keys.val()) {
             self.access.reads_list.next = true;
             self.access.ends.next = true;
             self.access.discards.next = self.is_dropped.val();
             self.access.passes.next = false;
-            self.access.context.next = self.ended.val() | self.start.val();
+            self.access.list.context.next = self.ended.val() | self.start.val();
         } else if (self.cause.val() == Cause::Row) & (self.tags.val() & self.settings.rows.val()).any() {
             self.access.reads_list.next = true;
-            self.access.fresh.next = self.key.val() == self.keys.val();
+            self.access.list.fresh.next = self.key.val() == self.keys.val();
             // A key's first row always makes a step, which writes the key's first list.
-            self.access.starts.next = self.access.fresh.val() | (self.tags.val() & self.settings.starts.val()).any();
+            self.access.starts.next =
+                self.access.list.fresh.val() | (self.tags.val() & self.settings.starts.val()).any();
             self.access.passes.next = (self.tags.val() & self.settings.keeps.val()).any();
         } else if (self.cause.val() == Cause::Row) & (self.tags.val() & self.settings.timers.val()).any() {
             self.access.reads_list.next = true;
@@ -102,8 +109,11 @@ impl Logic for Membership {
             self.access.passes.next = (self.tags.val() & self.settings.keeps.val()).any();
         }
         if self.taken.val() {
-            self.keys.next = self.keys.val() + self.access.fresh.val();
-            self.ended.next = self.ended.val() + self.access.ends.val();
+            self.keys.next = self.keys.val() + self.access.list.fresh.val();
+            self.ended.next = self.ended.val() + self.access.discards.val();
+        }
+        if self.skips.val() {
+            self.ended.next = self.ended.val() + self._keys_a_word;
         }
         if self.clear.val() {
             self.keys.next = 0.into();

@@ -57,16 +57,16 @@ impl Logic for MatchPacking {
             self.unpacked.registers[i].touched.next =
                 self.arriving[self._registers + i / 8].val().get_bit(self._offsets[i] + self._guard_bits + 2);
         }
-        self.state.next = self.leaving.state.val();
+        self.state.next = self.leaving.status.state.val();
         self.packed[self._state].next = self
             .state
             .val()
-            .replace_bit(self._state_bits, self.leaving.accepts.val())
-            .replace_bit(self._state_bits + 1, self.leaving.failed.val())
-            .replace_bit(self._state_bits + 2, self.leaving.opens.val());
-        self.unpacked.state.next = self.arriving[self._state].val();
-        self.unpacked.accepts.next = self.arriving[self._state].val().get_bit(self._state_bits);
-        self.unpacked.failed.next = self.arriving[self._state].val().get_bit(self._state_bits + 1);
-        self.unpacked.opens.next = self.arriving[self._state].val().get_bit(self._state_bits + 2);
+            .replace_bit(self._state_bits, self.leaving.status.accepts.val())
+            .replace_bit(self._state_bits + 1, self.leaving.status.failed.val())
+            .replace_bit(self._state_bits + 2, self.leaving.status.opens.val());
+        self.unpacked.status.state.next = self.arriving[self._state].val();
+        self.unpacked.status.accepts.next = self.arriving[self._state].val().get_bit(self._state_bits);
+        self.unpacked.status.failed.next = self.arriving[self._state].val().get_bit(self._state_bits + 1);
+        self.unpacked.status.opens.next = self.arriving[self._state].val().get_bit(self._state_bits + 2);
     }
 }

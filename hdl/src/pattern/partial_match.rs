@@ -3,11 +3,15 @@
 use weir_bitstreams::{Engine, Signal};
 use weir_rtl::prelude::*;
 
-use super::register::Register;
+use super::list_cache::{ENTRY_BITS, LINE_BITS};
+use super::register::{Register, registers};
+
+/// Counts the walks along one list. It wraps, but fewer than that are ever in flight.
+pub const VERSION_BITS: u32 = 3;
 
 bundle! {
-    /// One entry in a key's list. The list is in order of preference: by start, and then as the pattern has it.
-    pub struct PartialMatch<R>(engine: &Engine) {
+    /// How far a partial match has come.
+    pub struct Status<R>() {
         /// The automaton's state, 0 for a finished match, or the [`Signal`] of one that has `failed`.
         state: Word<R> = Signal::BITS,
         /// Its rows are a match, unless a successor finds a better one.
@@ -16,8 +20,29 @@ bundle! {
         failed: Flag<R>,
         /// It started later than the entry before it.
         opens: Flag<R>,
+    }
+}
+
+bundle! {
+    /// One entry in a key's list. The list is in order of preference: by start, and then as the pattern has it.
+    pub struct PartialMatch<R>(engine: &Engine) {
+        status: Status<R>,
         /// What it remembers of its rows.
-        registers: Vec<Register<R>> = many(engine.match_registers, |_| Register::new(engine.width())),
+        registers: Vec<Register<R>> = registers(engine),
+    }
+}
+
+bundle! {
+    /// Which list a token visits.
+    pub struct ListName<R>(engine: &Engine) {
+        /// The pattern's share of the pipeline.
+        pattern: Word<R> = address_bits(engine.pipeline_patterns),
+        /// The number of the list: the key's, within the pattern's range.
+        context: Word<R> = engine.context_bits(),
+        /// Its line of the cache.
+        line: Word<R> = LINE_BITS,
+        /// This is its key's first row, so there is no list yet.
+        fresh: Flag<R>,
     }
 }
 
@@ -31,20 +56,22 @@ bundle! {
         first: Flag<R>,
         /// It is the last.
         last: Flag<R>,
-        /// The pattern's share of the pipeline.
-        pattern: Word<R> = address_bits(engine.pipeline_patterns),
-        /// The number of the list: the key's, within the pattern's range.
-        context: Word<R> = engine.context_bits(),
-        /// Flips with each walk along the list.
-        phase: Flag<R>,
+        list: ListName<R> = ListName::new(engine),
+        /// That of the list which the walk builds.
+        version: Word<R> = VERSION_BITS,
     }
 }
 
 bundle! {
-    /// A partial match that meets a row, a timer, or the end of the input.
+    /// A partial match that meets a row, a timer, or the end of the input. Its registers follow apart.
     pub struct MatchStep<R>(engine: &Engine) {
-        partial: PartialMatch<R> = PartialMatch::new(engine),
+        status: Status<R>,
+        /// With WITHIN: the time of its first row.
+        began: Word<R> = engine.width(),
         position: ListPosition<R> = ListPosition::new(engine),
+        /// It is that `entry` of a list in the cache, which alone knows its registers and its address.
+        is_cached: Flag<R>,
+        entry: Word<R> = ENTRY_BITS,
         /// It is the match that may start at this row.
         starts: Flag<R>,
         /// It meets a timer, and stays as it is unless it is too old.

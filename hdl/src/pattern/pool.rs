@@ -3,8 +3,9 @@
 use weir_bitstreams::Engine;
 use weir_rtl::prelude::*;
 
-use super::partial_match::{ListPosition, PartialMatch};
+use super::partial_match::{ListPosition, PartialMatch, VERSION_BITS};
 use super::tails::{Appended, length};
+use super::waiting_keys::Rebuilt;
 use crate::probes::{Gauge, field_path};
 
 bundle! {
@@ -22,7 +23,7 @@ bundle! {
         /// The entries that follow those in the pool, and lie in memory.
         tail: Word<R> = length(engine),
         /// That of the latest walk to have finished.
-        phase: Flag<R>,
+        version: Word<R> = VERSION_BITS,
     }
 }
 
@@ -77,6 +78,10 @@ module! {
         pub change: Change<In> = Change::new(engine),
         /// There is a place for what `change` appends.
         pub has_place: Flag<Out>,
+        /// That place, unless it is in memory.
+        pub place: Pointer<Out> = Pointer::new(engine),
+        /// `change` is the last of its list.
+        pub rebuilt: Rebuilt<Out> = Rebuilt::new(engine),
         /// No earlier change has appended to the new list.
         pub list_is_empty: Flag<Out>,
         /// The most entries that a list may have in memory, and that one may have gone there.
@@ -114,6 +119,8 @@ module! {
         tail: Word<Reg> = address_bits(engine.partial_matches),
         /// A list's first entry needs no link to it, which leaves a cycle to end the list before.
         terminates: Flag<Control>,
+        /// The new list holds a match so far.
+        accepts: Flag<Control>,
         _places: usize = engine.partial_matches,
     }
 }
@@ -182,14 +189,16 @@ impl Logic for Pool {
         if self.has_begun.val() {
             Signals::link(self.change.partial.val(), &mut self.spill.partial);
             self.spill.place.index.next = self.spilled.val();
-            self.spill.place.phase.next = self.change.position.phase.val();
-            self.spill.place.context.next = self.change.position.context.val();
+            self.spill.place.phase.next = self.change.position.version.val().get_bit(0);
+            self.spill.place.context.next = self.change.position.list.context.val();
         }
         Signals::link(self.spill.val(), &mut self.appended);
         self.appended.valid.next = self.spilling.val();
 
         // Append it to the new list.
         self.list_is_empty.next = !self.first.some.val() & !self.has_spilled.val();
+        self.place.some.next = self.appends.val();
+        self.place.address.next = self.taken.val();
         self.partials.write.next = self.appends.val();
         self.partials.write_address.next = self.taken.val();
         Signals::link(self.change.partial.val(), &mut self.partials.write_data);
@@ -209,13 +218,20 @@ impl Logic for Pool {
             Signals::link(self.lists.write_data.first.val(), &mut self.first);
         }
         self.lists.write.next = self.change.valid.val() & self.change.position.last.val();
-        self.lists.write_address.next = self.change.position.context.val();
-        self.lists.write_data.phase.next = self.change.position.phase.val();
+        self.lists.write_address.next = self.change.position.list.context.val();
+        self.lists.write_data.version.next = self.change.position.version.val();
+        self.rebuilt.valid.next = self.lists.write.val();
+        self.rebuilt.context.next = self.change.position.list.context.val();
+        self.rebuilt.fresh.next = self.change.position.list.fresh.val();
+        self.rebuilt.accepts.next =
+            self.accepts.val() | (self.change.appends.val() & self.change.partial.status.accepts.val());
+        self.accepts.next = self.rebuilt.accepts.val();
         self.terminates.next = self.lists.write.val() & self.lists.write_data.first.some.val();
         if self.lists.write.val() | self.clear.val() {
             self.first.some.next = false;
             self.spilled.next = 0.into();
             self.has_spilled.next = false;
+            self.accepts.next = false;
         }
 
         self.free.clear.next = self.clear.val();

@@ -35,6 +35,10 @@ bundle! {
     }
 }
 
+pub fn registers<R: Role>(engine: &Engine) -> Vec<Register<R>> {
+    many(engine.match_registers, |_| Register::new(engine.width()))
+}
+
 /// For each register, its format in each pattern.
 pub fn formats<R: Role>(engine: &Engine) -> Vec<Vec<Format<R>>> {
     many(engine.match_registers, |_| many(engine.pipeline_patterns, |_| Format::new()))

@@ -4,7 +4,9 @@ use weir_bitstreams::Engine;
 use weir_rtl::prelude::*;
 
 use super::automaton::Way;
-use super::partial_match::{ListPosition, PartialMatch};
+use super::list_cache::CacheUse;
+use super::partial_match::{ListPosition, MatchStep, PartialMatch};
+use super::register::{Register, registers};
 use super::step_decoder::Decoded;
 use crate::fabric::Token;
 
@@ -19,6 +21,21 @@ bundle! {
         independent: Flag<R>,
         /// Only a step's first selection is `stored` or `first`, and only its last can be `last`.
         position: ListPosition<R> = ListPosition::new(engine),
+        slots: CacheUse<R>,
+    }
+}
+
+bundle! {
+    /// The selection that is due for a step.
+    pub struct Candidate<R>(engine: &Engine) {
+        /// There is one, and it is made.
+        valid: Flag<R>,
+        moves: Flag<R>,
+        has_successor: Flag<R>,
+        /// No earlier successor can stand in for this one, even in the same state.
+        forgets: Flag<R>,
+        /// The step, with its successor's status and the selection's position.
+        step: MatchStep<R> = MatchStep::new(engine),
     }
 }
 
@@ -51,6 +68,13 @@ module! {
         pub has_room: Flag<In>,
         /// One is, and the outputs below show it from the next cycle on.
         pub moves: Flag<Out>,
+        /// Within the cycle, the cache says whether the `candidate` is a duplicate, and which slots it uses.
+        pub candidate: Candidate<Out> = Candidate::new(engine),
+        pub is_duplicate: Flag<In>,
+        pub slots: CacheUse<In>,
+        /// Those of the next step that is neither a start nor in the cache, and that it is done with them.
+        pub registers: Vec<Register<In>> = registers(engine),
+        pub takes_registers: Flag<Out>,
         /// Its successor still has its parent's registers and, if it has just failed, lacks its signal.
         pub stage: Stage<Out> = Stage::new(engine),
         /// The successor takes the row, as `variable`.
@@ -72,7 +96,11 @@ module! {
         takes_way: Flag<Local>,
         cuts: Flag<Local>,
         finishes: Flag<Local>,
+        /// It began at another time than the step before.
+        is_later: Flag<Reg>,
+        has_registers: Flag<Local>,
 
+        blank: Vec<Register<Local>> = registers(engine),
         selected: Stage<Reg> = Stage::new(engine),
         selected_takes_row: Flag<Reg>,
         selected_variable: Word<Reg> = engine.pattern_variable_bits(),
@@ -106,33 +134,48 @@ impl Logic for Selector {
         self.finishes.next = self.passes.val()
             | !self.takes_way.val()
             | self.cuts.val()
-            | (!self.has_more.val() & !self.current.parent.partial.accepts.val());
+            | (!self.has_more.val() & !self.current.parent.status.accepts.val());
         if self.moves.val() {
             self.choosing.next = !self.finishes.val();
             self.selected.selection.passes.next = self.passes.val();
+            Signals::link(self.slots.val(), &mut self.selected.selection.slots);
             Signals::link(self.row.val(), &mut self.selected.token);
         }
-        if self.moves.val() & !self.passes.val() {
+
+        self.candidate.valid.next = self.choosing.val() & !self.passes.val();
+        self.candidate.moves.next = self.candidate.valid.val() & self.has_room.val();
+        self.candidate.has_successor.next = self.takes_way.val()
+            | ((self.current.parent.status.accepts.val() | self.current.stays.val()) & !self.dropped.val());
+        self.candidate.forgets.next = self.current.independent.val() | self.is_later.val();
+        Signals::link(self.current.parent.val(), &mut self.candidate.step);
+        self.candidate.step.position.last.next = self.current.parent.position.last.val() & self.finishes.val();
+        if self.takes_way.val() {
+            self.candidate.step.status.state.next = self.way.target.val();
+            self.candidate.step.status.accepts.next = self.cuts.val();
+            self.candidate.step.status.failed.next = self.fails.val();
+        } else if !self.current.parent.status.failed.val() & !self.current.stays.val() {
+            self.candidate.step.status.state.next = 0.into();
+        }
+        self.has_registers.next = !self.current.parent.starts.val() & !self.current.parent.is_cached.val();
+        self.takes_registers.next = self.candidate.moves.val() & self.has_registers.val() & self.finishes.val();
+
+        if self.candidate.moves.val() {
+            self.is_later.next = false;
             self.cut.next = self.dropped.val() | self.cuts.val();
             self.current.independent.next = false;
             self.current.parent.position.stored.next = false;
             self.current.parent.position.first.next = false;
-            self.current.parent.partial.opens.next = false;
+            self.current.parent.status.opens.next = false;
 
-            self.selected.selection.has_successor.next = self.takes_way.val()
-                | ((self.current.parent.partial.accepts.val() | self.current.stays.val()) & !self.dropped.val());
+            self.selected.selection.has_successor.next = self.candidate.has_successor.val() & !self.is_duplicate.val();
             self.selected.selection.independent.next = self.current.independent.val();
-            Signals::link(self.current.parent.position.val(), &mut self.selected.selection.position);
-            self.selected.selection.position.last.next = self.current.parent.position.last.val() & self.finishes.val();
+            Signals::link(self.candidate.step.position.val(), &mut self.selected.selection.position);
             self.selected_takes_row.next = self.takes_way.val();
             self.selected_variable.next = self.way.variable.val();
-            Signals::link(self.current.parent.partial.val(), &mut self.selected.successor);
-            if self.takes_way.val() {
-                self.selected.successor.state.next = self.way.target.val();
-                self.selected.successor.accepts.next = self.cuts.val();
-                self.selected.successor.failed.next = self.fails.val();
-            } else if !self.current.parent.partial.failed.val() & !self.current.stays.val() {
-                self.selected.successor.state.next = 0.into();
+            Signals::link(self.candidate.step.status.val(), &mut self.selected.successor.status);
+            Signals::link(self.registers.val(), &mut self.selected.successor.registers);
+            if !self.has_registers.val() {
+                Signals::link(self.blank.val(), &mut self.selected.successor.registers);
             }
         }
 
@@ -145,6 +188,7 @@ impl Logic for Selector {
         }
         if self.takes.val() & !self.token_passes.val() {
             Signals::link(self.decoded.val(), &mut self.current);
+            self.is_later.next = self.decoded.parent.began.val() != self.current.parent.began.val();
         }
 
         Signals::link(self.selected.val(), &mut self.stage);

@@ -10,7 +10,7 @@ use crate::fabric::{Cell, FromSwitch, Token, settings};
 
 settings! {
     DecoderSettings(Matching) {
-        words: start, began, horizon, timer_horizon, steps;
+        words: start, time, horizon, timer_horizon, steps;
         flags: start_accepts, overlaps, timed;
     }
 }
@@ -52,6 +52,11 @@ module! {
         pub step: MatchStep<In> = MatchStep::new(engine),
         /// Takes it.
         pub takes_step: Flag<Out>,
+        /// Each step comes together with its token, if it has one, and no tags mark them. Both may come.
+        pub is_direct: Flag<In>,
+        pub has_room: Flag<Out>,
+        /// `decoded` is a step's.
+        pub has_decoded: Flag<Out>,
         /// The next stage can take a token.
         pub may_proceed: Flag<In>,
         /// It takes `token`.
@@ -73,17 +78,19 @@ module! {
         /// It goes on with no token.
         discards: Flag<Local>,
         next_is_timer: Flag<Local>,
+        next_starts: Flag<Local>,
+        may_fetch: Flag<Local>,
         is_late: Flag<Local>,
         next_pattern: Word<Local> = address_bits(engine.pipeline_patterns),
-        /// The settings of `fetched`'s pattern, picked a cycle ahead since a multiplexer and a comparator follow.
+        /// Picked a cycle ahead, since a multiplexer and a comparator follow. A start has no horizon, and picks its time.
         horizon_slot: Word<Reg> = engine.slot_bits(),
-        began_register: Word<Reg> = engine.register_bits(),
+
         automaton: Automaton = Automaton::new(engine, &PatternState::new(engine)),
         conditions: Vec<Cell<Local>> = many(engine.pattern_variables, |_| Cell::new(1)),
         holds: Vec<Flag<Local>> = many(engine.pattern_variables, |_| Flag::default()),
         faults: Vec<Flag<Local>> = many(engine.pattern_variables, |_| Flag::default()),
         horizon: Cell<Local> = Cell::new(engine.width()),
-        began: Word<Local> = engine.width(),
+        is_timed: Flag<Local>,
     }
 }
 
@@ -108,36 +115,46 @@ impl Logic for StepDecoder {
             Signals::link(self.from_switch.token.val(), &mut self.staged);
             self.is_step.next = (self.from_switch.token.cause.val() == Cause::Row)
                 & (self.from_switch.token.tags.val() & self.steps.val()).any();
+            if self.is_direct.val() {
+                self.is_step.next = self.has_step.val();
+            }
         }
 
         // The next step's ways are read ahead of its token.
-        if !self.fetched_valid.val() | (self.proceeds.val() & !self.passes.val()) {
+        self.may_fetch.next = !self.fetched_valid.val() | (self.proceeds.val() & !self.passes.val());
+        self.has_room.next = self.ready.val() & self.may_fetch.val();
+        self.has_decoded.next = self.fetched_valid.val();
+        if self.may_fetch.val() {
             self.fetched_valid.next = self.has_step.val();
             self.takes_step.next = self.has_step.val();
         }
         Signals::link(self.from_switch.bus.val(), &mut self.automaton.bus);
         self.automaton.read.next = self.takes_step.val();
-        self.automaton.state.next = self.step.partial.state.val();
+        self.automaton.state.next = self.step.status.state.val();
         if self.step.starts.val() {
-            self.automaton.state.next = self.settings[self.step.position.pattern.val().index()].start.val();
+            self.automaton.state.next = self.settings[self.step.position.list.pattern.val().index()].start.val();
         }
-        self.next_pattern.next = self.fetched.position.pattern.val();
+        self.next_pattern.next = self.fetched.position.list.pattern.val();
         self.next_is_timer.next = self.fetched.is_timer.val();
+        self.next_starts.next = self.fetched.starts.val();
         if self.takes_step.val() {
             self.next_is_timer.next = self.step.is_timer.val();
-            self.next_pattern.next = self.step.position.pattern.val();
+            self.next_starts.next = self.step.starts.val();
+            self.next_pattern.next = self.step.position.list.pattern.val();
             Signals::link(self.step.val(), &mut self.fetched);
             if self.step.starts.val() {
-                self.fetched.partial.state.next = self.settings[self.step.position.pattern.val().index()].start.val();
-                self.fetched.partial.accepts.next =
-                    self.settings[self.step.position.pattern.val().index()].start_accepts.val();
+                self.fetched.status.state.next =
+                    self.settings[self.step.position.list.pattern.val().index()].start.val();
+                self.fetched.status.accepts.next =
+                    self.settings[self.step.position.list.pattern.val().index()].start_accepts.val();
             }
         }
         self.horizon_slot.next = self.settings[self.next_pattern.val().index()].horizon.val();
         if self.next_is_timer.val() {
             self.horizon_slot.next = self.settings[self.next_pattern.val().index()].timer_horizon.val();
+        } else if self.next_starts.val() {
+            self.horizon_slot.next = self.settings[self.next_pattern.val().index()].time.val();
         }
-        self.began_register.next = self.settings[self.next_pattern.val().index()].began.val();
 
         // Judge all the ways at once.
         for i in 0..self.conditions.len() {
@@ -148,7 +165,7 @@ impl Logic for StepDecoder {
                 | (!self.conditions[i].null.val() & self.conditions[i].value.val().any());
         }
         Signals::link(self.staged.cells[self.horizon_slot.val().index()].val(), &mut self.horizon);
-        self.began.next = self.fetched.partial.registers[self.began_register.val().index()].value.val();
+
         for i in 0..self.decoded.ways.len() {
             Signals::link(self.automaton.ways[i].val(), &mut self.decoded.ways[i]);
             self.decoded.open[i].next =
@@ -156,21 +173,27 @@ impl Logic for StepDecoder {
             self.decoded.faulty[i].next = self.faults[self.automaton.ways[i].variable.val().index()].val();
         }
         self.decoded.independent.next = self.fetched.position.first.val()
-            | (self.settings[self.fetched.position.pattern.val().index()].overlaps.val()
-                & self.fetched.partial.opens.val());
-        self.is_late.next = self.settings[self.fetched.position.pattern.val().index()].timed.val()
+            | (self.settings[self.fetched.position.list.pattern.val().index()].overlaps.val()
+                & self.fetched.status.opens.val());
+        self.is_timed.next = self.settings[self.fetched.position.list.pattern.val().index()].timed.val();
+        self.is_late.next = self.is_timed.val()
             & !self.fetched.starts.val()
             & !self.horizon.null.val()
-            & (self.began.val().to_signed_bits() <= self.horizon.value.val().to_signed_bits());
+            & (self.fetched.began.val().to_signed_bits() <= self.horizon.value.val().to_signed_bits());
         self.decoded.stuck.next = self.fetched.ends.val()
             | self.fetched.is_timer.val()
-            | self.fetched.partial.failed.val()
-            | !self.fetched.partial.state.val().any()
+            | self.fetched.status.failed.val()
+            | !self.fetched.status.state.val().any()
             | self.is_late.val();
         self.decoded.stays.next = self.fetched.is_timer.val() & !self.is_late.val();
 
         Signals::link(self.staged.val(), &mut self.token);
         Signals::link(self.fetched.val(), &mut self.decoded.parent);
+        if !self.is_timed.val() | (self.fetched.starts.val() & self.horizon.null.val()) {
+            self.decoded.parent.began.next = 0.into();
+        } else if self.fetched.starts.val() {
+            self.decoded.parent.began.next = self.horizon.value.val();
+        }
         if !self.from_switch.enabled.val() {
             self.staged_valid.next = false;
             self.fetched_valid.next = false;

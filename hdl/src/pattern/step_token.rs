@@ -5,10 +5,10 @@ use weir_bitstreams::{Cause, Engine};
 use weir_rtl::prelude::*;
 
 use super::interlock::list_starts;
-use super::register::{Format, Register, RegisterReader, formats};
+use super::register::{Format, Register, RegisterReader, formats, registers};
 use crate::fabric::{Bus, Cell, Multiplexer, Token, settings};
 
-settings! { StepSettings(Recalling) { words: steps; lists: shown; } }
+settings! { StepSettings(Recalling) { words: steps, began; lists: shown; } }
 
 module! {
     /// Makes a step's token: a copy of the row, with the steps' tags and with some of a partial match's registers in
@@ -31,8 +31,10 @@ module! {
         /// The number of the step's list.
         pub context: Word<In> = engine.context_bits(),
         /// Those of the step's partial match.
-        pub registers: Vec<Register<In>> = many(engine.match_registers, |_| Register::new(engine.width())),
+        pub registers: Vec<Register<In>> = registers(engine),
         pub token: Token<Out> = Token::new(engine),
+        /// With WITHIN: the register that has the time of the first row.
+        pub began: Word<Out> = engine.width(),
 
         settings: Vec<StepSettings> = many(engine.pipeline_patterns, |_| StepSettings::new(&Recalling::new(engine))),
         readers: Vec<RegisterReader> = many(engine.match_registers, |_| RegisterReader::new(engine.width())),
@@ -65,6 +67,9 @@ impl Logic for StepToken {
         }
         for i in 0..self.readers.len() {
             Signals::link(self.formats[i][self.pattern.val().index()].val(), &mut self.readers[i].format);
+            if self.settings[self.pattern.val().index()].began.val() == (i + 1) {
+                self.began.next = self.registers[i].value.val();
+            }
             Signals::link(self.registers[i].val(), &mut self.readers[i].register);
         }
         Signals::link(self.row.val(), &mut self.token);

@@ -20,6 +20,8 @@ module! {
         pub bus: Bus<In>,
         /// Forgets what is in flight.
         pub clear: Flag<In>,
+        /// Otherwise an earlier stage has taken the duplicates out.
+        pub deduplicates: Flag<In>,
         pub entry_valid: Flag<In>,
         pub entry: Stage<In> = Stage::new(engine),
         pub exit_valid: Flag<Out>,
@@ -37,7 +39,8 @@ module! {
         pattern: Word<Local> = address_bits(engine.pipeline_patterns),
         fails: Vec<Flag<Local>> = many(engine.match_registers, |_| Flag::default()),
         failed_before: Vec<Flag<Local>> = many(engine.match_registers + 1, |_| Flag::default()),
-        deduplicator: Deduplicator = Deduplicator::new(engine),
+        deduplicator: Deduplicator = Deduplicator::new(engine, engine.match_registers),
+        checked_is_duplicate: Flag<Reg>,
         checked_valid: Flag<Control>,
         checked: Stage<Reg> = Stage::new(engine),
         checked_finished: Flag<Reg>,
@@ -53,29 +56,33 @@ impl Logic for SuccessorCheck {
             Signals::link(self.bus.val(), &mut self.settings[i].bus);
             self.settings[i].part.next = i.into();
         }
-        self.pattern.next = self.entry.selection.position.pattern.val();
+        self.pattern.next = self.entry.selection.position.list.pattern.val();
 
         // The first fault is the one that counts.
-        self.failed_before[0].next = self.entry.successor.failed.val();
+        self.failed_before[0].next = self.entry.successor.status.failed.val();
         for i in 0..self.fails.len() {
             self.fails[i].next = self.settings[self.pattern.val().index()].strict.val().get_bit(i)
                 & self.entry.successor.registers[i].fault.val();
             self.failed_before[i + 1].next = self.failed_before[i].val() | self.fails[i].val();
         }
         self.deduplicator.deciding.next = self.settings[self.pattern.val().index()].deciding.val();
-        Signals::link(self.entry.successor.val(), &mut self.deduplicator.partial);
+        self.deduplicator.future.state.next = self.entry.successor.status.state.val();
+        Signals::link(self.entry.successor.registers.val(), &mut self.deduplicator.future.registers);
+        self.checked_is_duplicate.next = self.deduplicator.is_duplicate.val();
         if self.entry_valid.val() & !self.entry.selection.passes.val() {
             self.deduplicator.forgets.next = self.entry.selection.independent.val();
-            self.deduplicator.valid.next =
-                self.entry.selection.has_successor.val() & !self.entry.successor.accepts.val();
+            self.deduplicator.valid.next = self.deduplicates.val()
+                & self.entry.selection.has_successor.val()
+                & !self.entry.successor.status.accepts.val();
             Signals::link(self.entry.successor.val(), &mut self.checked.successor);
-            self.checked_finished.next = self.entry.successor.failed.val() | !self.entry.successor.state.val().any();
+            self.checked_finished.next =
+                self.entry.successor.status.failed.val() | !self.entry.successor.status.state.val().any();
             for i in 0..self.fails.len() {
                 if self.fails[i].val() & !self.failed_before[i].val() {
                     self.checked_finished.next = true;
-                    self.checked.successor.failed.next = true;
-                    self.checked.successor.accepts.next = true;
-                    self.checked.successor.state.next = self.entry.successor.registers[i].value.val();
+                    self.checked.successor.status.failed.next = true;
+                    self.checked.successor.status.accepts.next = true;
+                    self.checked.successor.status.state.next = self.entry.successor.registers[i].value.val();
                 }
             }
             Signals::link(
@@ -96,7 +103,7 @@ impl Logic for SuccessorCheck {
         self.exit_valid.next = self.checked_valid.val();
         Signals::link(self.checked.val(), &mut self.exit);
         self.finished.next = self.checked_finished.val();
-        self.is_duplicate.next = self.deduplicator.is_duplicate.val();
+        self.is_duplicate.next = self.checked_is_duplicate.val();
         Signals::link(self.checked_origin.val(), &mut self.origin);
         Signals::link(self.checked_target.val(), &mut self.target);
     }

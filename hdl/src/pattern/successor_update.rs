@@ -71,7 +71,7 @@ impl Logic for SuccessorUpdate {
             self.patterns[i].part.next = i.into();
         }
         self.label.next = self.variable.val()
-            - self.patterns[self.entry.selection.position.pattern.val().index()].first_variable.val();
+            - self.patterns[self.entry.selection.position.list.pattern.val().index()].first_variable.val();
 
         Signals::link(self.updated.val(), &mut self.exit);
         for i in 0..self.updaters.len() {
@@ -94,8 +94,9 @@ impl Logic for SuccessorUpdate {
         self.updating_valid.next = self.entry_valid.val() & !self.clear.val();
         if self.entry_valid.val() {
             Signals::link(self.entry.val(), &mut self.updating);
-            if self.takes_row.val() & self.entry.successor.failed.val() {
-                self.updating.successor.state.next = self.entry.token.cells[self.condition.val().index()].value.val();
+            if self.takes_row.val() & self.entry.successor.status.failed.val() {
+                self.updating.successor.status.state.next =
+                    self.entry.token.cells[self.condition.val().index()].value.val();
             }
         }
         self.updated_valid.next = self.updating_valid.val() & !self.clear.val();

@@ -21,7 +21,7 @@ bundle! {
         watermark: Word<R> = engine.width(),
         /// All rows are due.
         ends: Flag<R>,
-        /// Its queue has no place; it has a head, with `head_time`, which is due.
+        /// Its queue has no place; it has a head, with `head_time`; a row there or in the run is due.
         is_full: Flag<R>,
         has_head: Flag<R>,
         head_time: Word<R> = engine.width(),

@@ -1,12 +1,16 @@
 //! The settings of a pattern pipeline.
 
-use weir_bitstreams::settings::{Matching, PatternSpill, PatternState, PatternVariable, Recalling, Way};
+use weir_bitstreams::settings::{Matching, PatternSpill, PatternState, PatternVariable, Pipelining, Recalling, Way};
 
 use super::record::{Record, downstream, site, slot_or_zero, table_number, tags_used_after};
-use crate::ir::{Advance, Location, MatchRegister, MemoryMap, NodeId, PlacedGraph, Recall, SkipTo, Within};
+use crate::ir::{Advance, Location, MatchRegister, MemoryMap, NodeId, NodeKind, PlacedGraph, Recall, SkipTo, Within};
 
-pub fn recall_record(placed: PlacedGraph, recall: &Recall, location: Location) -> Record {
+pub fn recall_record(placed: PlacedGraph, node: NodeId, recall: &Recall, location: Location) -> Record {
     let fields = Recalling::new(placed.engine);
+    let within = placed.kinds().find_map(|kind| match kind {
+        NodeKind::Advance(advance) if advance.recall == node => advance.within,
+        _ => None,
+    });
     // A row may also bring the time to what comes later.
     let clocks = downstream(placed, location).fold(0, |mask, node| mask | placed.mask(&node.kind.uses().clocks));
     let mut record = vec![
@@ -16,6 +20,7 @@ pub fn recall_record(placed: PlacedGraph, recall: &Recall, location: Location) -
         (fields.timers, placed.mask(&recall.timers)),
         (fields.keeps, tags_used_after(placed, location) | clocks),
         (fields.steps, placed.mask([&recall.steps])),
+        (fields.began, within.map_or(0, |within| within.began as u64 + 1)),
     ];
     let slots = recall.shown.iter().map(|&value| placed.slot(value));
     record.extend(slots.zip(1..).filter_map(|(slot, register)| Some((fields.shown[slot?], register))));
@@ -48,7 +53,10 @@ pub fn advance_record(placed: PlacedGraph, node: NodeId, advance: &Advance) -> R
     if let Some(Within { began, horizon, timer_horizon }) = advance.within {
         record.extend([
             (fields.timed, 1),
-            (fields.began, began as u64),
+            (
+                fields.time,
+                slot_or_zero(placed, advance.variables.iter().find_map(|variable| variable.updates[began].1)),
+            ),
             (fields.horizon, slot_or_zero(placed, Some(horizon))),
             (fields.timer_horizon, slot_or_zero(placed, timer_horizon)),
         ]);
@@ -90,9 +98,12 @@ pub fn table_records(placed: PlacedGraph, node: NodeId, advance: &Advance) -> Ve
     parts
 }
 
-/// The record that says where further partial matches lie, if any can.
-pub fn spill_record(placed: PlacedGraph, advance: NodeId) -> Vec<(usize, Record)> {
-    let fields = PatternSpill::new(placed.engine);
-    let record = |(room, base)| (PatternSpill::PART, vec![(fields.room, room), (fields.base, base)]);
-    MemoryMap(placed).tails(advance).map(record).into_iter().collect()
+/// The record of the whole pipeline: how its halves are linked, and where further partial matches lie, if any can.
+pub fn pipeline_record(placed: PlacedGraph, advance: NodeId) -> (usize, Record) {
+    let (fields, direct) = (PatternSpill::new(placed.engine), Pipelining::new(placed.engine).direct);
+    let spill = MemoryMap(placed)
+        .tails(advance)
+        .into_iter()
+        .flat_map(|(room, base)| [(fields.room, room), (fields.base, base)]);
+    (PatternSpill::PART, spill.chain([(direct, placed.is_direct(advance).into())]).collect())
 }

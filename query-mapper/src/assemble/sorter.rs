@@ -1,10 +1,11 @@
 //! The settings of a sorter.
 
+use num_integer::Integer;
 use weir_bitstreams::memory::BEAT_BYTES;
 use weir_bitstreams::{Engine, settings};
 
-use super::record::{Record, site};
-use crate::ir::{MemoryMap, NodeId, PlacedGraph, Sorter};
+use super::record::{Record, downstream, site};
+use crate::ir::{KeyTable, MemoryMap, NodeId, NodeKind, PlacedGraph, Sorter};
 
 pub fn record(placed: PlacedGraph, node: NodeId, sorter: &Sorter) -> Record {
     let fields = settings::Sorting::new(placed.engine);
@@ -13,6 +14,7 @@ pub fn record(placed: PlacedGraph, node: NodeId, sorter: &Sorter) -> Record {
         (fields.clock, placed.mask([&sorter.clock])),
         (fields.delay, sorter.delay as u64),
     ];
+    record.extend(ticking(placed, node, sorter));
     if let Some(region) = MemoryMap(placed).row_region(node) {
         let (fields, beats) =
             (settings::SortingSpill::new(placed.engine), Engine::sorted_beats(MemoryMap(placed).sorted_words(node)));
@@ -26,4 +28,28 @@ pub fn record(placed: PlacedGraph, node: NodeId, sorter: &Sorter) -> Record {
         ]);
     }
     record
+}
+
+/// A window needs a tick only at the edges of its panes. Anything else that follows the clock needs every one.
+fn ticking(placed: PlacedGraph, node: NodeId, sorter: &Sorter) -> Record {
+    let (clock, bits) = (placed.mask([&sorter.clock]), placed.engine.width());
+    let earliest = i128::from(*weir_sql::word_range(bits).start());
+    let edges = downstream(placed, placed.placement.locations[&node]).filter_map(|other| {
+        let uses = other.kind.uses();
+        let (acts, follows) = (placed.mask(&uses.tags) & clock != 0, placed.mask(&uses.clocks) & clock != 0);
+        match &other.kind {
+            NodeKind::KeyTable(KeyTable { windows: Some(windows), .. })
+                if follows && !acts && !other.row_order.needs_every_tick =>
+            {
+                Some((i128::from(windows.size.gcd(&windows.slide)), i128::from(windows.offset)))
+            }
+            _ => (acts || follows).then_some((1, 0)),
+        }
+    });
+    let common = edges.reduce(|(period, edge), (other, its_edge)| (period.gcd(&other).gcd(&(edge - its_edge)), edge));
+    let fields = settings::Ticking::new(placed.engine);
+    common.map_or(Vec::new(), |(period, edge)| {
+        let origin = earliest + (edge - earliest).rem_euclid(period);
+        vec![(fields.period, period as u64), (fields.origin, origin as u64 & weir_bitstreams::mask(bits))]
+    })
 }

@@ -8,6 +8,8 @@ use crate::ir::{Advance, NodeId, PlacedGraph, Recall};
 
 /// From one row of a key to the next, with no block between the halves. The pipeline's contract gives it.
 const MIN_LOOP_CYCLES: usize = 11;
+/// The same if the halves feed each other, and the cache has the list.
+const DIRECT_LOOP_CYCLES: usize = 2;
 
 pub const RECALL_RATE: &str = "1 cycle for each copy of a row, and at least 1";
 pub const ADVANCE_RATE: &str = "1 cycle for each successor of a partial match, and at least 1";
@@ -62,8 +64,10 @@ pub fn automaton_lines(placed: PlacedGraph, node: NodeId, advance: &Advance) -> 
 
 /// The cycles for which a key's next row waits, and whether no block can make them more.
 pub fn loop_cycles(placed: PlacedGraph, node: NodeId, advance: &Advance) -> (usize, bool) {
-    let index = |node: NodeId| placed.placement.position(placed.placement.locations[&node]).0;
-    let between = &placed.placement.chain[index(advance.recall) + 1..index(node)];
+    if placed.is_direct(node) {
+        return (DIRECT_LOOP_CYCLES, true);
+    }
+    let between = placed.loop_blocks(node, advance.recall);
     let latencies: Vec<_> = between.iter().map(|&block| latency::of_block(placed, block)).collect();
     (MIN_LOOP_CYCLES + latencies.iter().flatten().sum::<usize>(), !latencies.contains(&None))
 }

@@ -108,6 +108,15 @@ impl Advance {
         Uses { values, tags: vec![self.steps], ..Uses::default() }
     }
 
+    /// Whether all that decides a partial match's future is its state and its first row's time.
+    pub fn follows_its_state(&self) -> bool {
+        let began = self.within.map(|within| within.began);
+        self.registers
+            .iter()
+            .enumerate()
+            .all(|(number, register)| !register.strict && (!register.deciding || began == Some(number)))
+    }
+
     /// The nodes that only name a place in the query for its errors.
     pub(super) fn error_sites(&self) -> Vec<NodeId> {
         self.registers.iter().map(|register| register.site).chain(self.skip.map(|skip| skip.site)).collect()

@@ -90,6 +90,28 @@ impl PlacedGraph<'_> {
         })
     }
 
+    /// The blocks between the halves of this Advance's pipeline.
+    pub fn loop_blocks(&self, advance: NodeId, recall: NodeId) -> &[Block] {
+        let index = |node: NodeId| self.placement.position(self.placement.locations[&node]).0;
+        &self.placement.chain[index(recall) + 1..index(advance)]
+    }
+
+    /// Whether the halves of this Advance's pipeline can feed each other, with a cache of the latest lists.
+    pub fn is_direct(&self, advance: NodeId) -> bool {
+        let block = self.placement.locations[&advance].block();
+        let mut patterns = self.nodes_in(block).into_iter().map(|(_, node)| (node, &self.graph[node].kind));
+        block != Block::Sequencer
+            && patterns.all(|(node, kind)| {
+                let NodeKind::Advance(advance) = kind else { return true };
+                let NodeKind::Recall(recall) = &self.graph[advance.recall].kind else {
+                    unreachable!("an Advance has a Recall")
+                };
+                advance.follows_its_state()
+                    && self.loop_blocks(node, advance.recall).is_empty()
+                    && !recall.shown.iter().any(|&value| self.is_read(value))
+            })
+    }
+
     /// The contexts that a key table's share of its block holds, and its patterns' shares of their pipelines.
     pub fn contexts_in_blocks(&self, table: NodeId) -> usize {
         let own =

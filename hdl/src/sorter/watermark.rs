@@ -1,0 +1,142 @@
+//! A sorter's watermark, and the ticks that it owes.
+
+use strum::VariantArray;
+use weir_bitstreams::settings::Ticking;
+use weir_bitstreams::{Engine, Link};
+use weir_rtl::prelude::*;
+
+use crate::fabric::{Bus, settings};
+use crate::keys::Gap;
+
+settings! { TickSettings(Ticking) { words: period, origin; } }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
+enum State {
+    /// No row has come since the settings may have changed.
+    Unset,
+    Idle,
+    /// With `Divide` and `Round`: finds the first time of [`Ticking`] after the watermark.
+    Measure,
+    Divide,
+    Round,
+}
+
+module! {
+    /// Follows the largest time that is proposed. Rows are due up to `limit`, which is that time unless it waits at an
+    /// earlier one for a tick to go out. So rows may come while others leave, until a second tick is owed.
+    ///
+    /// A time a cycle. With a `period` above 1, a tick holds the next time up for 2 cycles and a [`Gap`]. Costs that, and
+    /// two comparators.
+    pub struct Watermark(engine: &Engine) {
+        pub bus: Bus<In>,
+        /// Goes back to the earliest time.
+        pub clear: Flag<In>,
+        /// The settings may change before the next time comes.
+        pub pauses: Flag<In>,
+        /// A `time` may be proposed, and is, by the row with this `sequence`.
+        pub ready: Flag<Out>,
+        pub proposes: Flag<In>,
+        pub time: Word<In> = engine.width(),
+        pub sequence: Word<In> = Link::SEQUENCE_BITS,
+        pub limit: Word<Out> = engine.width(),
+        /// `limit` is the watermark, and no tick is owed beyond the one at `limit`.
+        pub is_current: Flag<Out>,
+        /// A tick is owed at `limit`, for the row `tick_sequence`. It goes out, or a row with that time does.
+        pub owes: Flag<Out>,
+        pub tick_sequence: Word<Out> = Link::SEQUENCE_BITS,
+        pub pays: Flag<In>,
+
+        settings: TickSettings = TickSettings::new(&Ticking::new(engine)),
+        state: Choice<Control, State>,
+        largest: Word<Reg> = engine.width(),
+        largest_sequence: Word<Reg> = Link::SEQUENCE_BITS,
+        /// `largest` is past `limit`, and owes a tick of its own.
+        is_ahead: Flag<Control>,
+        owes_second: Flag<Control>,
+        held: Word<Reg> = engine.width(),
+        held_sequence: Word<Reg> = Link::SEQUENCE_BITS,
+        owes_first: Flag<Control>,
+        /// The next of those times.
+        upcoming: Word<Reg> = engine.width(),
+        gap: Gap = Gap::new(engine.width()),
+        rises: Flag<Local>,
+        crosses: Flag<Local>,
+        earliest: Word<Fixed> = Word::fixed(engine.width(), 1 << (engine.width() - 1)),
+    }
+}
+
+impl Logic for Watermark {
+    #[hdl_gen]
+    fn update(&mut self) {
+        Signals::link(self.bus.val(), &mut self.settings.bus);
+        self.limit.next = self.held.val();
+        self.owes.next = self.owes_first.val();
+        self.tick_sequence.next = self.held_sequence.val();
+        self.is_current.next = !self.is_ahead.val();
+        self.ready.next =
+            !self.owes_second.val() & ((self.state.val() == State::Unset) | (self.state.val() == State::Idle));
+
+        self.rises.next =
+            self.proposes.val() & (self.time.val().to_signed_bits() > self.largest.val().to_signed_bits());
+        self.crosses.next = self.rises.val()
+            & self.settings.period.val().any()
+            & (self.time.val().to_signed_bits() >= self.upcoming.val().to_signed_bits());
+        if self.rises.val() {
+            self.largest.next = self.time.val();
+            self.largest_sequence.next = self.sequence.val();
+            self.is_ahead.next = true;
+            self.owes_second.next = self.crosses.val();
+        }
+        if !self.owes_first.val() | self.pays.val() {
+            self.is_ahead.next = false;
+            self.owes_second.next = false;
+            self.owes_first.next = self.owes_second.val() | self.crosses.val();
+            self.held.next = self.largest.val();
+            self.held_sequence.next = self.largest_sequence.val();
+            if self.rises.val() {
+                self.held.next = self.time.val();
+                self.held_sequence.next = self.sequence.val();
+            }
+        }
+
+        // A time that wraps round only brings ticks that nothing needs.
+        self.gap.length.next = self.largest.val() - self.upcoming.val();
+        self.gap.slide.next = self.settings.period.val();
+        match self.state.val() {
+            State::Unset => self.upcoming.next = self.settings.origin.val(),
+            State::Idle => {
+                if self.pauses.val() {
+                    self.state.next = State::Unset;
+                }
+            }
+            State::Measure => {
+                self.gap.starts.next = true;
+                self.upcoming.next = self.largest.val() + self.settings.period.val();
+                self.state.next = State::Divide;
+            }
+            State::Divide => {
+                self.gap.runs.next = true;
+                if self.gap.ends.val() {
+                    self.state.next = State::Round;
+                }
+            }
+            State::Round => {
+                self.upcoming.next = self.upcoming.val() - self.gap.remainder.val();
+                self.state.next = State::Idle;
+            }
+        }
+        if self.crosses.val() & (self.settings.period.val() != 1) {
+            self.state.next = State::Measure;
+        }
+        if self.clear.val() | (self.settings.period.val() <= 1) {
+            self.state.next = State::Unset;
+        }
+        if self.clear.val() {
+            self.largest.next = self.earliest.val();
+            self.held.next = self.earliest.val();
+            self.is_ahead.next = false;
+            self.owes_first.next = false;
+            self.owes_second.next = false;
+        }
+    }
+}
