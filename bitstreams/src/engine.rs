@@ -102,6 +102,8 @@ parameters! {
     minor_keys: 16..=1048576 power_of_two = 2048, 1024, 256, 256;
     /// Columns in a key.
     key_words: 1..=8 = 4, 2, 2, 1;
+    /// Columns in a key of the other key tables, up to `key_words`.
+    minor_key_words: 1..=8 = 3, 8, 8, 8;
     /// Partitions and windows that can share the first key table.
     table_operators: 1..=4 = 4, 1, 1, 1;
     /// Pattern pipelines: one for each MATCH_RECOGNIZE.
@@ -167,6 +169,21 @@ impl Engine {
     /// The keys that a key table holds.
     pub fn table_keys(&self, table: usize) -> usize {
         if table == 0 { self.keys } else { self.minor_keys.min(self.keys) }
+    }
+
+    /// The columns that a key of a key table may have.
+    pub fn table_key_words(&self, table: usize) -> usize {
+        if table == 0 { self.key_words } else { self.minor_key_words.min(self.key_words) }
+    }
+
+    /// The rows that a sorter holds beside `sorter_depth`, if they come in order.
+    pub fn run_rows(&self) -> usize {
+        16 * self.sorter_depth
+    }
+
+    /// The most words that those may have. Block RAM is too scarce for whole beats.
+    pub fn run_words(&self) -> usize {
+        self.link_words.min(5)
     }
 
     /// What the parameters demand of one another: a parameter, the most that it may be, and why.

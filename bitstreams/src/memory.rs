@@ -214,11 +214,6 @@ impl Engine {
         (words + 2).div_ceil(BEAT_WORDS)
     }
 
-    /// The rows that a sorter holds on the chip beside `sorter_depth`, if they come in order.
-    pub fn sorter_run(&self) -> usize {
-        32 * self.sorter_depth
-    }
-
     /// The digits of a time.
     pub fn time_digits(&self) -> usize {
         self.width().div_ceil(DIGIT_BITS) as usize

@@ -3,6 +3,7 @@
 mod advance;
 mod automaton;
 mod cache_walker;
+mod commit;
 mod deduplicator;
 mod interlock;
 mod list_cache;
@@ -130,7 +131,7 @@ impl Logic for Pattern {
         self.advance.list_is_empty.next = self.pool.list_is_empty.val();
         self.advance.has_place.next = self.pool.has_place.val();
         Signals::link(self.pool.place.val(), &mut self.advance.place);
-        Signals::link(self.pool.rebuilt.val(), &mut self.recall.rebuilt);
+        Signals::link(self.advance.rebuilt.val(), &mut self.recall.rebuilt);
 
         self.advance.may_spill.next = true;
         for n in 0..self.tails.len() {

@@ -86,3 +86,16 @@ fn explain_foretells_the_cycles_a_row_and_names_what_costs_most() {
         assert!(expected.slowest == slowest && text.contains(costliest), "{query}: {expected:?}, {text}");
     }
 }
+
+#[test]
+fn a_delay_that_no_row_uses_costs_only_the_rows_that_it_holds_at_the_end() {
+    let mut transport = simulated(&Engine::STANDARD, Stalls::default());
+    let windows = "SELECT window_end, SUM(v) AS total FROM s [SIZE 3000 ADVANCE 1000 TIME]";
+    for (query, edges) in [("SELECT k FROM s WHERE v > 3", 0), (windows, 20)] {
+        let [prompt, delayed] = ["AS t", "AS t - 700"].map(|watermark| {
+            let trial = trial(query, (0..10_000).map(|row| (row / 2 * 4 + row % 7 / 6 * (row % 2), 1)));
+            timing(&mut transport, &Trial { sql: trial.sql.replacen("AS t", watermark, 1), ..trial }).cycles
+        });
+        assert!(delayed <= prompt + 350 + 10 + 20 * edges, "{query}: {prompt}, {delayed}");
+    }
+}

@@ -1,9 +1,10 @@
 //! The pattern pipeline's corners, rates and limits.
 
+use fastrand::Rng;
 use weir::transport::{Stalls, Transport};
 use weir_bitstreams::Engine;
 use weir_sql::Word;
-use weir_testbenches::harness::{Verdict, compare, simulated};
+use weir_testbenches::harness::{Verdict, compare, seeds, simulated};
 use weir_testbenches::random::Trial;
 
 fn engine(sizes: &str) -> Engine {
@@ -60,7 +61,7 @@ fn a_stream_also_feeds_other_outputs() {
 }
 
 #[test]
-fn interleaved_keys_take_a_cycle_a_row_and_one_key_a_loop() {
+fn interleaved_keys_take_a_cycle_a_step_and_one_key_a_cycle_more() {
     let (engine, query) = (engine(""), matching("PATTERN (A+ B) DEFINE A AS v > 0, B AS v < 0"));
     let cycles =
         |rows: i64, keys: i64, v: i64| run(&trial(&query, (0..rows).map(|row| (row % keys, v))), &engine, 0.0).1;
@@ -68,5 +69,55 @@ fn interleaved_keys_take_a_cycle_a_row_and_one_key_a_loop() {
     assert_eq!(cycles_a_row(1, 0), 1.0);
     // Each row meets one partial match, and may start another.
     assert_eq!(cycles_a_row(100, 1), 2.0);
-    assert_eq!(cycles_a_row(1, 1), 12.0);
+    assert_eq!(cycles_a_row(1, 1), 3.0);
+}
+
+/// A regular expression over the variables A to C.
+fn random_pattern(random: &mut Rng, depth: usize) -> String {
+    let term = |random: &mut Rng| {
+        let atom = match random.usize(..if depth > 0 { 5 } else { 3 }) {
+            variable @ ..3 => ["A", "B", "C"][variable].to_owned(),
+            _ => format!("({} | {})", random_pattern(random, depth - 1), random_pattern(random, depth - 1)),
+        };
+        atom + if depth > 0 && random.bool() { "" } else { ["", "", "+", "+?", "{2,}", "{1,3}"][random.usize(..6)] }
+    };
+    Vec::from_iter((0..random.usize(1..3)).map(|_| term(random))).join(" ")
+}
+
+#[test]
+fn busy_keys_agree_with_the_reference_where_conditions_read_only_the_row() {
+    let engine = "keys = 1024\nkey_tables = 1\nmerges = 1\njoins = 0".parse::<Engine>().unwrap();
+    let mut matches = 0;
+    for seed in seeds(60) {
+        let random = &mut Rng::with_seed(seed);
+        let skip = ["PAST LAST ROW", "TO NEXT ROW", "TO LAST Z"][random.usize(..3)];
+        let within = ["", "WITHIN 4", "WITHIN 15"][random.usize(..3)];
+        let (tail, last) = (
+            ["", "+", " A*"][random.usize(..3)],
+            ["v > PREV(v)", "v < 7", "50 / (v - k * 100 - 9) < 0"][random.usize(..3)],
+        );
+        let query = format!(
+            "SELECT * FROM s MATCH_RECOGNIZE (PARTITION BY k ORDER BY t
+             MEASURES COUNT(*) AS n, FIRST(t) AS began, SUM(A.v) AS total, MAX(v) AS top AFTER MATCH SKIP {skip}
+             PATTERN ((A | B | C) {} Z{tail}) {within} DEFINE A AS v > 1, B AS v <> 4, C AS v < PREV(v), Z AS {last})",
+            random_pattern(random, 1)
+        );
+        let (keys, mut key) = ([1, 3, 20][random.usize(..3)], 0);
+        let mut trial = trial(
+            &query,
+            (0..200).map(|_| {
+                key = if random.usize(..4) == 0 { random.i64(0..keys) } else { key };
+                (key, random.i64(0..9) + i64::from(random.usize(..100) == 0))
+            }),
+        );
+        // Rows share their times in threes.
+        trial.rows.iter_mut().for_each(|(_, row)| row[0] = row[0].map(|time| time / 3));
+        let explained = format!("{:?}", trial.workload(64).map(&engine).unwrap().explain());
+        assert!(explained.contains("loop: 2 cycles"), "{explained}");
+        match run(&trial, &engine, [0.0, 0.0, 0.4][random.usize(..3)]).0 {
+            Verdict::Finished(rows) => matches += rows,
+            verdict => assert_eq!(verdict, Verdict::Stopped, "{query}"),
+        }
+    }
+    assert!(matches > 1000, "{matches}");
 }

@@ -16,7 +16,8 @@ pub const PRESETS: [(&str, Engine); 4] =
     [("standard", Engine::STANDARD), ("medium", Engine::MEDIUM), ("small", Engine::SMALL), ("paper", Engine::PAPER)];
 
 /// What the first release did not have. Its files that name all else describe a whole engine, which has none of these.
-const LATER_PARAMETERS: [&str; 8] = [
+const LATER_PARAMETERS: [&str; 9] = [
+    "minor_key_words",
     "table_operators",
     "pipeline_patterns",
     "merge_taps",

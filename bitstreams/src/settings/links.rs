@@ -31,6 +31,8 @@ record! {
         clock: engine.tag_bits(),
         /// How far the watermark is behind the largest time. Not negative.
         delay: engine.width(),
+        /// The rows have few enough words for the FIFO of those that come in order.
+        narrow: 1,
     }
 }
 

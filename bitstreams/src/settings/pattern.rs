@@ -21,8 +21,8 @@ record! {
         keeps: engine.tag_bits(),
         /// The tags of a step: a copy of the row for one partial match.
         steps: engine.tag_bits(),
-        /// The register with the time of a match's first row, counted from 1; 0 without WITHIN.
-        began: bits_for(engine.match_registers),
+        /// With WITHIN: the register with the time of a match's first row.
+        began: engine.register_bits(),
         /// For each slot of a step, the register that it shows, counted from 1; 0 for the row's own word.
         shown[engine.row_words]: bits_for(engine.match_registers),
     }

@@ -36,7 +36,7 @@ module! {
 
         settings: Vec<KeySettings> = many(shares, |_| KeySettings::new(&Grouping::new(engine))),
         wanted: Word<Local> = engine.key_words as u32,
-        picks: Vec<CellCrosspoint> = many(engine.key_words, |_| CellCrosspoint::of_cells(engine.row_words, engine.width())),
+        picks: Vec<CellCrosspoint> = many(shape.key_words, |_| CellCrosspoint::of_cells(engine.row_words, engine.width())),
         gathered: Key<Reg> = Key::new(shape),
         hash: Hash = Hash::new(shape),
         sideband: Delay<Key<In>, Key<Out>> = Delay::new(HASH_CYCLES, Key::new(shape), Key::new(shape)),

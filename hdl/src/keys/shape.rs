@@ -42,7 +42,12 @@ pub fn context_bits(engine: &Engine, table: usize) -> u32 {
 
 /// That of a key table, whose value is a context and its mark.
 pub fn shape(engine: &Engine, table: usize) -> TableShape {
-    TableShape::holding(engine.table_keys(table), engine.key_words, engine.width(), context_bits(engine, table) + 1)
+    TableShape::holding(
+        engine.table_keys(table),
+        engine.table_key_words(table),
+        engine.width(),
+        context_bits(engine, table) + 1,
+    )
 }
 
 pub fn has_pager(engine: &Engine, table: usize) -> bool {

@@ -1,9 +1,10 @@
 //! The second half of the pattern pipeline: successors, and matches.
 
-use weir_bitstreams::settings::{Matching, Pipelining};
+use weir_bitstreams::settings::Pipelining;
 use weir_bitstreams::{Cause, Engine};
 use weir_rtl::prelude::*;
 
+use super::commit::Commit;
 use super::list_cache::{Cached, ListCache, Lookup};
 use super::match_output::MatchOutput;
 use super::partial_match::MatchStep;
@@ -14,9 +15,9 @@ use super::selector::Selector;
 use super::step_decoder::StepDecoder;
 use super::successor_check::SuccessorCheck;
 use super::successor_update::SuccessorUpdate;
+use super::waiting_keys::Rebuilt;
 use crate::fabric::{FromSwitch, ToSwitch, settings};
 
-settings! { SkipSettings(Matching) { flags: skips; } }
 settings! { LoopSettings(Pipelining) { flags: direct; } }
 
 module! {
@@ -47,6 +48,7 @@ module! {
         pub cached: Cached<Out> = Cached::new(engine),
         /// Writes the pool.
         pub change: Change<Out> = Change::new(engine),
+        pub rebuilt: Rebuilt<Out> = Rebuilt::new(engine),
         /// The pool has a place for what `change` appends.
         pub has_place: Flag<In>,
         pub place: Pointer<In> = Pointer::new(engine),
@@ -56,7 +58,7 @@ module! {
         pub may_spill: Flag<In>,
         pub memory_fails: Flag<In>,
         reported: Flag<Control>,
-        settings: Vec<SkipSettings> = many(engine.pipeline_patterns, |_| SkipSettings::new(&Matching::new(engine))),
+
 
         pipelining: LoopSettings = LoopSettings::new(&Pipelining::new(engine)),
         clear: Flag<Local>,
@@ -68,13 +70,7 @@ module! {
         lists: ListCache = ListCache::new(engine),
         files: RegisterCache = RegisterCache::new(engine),
 
-        /// A match of this row has said where the next may start.
-        skipping: Flag<Control>,
-        resume: Word<Reg> = engine.width(),
-        /// No successor of this start has been stored yet.
-        opening: Flag<Reg>,
-        survives: Flag<Local>,
-        emits: Flag<Local>,
+        commit: Commit = Commit::new(engine),
         results: MatchOutput = MatchOutput::new(engine),
         _part: usize = Pipelining::PART,
     }
@@ -83,10 +79,6 @@ module! {
 impl Logic for Advance {
     #[hdl_gen]
     fn update(&mut self) {
-        for i in 0..self.settings.len() {
-            Signals::link(self.from_switch.bus.val(), &mut self.settings[i].bus);
-            self.settings[i].part.next = i.into();
-        }
         Signals::link(self.from_switch.bus.val(), &mut self.pipelining.bus);
         self.pipelining.part.next = self._part.into();
         self.is_direct.next = self.pipelining.direct.val();
@@ -118,7 +110,7 @@ impl Logic for Advance {
         self.lists.enabled.next = self.is_direct.val() & !self.clear.val();
         Signals::link(self.selector.candidate.val(), &mut self.lists.candidate);
         self.lists.skips.next =
-            self.settings[self.selector.candidate.step.position.list.pattern.val().index()].skips.val();
+            self.commit.skips[self.selector.candidate.step.position.list.pattern.val().index()].val();
         self.selector.is_duplicate.next = self.lists.is_duplicate.val();
         Signals::link(self.lists.slots.val(), &mut self.selector.slots);
         self.lists.decodes.next = self.decoder.has_decoded.val();
@@ -126,22 +118,18 @@ impl Logic for Advance {
         Signals::link(self.lookup.val(), &mut self.lists.lookup);
         Signals::link(self.lists.cached.val(), &mut self.cached);
 
-        Signals::link(self.lists.slots.val(), &mut self.files.selecting);
-        Signals::link(self.selector.stage.selection.slots.val(), &mut self.files.selected);
-        Signals::link(self.updater.exit.selection.slots.val(), &mut self.files.updated);
-        self.files.updated.writes.next = self.updater.exit_valid.val() & self.updater.exit.selection.slots.writes.val();
-        Signals::link(self.check.exit.selection.slots.val(), &mut self.files.checked);
-        self.files.checked.writes.next = self.check.exit_valid.val() & self.check.exit.selection.slots.writes.val();
-        Signals::link(self.selector.stage.successor.registers.val(), &mut self.files.selected_registers);
-        Signals::link(self.updater.exit.successor.registers.val(), &mut self.files.updated_registers);
-        Signals::link(self.check.exit.successor.registers.val(), &mut self.files.checked_registers);
+        Signals::link(self.selector.stage.val(), &mut self.files.selected);
+        self.files.has_updated.next = self.updater.exit_valid.val();
+        Signals::link(self.updater.exit.val(), &mut self.files.updated);
+        self.files.has_checked.next = self.check.exit_valid.val();
+        Signals::link(self.check.exit.val(), &mut self.files.checked);
         Signals::link(self.place.val(), &mut self.files.place);
 
         Signals::link(self.from_switch.bus.val(), &mut self.updater.bus);
         self.updater.clear.next = self.clear.val();
         self.updater.entry_valid.next = self.selected.val();
         Signals::link(self.selector.stage.val(), &mut self.updater.entry);
-        Signals::link(self.files.parent.val(), &mut self.updater.entry.successor.registers);
+        Signals::link(self.files.registers.val(), &mut self.updater.entry.successor.registers);
         self.updater.takes_row.next = self.selector.takes_row.val();
         self.updater.variable.next = self.selector.variable.val();
         Signals::link(self.from_switch.bus.val(), &mut self.check.bus);
@@ -150,41 +138,18 @@ impl Logic for Advance {
         self.check.entry_valid.next = self.updater.exit_valid.val();
         Signals::link(self.updater.exit.val(), &mut self.check.entry);
 
-        // Store the successor, or let it out if it is finished and nothing is preferred to it.
-        self.change.valid.next = self.check.exit_valid.val() & !self.check.exit.selection.passes.val();
-        self.survives.next = self.change.valid.val()
-            & self.check.exit.selection.has_successor.val()
-            & !self.check.is_duplicate.val()
-            & !(self.skipping.val()
-                & self.check.origin.known.val()
-                & (self.check.origin.value.val() < self.resume.val()));
-        self.emits.next = self.survives.val() & self.check.finished.val() & self.list_is_empty.val();
-        self.change.appends.next = self.survives.val() & !self.emits.val();
-        Signals::link(self.check.exit.selection.position.val(), &mut self.change.position);
-        if self.check.exit.selection.slots.reads.val() {
-            self.change.position.stored.next =
-                self.check.exit.selection.position.stored.val() & self.files.parent_place.some.val();
-            self.change.position.address.next = self.files.parent_place.address.val();
-        }
-        Signals::link(self.check.exit.successor.val(), &mut self.change.partial);
-        self.change.partial.status.opens.next = self.opening.val() | self.check.exit.successor.status.opens.val();
-        if self.change.valid.val() {
-            self.opening.next = self.change.partial.status.opens.val() & !self.change.appends.val();
-        }
-
-        // A match that leaves ends the partial matches that started before the row it skips to.
-        if self.emits.val()
-            & self.settings[self.check.exit.selection.position.list.pattern.val().index()].skips.val()
-            & self.check.origin.known.val()
-        {
-            self.skipping.next = true;
-            self.resume.next = self.check.target.value.val();
-            self.results.bad_skip.next = !self.check.exit.successor.status.failed.val()
-                & (!self.check.target.known.val() | (self.check.target.value.val() == self.check.origin.value.val()));
-        }
-        if (self.change.valid.val() & self.check.exit.selection.position.last.val()) | self.clear.val() {
-            self.skipping.next = false;
-        }
+        Signals::link(self.from_switch.bus.val(), &mut self.commit.bus);
+        self.commit.clear.next = self.clear.val();
+        self.commit.valid.next = self.check.exit_valid.val();
+        Signals::link(self.check.exit.val(), &mut self.commit.stage);
+        Signals::link(self.files.position.val(), &mut self.commit.stage.selection.position);
+        self.commit.finished.next = self.check.finished.val();
+        self.commit.is_duplicate.next = self.check.is_duplicate.val();
+        Signals::link(self.check.origin.val(), &mut self.commit.origin);
+        Signals::link(self.check.target.val(), &mut self.commit.target);
+        self.commit.list_is_empty.next = self.list_is_empty.val();
+        Signals::link(self.commit.change.val(), &mut self.change);
+        Signals::link(self.commit.rebuilt.val(), &mut self.rebuilt);
 
         Signals::link(self.from_switch.bus.val(), &mut self.results.bus);
         self.results.clear.next = self.clear.val();
@@ -192,8 +157,9 @@ impl Logic for Advance {
         Signals::link(self.check.exit.val(), &mut self.results.stage);
         self.results.is_match.next = self.check.finished.val() & self.list_is_empty.val();
         self.results.push.next = (self.check.exit_valid.val() & self.check.exit.selection.passes.val())
-            | self.emits.val()
+            | self.commit.emits.val()
             | (self.change.appends.val() & !self.has_place.val());
+        self.results.bad_skip.next = self.commit.bad_skip.val();
         self.results.cancel.next = self.check.exit_valid.val() & !self.results.push.val();
         self.results.taken.next = self.from_switch.has_room.val();
         self.to_switch.reserve.next = self.results.valid.val() & self.from_switch.has_room.val();

@@ -16,7 +16,7 @@ module! {
     /// is up to date. The end of the input goes on once for each waiting key of each pattern, the first first, and then once
     /// as itself. That is the order which pipelines in series would give.
     ///
-    /// A visit a cycle, with a latency of 1. Costs 3 bits of block RAM for each key, the [`WaitingKeys`], and a
+    /// A visit a cycle, with a latency of 1. Costs 2 bits of block RAM for each key, the [`WaitingKeys`], and a
     /// [`Membership`] for each pattern.
     pub struct Interlock(engine: &Engine) {
         pub from_switch: FromSwitch<In> = FromSwitch::new(engine),

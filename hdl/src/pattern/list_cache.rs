@@ -7,9 +7,10 @@ use super::deduplicator::Deduplicator;
 use super::partial_match::{ListName, Status, VERSION_BITS};
 use super::selector::Candidate;
 
-/// The cache is direct-mapped. It has so many lines, and a line holds a list of so many entries.
-const LINES: usize = 8;
-const ENTRIES: usize = 8;
+/// The cache is direct-mapped. It has so many lines, and a line holds a list of so many entries. That fills LUT RAM
+/// of the least depth.
+const LINES: usize = 4;
+const ENTRIES: usize = 4;
 pub const LINE_BITS: u32 = LINES.ilog2();
 pub const ENTRY_BITS: u32 = ENTRIES.ilog2();
 /// A line has two halves, so that a walk can read its old list while it writes the new.
@@ -68,7 +69,7 @@ module! {
     /// if no condition reads one, so it keeps only each entry's [`Status`] and start. It gives up on a list that is too
     /// long, that has a failed entry, or that a match's SKIP TO may have thinned.
     ///
-    /// A successor a cycle. It has a list in the cycle of the walk's last selection. Costs LUT RAM for 128 entries.
+    /// A successor a cycle. It has a list in the cycle of the walk's last selection. Costs LUT RAM for 32 entries.
     pub struct ListCache(engine: &Engine) {
         /// Otherwise it forgets all lists, and does nothing.
         pub enabled: Flag<In>,

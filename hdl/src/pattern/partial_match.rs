@@ -6,8 +6,9 @@ use weir_rtl::prelude::*;
 use super::list_cache::{ENTRY_BITS, LINE_BITS};
 use super::register::{Register, registers};
 
-/// Counts the walks along one list. It wraps, but fewer than that are ever in flight.
-pub const VERSION_BITS: u32 = 3;
+/// Counts the walks along one list. They begin at least 2 cycles apart, so no more than three are in flight by the time
+/// that the interlock compares.
+pub const VERSION_BITS: u32 = 2;
 
 bundle! {
     /// How far a partial match has come.

@@ -5,7 +5,7 @@ use weir_rtl::prelude::*;
 
 use super::partial_match::{ListPosition, PartialMatch, VERSION_BITS};
 use super::tails::{Appended, length};
-use super::waiting_keys::Rebuilt;
+
 use crate::probes::{Gauge, field_path};
 
 bundle! {
@@ -80,8 +80,7 @@ module! {
         pub has_place: Flag<Out>,
         /// That place, unless it is in memory.
         pub place: Pointer<Out> = Pointer::new(engine),
-        /// `change` is the last of its list.
-        pub rebuilt: Rebuilt<Out> = Rebuilt::new(engine),
+
         /// No earlier change has appended to the new list.
         pub list_is_empty: Flag<Out>,
         /// The most entries that a list may have in memory, and that one may have gone there.
@@ -119,8 +118,7 @@ module! {
         tail: Word<Reg> = address_bits(engine.partial_matches),
         /// A list's first entry needs no link to it, which leaves a cycle to end the list before.
         terminates: Flag<Control>,
-        /// The new list holds a match so far.
-        accepts: Flag<Control>,
+
         _places: usize = engine.partial_matches,
     }
 }
@@ -220,18 +218,12 @@ impl Logic for Pool {
         self.lists.write.next = self.change.valid.val() & self.change.position.last.val();
         self.lists.write_address.next = self.change.position.list.context.val();
         self.lists.write_data.version.next = self.change.position.version.val();
-        self.rebuilt.valid.next = self.lists.write.val();
-        self.rebuilt.context.next = self.change.position.list.context.val();
-        self.rebuilt.fresh.next = self.change.position.list.fresh.val();
-        self.rebuilt.accepts.next =
-            self.accepts.val() | (self.change.appends.val() & self.change.partial.status.accepts.val());
-        self.accepts.next = self.rebuilt.accepts.val();
+
         self.terminates.next = self.lists.write.val() & self.lists.write_data.first.some.val();
         if self.lists.write.val() | self.clear.val() {
             self.first.some.next = false;
             self.spilled.next = 0.into();
             self.has_spilled.next = false;
-            self.accepts.next = false;
         }
 
         self.free.clear.next = self.clear.val();

@@ -23,7 +23,7 @@ module! {
     /// flight, unless the cache has its list. Before the end of the input, each list that holds a match is sent once more.
     ///
     /// A token in or out every cycle, with a latency of 4. Costs a multiplexer of the registers for each word of the
-    /// row, a FIFO of tokens, and 4 bits of block RAM for each key.
+    /// row, a FIFO of tokens, and 3 bits of block RAM for each key.
     pub struct Recall(engine: &Engine) {
         pub from_switch: FromSwitch<In> = FromSwitch::new(engine),
         pub to_switch: ToSwitch<Out> = ToSwitch::new(engine),

@@ -77,8 +77,8 @@ module! {
         fetched: MatchStep<Reg> = MatchStep::new(engine),
         /// It goes on with no token.
         discards: Flag<Local>,
-        next_is_timer: Flag<Local>,
-        next_starts: Flag<Local>,
+        /// What `fetched` is in the next cycle.
+        upcoming: MatchStep<Local> = MatchStep::new(engine),
         may_fetch: Flag<Local>,
         is_late: Flag<Local>,
         next_pattern: Word<Local> = address_bits(engine.pipeline_patterns),
@@ -134,13 +134,9 @@ impl Logic for StepDecoder {
         if self.step.starts.val() {
             self.automaton.state.next = self.settings[self.step.position.list.pattern.val().index()].start.val();
         }
-        self.next_pattern.next = self.fetched.position.list.pattern.val();
-        self.next_is_timer.next = self.fetched.is_timer.val();
-        self.next_starts.next = self.fetched.starts.val();
+        Signals::link(self.fetched.val(), &mut self.upcoming);
         if self.takes_step.val() {
-            self.next_is_timer.next = self.step.is_timer.val();
-            self.next_starts.next = self.step.starts.val();
-            self.next_pattern.next = self.step.position.list.pattern.val();
+            Signals::link(self.step.val(), &mut self.upcoming);
             Signals::link(self.step.val(), &mut self.fetched);
             if self.step.starts.val() {
                 self.fetched.status.state.next =
@@ -149,10 +145,11 @@ impl Logic for StepDecoder {
                     self.settings[self.step.position.list.pattern.val().index()].start_accepts.val();
             }
         }
+        self.next_pattern.next = self.upcoming.position.list.pattern.val();
         self.horizon_slot.next = self.settings[self.next_pattern.val().index()].horizon.val();
-        if self.next_is_timer.val() {
+        if self.upcoming.is_timer.val() {
             self.horizon_slot.next = self.settings[self.next_pattern.val().index()].timer_horizon.val();
-        } else if self.next_starts.val() {
+        } else if self.upcoming.starts.val() {
             self.horizon_slot.next = self.settings[self.next_pattern.val().index()].time.val();
         }
 

@@ -67,11 +67,10 @@ impl Logic for StepToken {
         }
         for i in 0..self.readers.len() {
             Signals::link(self.formats[i][self.pattern.val().index()].val(), &mut self.readers[i].format);
-            if self.settings[self.pattern.val().index()].began.val() == (i + 1) {
-                self.began.next = self.registers[i].value.val();
-            }
+
             Signals::link(self.registers[i].val(), &mut self.readers[i].register);
         }
+        self.began.next = self.registers[self.settings[self.pattern.val().index()].began.val().index()].value.val();
         Signals::link(self.row.val(), &mut self.token);
         for slot in 0..self.shown.len() {
             self.next_shown[slot].next = self.settings[self.next_pattern.val().index()].shown[slot].val();

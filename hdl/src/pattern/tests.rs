@@ -1,6 +1,6 @@
 use fastrand::Rng;
 use weir_bitstreams::Cause;
-use weir_bitstreams::settings::{Matching, PatternState, PatternVariable, Recalling, Update, Way};
+use weir_bitstreams::settings::{Matching, PatternState, PatternVariable, Pipelining, Recalling, Update, Way};
 
 use super::*;
 use crate::testing::{Chain, Event, Pace, Part, Trace, assert_same, engine, input};
@@ -25,6 +25,8 @@ type States = &'static [&'static [(usize, usize, bool)]];
 const GREEDY: States = &[&[(A, 2, false)], &[(B, 2, true)]];
 /// `A B* C`
 const BACKTRACKING: States = &[&[(A, 2, false)], &[(B, 2, false), (C, 0, true)]];
+/// `A B*`, whose matches overlap for as long as there are Bs.
+const LONG: States = &[&[(A, 2, true)], &[(B, 2, true)]];
 /// `A B C | A`
 const FALLBACK: States = &[&[(A, 2, true)], &[(B, 3, false)], &[(C, 0, true)]];
 
@@ -96,8 +98,12 @@ impl Case {
     }
 
     fn run(self, input: &[Event]) -> Trace {
+        self.run_both(input).into_iter().next().unwrap()
+    }
+
+    fn run_both(self, input: &[Event]) -> [Trace; 2] {
         let engine = sized(self.places, 1);
-        run(&engine, &self.settings(&engine, 0, 0, 0), input)
+        run_both(&engine, &self.settings(&engine, 0, 0, 0), input)
     }
 }
 
@@ -123,13 +129,24 @@ fn run(engine: &Engine, settings: &[Vec<Part>], input: &[Event]) -> Trace {
     steady
 }
 
+/// Through the switch, and then with `direct`, which must change nothing but the cycles.
+fn run_both(engine: &Engine, settings: &[Vec<Part>; 2], input: &[Event]) -> [Trace; 2] {
+    let traces = [0, 1].map(|direct| {
+        let mut settings = settings.clone();
+        settings[1].push((Pipelining::PART, vec![(Pipelining::new(engine).direct, direct)]));
+        run(engine, &settings, input)
+    });
+    assert_same(&traces[1].output, &traces[0].output, "direct");
+    traces
+}
+
 /// Runs the patterns in one pipeline.
 fn run_shared(cases: &[Case], keeps: u64, input: &[Event]) -> Trace {
     let (engine, mut settings) = (sized(cases[0].places, cases.len()), [Vec::new(), Vec::new()]);
     for (share, case) in cases.iter().enumerate() {
         settings.iter_mut().zip(case.settings(&engine, share, share, keeps)).for_each(|(all, own)| all.extend(own));
     }
-    run(&engine, &settings, input)
+    run_both(&engine, &settings, input).into_iter().next().unwrap()
 }
 
 fn row(id: i32, key: u64, variables: [bool; 3]) -> Event {
@@ -139,7 +156,7 @@ fn row(id: i32, key: u64, variables: [bool; 3]) -> Event {
 
 #[test]
 fn each_key_gives_the_matches_of_a_backtracking_matcher() {
-    for (states, overlaps) in [GREEDY, BACKTRACKING, FALLBACK].into_iter().flat_map(|x| [(x, false), (x, true)]) {
+    for (states, overlaps) in [GREEDY, BACKTRACKING, FALLBACK, LONG].into_iter().flat_map(|x| [(x, false), (x, true)]) {
         let (case, mut random, mut keys) = (Case { states, overlaps, places: 128 }, Rng::with_seed(7), 0);
         let input = input((0..90).map(|id| {
             // A key table gives out contexts in order.
@@ -178,19 +195,66 @@ fn duplicates_take_no_place() {
 }
 
 #[test]
-fn other_tokens_pass_at_one_a_cycle_with_a_latency_of_13() {
+fn other_tokens_pass_at_one_a_cycle_with_a_latency_of_13_or_10() {
     let input = input((0..100).map(|id| Event { tags: OTHER, ..row(id, 0, [true; 3]) }));
-    Case { states: GREEDY, overlaps: false, places: 16 }.run(&input).assert_full_rate(13);
+    let [switched, direct] = Case { states: GREEDY, overlaps: false, places: 16 }.run_both(&input);
+    switched.assert_full_rate(13);
+    direct.assert_full_rate(10);
 }
 
 #[test]
-fn interleaved_keys_take_a_cycle_a_step_and_one_key_11() {
-    for (keys, cycles) in [(KEYS, 1), (1, 11)] {
+fn interleaved_keys_take_a_cycle_a_step_and_one_key_11_or_2() {
+    for (keys, cycles) in [(KEYS, [1, 1]), (2, [0, 1]), (1, [11, 2])] {
         let input = input((0..70).map(|id| row(id, id as u64 % keys, [true; 3])));
-        let trace = Case { states: &[&[(A, 0, true)]], overlaps: false, places: 16 }.run(&input);
-
-        assert_eq!(trace.left[..70], Vec::from_iter((0..70).map(|row| 13 + cycles * row)));
+        let traces = Case { states: &[&[(A, 0, true)]], overlaps: false, places: 16 }.run_both(&input);
+        for ((trace, latency), cycles) in traces.iter().zip([13, 10]).zip(cycles).filter(|(_, cycles)| *cycles > 0) {
+            assert_eq!(trace.left[..70], Vec::from_iter((0..70).map(|row| latency + cycles * row)));
+        }
     }
+}
+
+#[test]
+fn a_list_that_outgrows_the_cache_or_loses_its_line_comes_from_the_pool() {
+    let mut random = Rng::with_seed(9);
+    // Keys 0 and 8 share a line.
+    let keys = (0..9).chain((0..120).map(|id| if id < 60 { 0 } else { 8 * random.u64(..2) }));
+    let input = input(keys.zip(0..).map(|(key, id)| row(id, key, [true, id % 25 > 0, false])));
+    let case = Case { states: LONG, overlaps: true, places: 128 };
+    let output = case.run(&input).output;
+    for key in [0, 8] {
+        let rows = Vec::from_iter(input.iter().filter(|event| event.meets(ROW) && event.context == key));
+        let found = output.iter().filter(|event| event.meets(MATCH) && event.context == key);
+        assert_eq!(Vec::from_iter(found.map(|event| event.cells[..3].to_vec())), case.matches(&rows));
+    }
+}
+
+#[test]
+fn rows_with_no_step_pass_while_another_makes_its_steps() {
+    // Every twelfth row is key 0's, and meets more partial matches than the last.
+    let key = |id: i32| if id % 12 == 0 { 0 } else { 1 };
+    let input = input((0..72).map(|id| row(id, key(id), [key(id) == 0; 3])));
+    let case = Case { states: LONG, overlaps: true, places: 16 };
+    let engine = sized(case.places, 1);
+    let mut settings = case.settings(&engine, 0, 0, 0);
+    let starts = Recalling::new(&engine).starts;
+    settings[0][0].1.iter_mut().filter(|(field, _)| field.name == starts.name).for_each(|(_, mask)| *mask = OTHER);
+    let marked =
+        |event: &Event| Event { tags: event.tags | if event.context == 0 { OTHER } else { 0 }, ..event.clone() };
+    let entered = run(&engine, &settings, &Vec::from_iter(input.iter().map(marked))).entered;
+    assert!(entered[71] - entered[23] < 48 + 15, "{entered:?}");
+}
+
+#[test]
+fn the_end_visits_only_the_keys_that_hold_a_match() {
+    let case = Case { states: GREEDY, overlaps: false, places: 64 };
+    let [none, some] = [0, 5].map(|waiting| {
+        let starts = (0..KEYS).map(|key| row(0, key, [true, false, false]));
+        let input = input(starts.chain((0..5).map(|key| row(1, 6 * key, [false, key < waiting, false]))));
+        let trace = case.run(&input);
+        assert_eq!(trace.output.len() as u64, waiting + 1);
+        trace.left.last().unwrap() - trace.entered[input.len() - 2]
+    });
+    assert_eq!((none, some), (43, 48));
 }
 
 #[test]

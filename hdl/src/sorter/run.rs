@@ -1,13 +1,23 @@
 //! The rows that come to a sorter in order.
 
-use weir_bitstreams::Engine;
+use weir_bitstreams::{Engine, Link};
 use weir_rtl::prelude::*;
 
 use crate::fabric::Token;
-use crate::probes::field_path;
+
+bundle! {
+    /// A token straight from the input has no fault and no context.
+    struct Row<R>(engine: &Engine) {
+        stream: Word<R> = address_bits(engine.streams),
+        sequence: Word<R> = Link::SEQUENCE_BITS,
+        tags: Word<R> = engine.tag_bits(),
+        values: Vec<Word<R>> = many(engine.run_words(), |_| Word::new(engine.width())),
+        nulls: Vec<Flag<R>> = many(engine.run_words(), |_| Flag::default()),
+    }
+}
 
 module! {
-    /// A FIFO of [`Engine::sorter_run`] tokens, whose head is a register, since its time goes to comparators.
+    /// A FIFO of [`Engine::run_rows`] rows of [`Engine::run_words`] words. Its head is a register, since the time goes to comparators.
     ///
     /// A push and a pop a cycle. A push shows after at most three. Costs block RAM.
     pub struct Run(engine: &Engine) {
@@ -22,18 +32,11 @@ module! {
         pub head: Token<Out> = Token::new(engine),
         pub pop: Flag<In>,
 
-        tokens: Fifo<Token<In>, Token<Out>> = Fifo::new(engine.sorter_run(), Token::new(engine), Token::new(engine)),
-        count: Word<Control> = count_bits(engine.sorter_run()),
+        tokens: Fifo<Row<In>, Row<Out>> = Fifo::new(engine.run_rows(), Row::new(engine), Row::new(engine)),
+        count: Word<Control> = count_bits(engine.run_rows()),
         showing: Flag<Control>,
-        shown: Token<Reg> = Token::new(engine),
-        _depth: usize = engine.sorter_run(),
-    }
-}
-
-impl Run {
-    /// The tokens that it holds.
-    pub fn count() -> String {
-        field_path!(Run => count)
+        shown: Row<Reg> = Row::new(engine),
+        _depth: usize = engine.run_rows(),
     }
 }
 
@@ -45,7 +48,9 @@ impl Logic for Run {
         self.has_rows.next = self.count.val().any();
         self.tokens.clear.next = self.clear.val();
         self.tokens.push.next = self.push.val();
-        Signals::link(self.token.val(), &mut self.tokens.push_data);
+        self.tokens.push_data.stream.next = self.token.site.val();
+        self.tokens.push_data.sequence.next = self.token.sequence.val();
+        self.tokens.push_data.tags.next = self.token.tags.val();
         self.tokens.pop.next = self.pop.val() | !self.showing.val();
         if self.tokens.pop.val() {
             self.showing.next = self.tokens.has_head.val();
@@ -54,7 +59,15 @@ impl Logic for Run {
             }
         }
         self.has_head.next = self.showing.val();
-        Signals::link(self.shown.val(), &mut self.head);
+        self.head.site.next = self.shown.stream.val();
+        self.head.sequence.next = self.shown.sequence.val();
+        self.head.tags.next = self.shown.tags.val();
+        for i in 0..self.shown.values.len() {
+            self.tokens.push_data.values[i].next = self.token.cells[i].value.val();
+            self.tokens.push_data.nulls[i].next = self.token.cells[i].null.val();
+            self.head.cells[i].value.next = self.shown.values[i].val();
+            self.head.cells[i].null.next = self.shown.nulls[i].val();
+        }
         if self.clear.val() {
             self.count.next = 0.into();
             self.showing.next = false;

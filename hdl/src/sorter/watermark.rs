@@ -5,7 +5,7 @@ use weir_bitstreams::settings::Ticking;
 use weir_bitstreams::{Engine, Link};
 use weir_rtl::prelude::*;
 
-use crate::fabric::{Bus, settings};
+use crate::fabric::{FromSwitch, settings};
 use crate::keys::Gap;
 
 settings! { TickSettings(Ticking) { words: period, origin; } }
@@ -28,9 +28,8 @@ module! {
     /// A time a cycle. With a `period` above 1, a tick holds the next time up for 2 cycles and a [`Gap`]. Costs that, and
     /// two comparators.
     pub struct Watermark(engine: &Engine) {
-        pub bus: Bus<In>,
-        /// Goes back to the earliest time.
-        pub clear: Flag<In>,
+        /// For its settings. While the block is not enabled, it goes back to the earliest time.
+        pub from_switch: FromSwitch<In> = FromSwitch::new(engine),
         /// The settings may change before the next time comes.
         pub pauses: Flag<In>,
         /// A `time` may be proposed, and is, by the row with this `sequence`.
@@ -39,8 +38,8 @@ module! {
         pub time: Word<In> = engine.width(),
         pub sequence: Word<In> = Link::SEQUENCE_BITS,
         pub limit: Word<Out> = engine.width(),
-        /// `limit` is the watermark, and no tick is owed beyond the one at `limit`.
-        pub is_current: Flag<Out>,
+        /// The watermark is past `limit`.
+        pub is_ahead: Flag<Out>,
         /// A tick is owed at `limit`, for the row `tick_sequence`. It goes out, or a row with that time does.
         pub owes: Flag<Out>,
         pub tick_sequence: Word<Out> = Link::SEQUENCE_BITS,
@@ -51,7 +50,7 @@ module! {
         largest: Word<Reg> = engine.width(),
         largest_sequence: Word<Reg> = Link::SEQUENCE_BITS,
         /// `largest` is past `limit`, and owes a tick of its own.
-        is_ahead: Flag<Control>,
+        ahead: Flag<Control>,
         owes_second: Flag<Control>,
         held: Word<Reg> = engine.width(),
         held_sequence: Word<Reg> = Link::SEQUENCE_BITS,
@@ -68,11 +67,11 @@ module! {
 impl Logic for Watermark {
     #[hdl_gen]
     fn update(&mut self) {
-        Signals::link(self.bus.val(), &mut self.settings.bus);
+        Signals::link(self.from_switch.bus.val(), &mut self.settings.bus);
         self.limit.next = self.held.val();
         self.owes.next = self.owes_first.val();
         self.tick_sequence.next = self.held_sequence.val();
-        self.is_current.next = !self.is_ahead.val();
+        self.is_ahead.next = self.ahead.val();
         self.ready.next =
             !self.owes_second.val() & ((self.state.val() == State::Unset) | (self.state.val() == State::Idle));
 
@@ -84,11 +83,11 @@ impl Logic for Watermark {
         if self.rises.val() {
             self.largest.next = self.time.val();
             self.largest_sequence.next = self.sequence.val();
-            self.is_ahead.next = true;
+            self.ahead.next = true;
             self.owes_second.next = self.crosses.val();
         }
         if !self.owes_first.val() | self.pays.val() {
-            self.is_ahead.next = false;
+            self.ahead.next = false;
             self.owes_second.next = false;
             self.owes_first.next = self.owes_second.val() | self.crosses.val();
             self.held.next = self.largest.val();
@@ -128,13 +127,13 @@ impl Logic for Watermark {
         if self.crosses.val() & (self.settings.period.val() != 1) {
             self.state.next = State::Measure;
         }
-        if self.clear.val() | (self.settings.period.val() <= 1) {
+        if !self.from_switch.enabled.val() | (self.settings.period.val() <= 1) {
             self.state.next = State::Unset;
         }
-        if self.clear.val() {
+        if !self.from_switch.enabled.val() {
             self.largest.next = self.earliest.val();
             self.held.next = self.earliest.val();
-            self.is_ahead.next = false;
+            self.ahead.next = false;
             self.owes_first.next = false;
             self.owes_second.next = false;
         }

@@ -20,7 +20,7 @@ pub fn recall_record(placed: PlacedGraph, node: NodeId, recall: &Recall, locatio
         (fields.timers, placed.mask(&recall.timers)),
         (fields.keeps, tags_used_after(placed, location) | clocks),
         (fields.steps, placed.mask([&recall.steps])),
-        (fields.began, within.map_or(0, |within| within.began as u64 + 1)),
+        (fields.began, within.map_or(0, |within| within.began as u64)),
     ];
     let slots = recall.shown.iter().map(|&value| placed.slot(value));
     record.extend(slots.zip(1..).filter_map(|(slot, register)| Some((fields.shown[slot?], register))));

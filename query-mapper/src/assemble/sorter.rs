@@ -13,6 +13,7 @@ pub fn record(placed: PlacedGraph, node: NodeId, sorter: &Sorter) -> Record {
         (fields.site, site(placed, node)),
         (fields.clock, placed.mask([&sorter.clock])),
         (fields.delay, sorter.delay as u64),
+        (fields.narrow, (MemoryMap(placed).run_rows(node) > 0).into()),
     ];
     record.extend(ticking(placed, node, sorter));
     if let Some(region) = MemoryMap(placed).row_region(node) {

@@ -10,8 +10,7 @@ pub fn fits_block(kind: &NodeKind, engine: &Engine) -> bool {
     match kind {
         NodeKind::KeyTable(table) => {
             engine.key_tables > 0
-                && table.keys.len() <= engine.key_words
-                && table.contexts_per_key() <= engine.keys
+                && table.fits(engine, 0)
                 && table.windows.as_ref().is_none_or(|windows| !windows.closes_empty)
         }
         NodeKind::Recall(recall) => engine.patterns > 0 && recall.shown.len() <= engine.match_registers,

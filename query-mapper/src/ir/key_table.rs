@@ -1,6 +1,8 @@
 //! A job for a key table: it turns a row's key into a *context*, the number by which state units address that key's
 //! state. With time windows, it also sends a token for each key when a window closes.
 
+use weir_bitstreams::Engine;
+
 use super::ids::{Mask, TagId, ValueId};
 use super::uses::Uses;
 
@@ -48,6 +50,11 @@ impl KeyTable {
     /// The contexts that a single key may need.
     pub fn contexts_per_key(&self) -> usize {
         self.windows.as_ref().map_or(1, Windows::panes)
+    }
+
+    /// Whether the engine's key table of this number can hold one of its keys.
+    pub fn fits(&self, engine: &Engine, table: usize) -> bool {
+        self.keys.len() <= engine.table_key_words(table) && self.contexts_per_key() <= engine.table_keys(table)
     }
 
     /// Whether it sends tokens at the end of the input alone.

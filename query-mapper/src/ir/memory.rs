@@ -55,6 +55,11 @@ impl MemoryMap<'_> {
         self.0.room_in_sequencer(node).or(self.row_region(node).map(|region| region.rows as usize)).unwrap_or(on_chip)
     }
 
+    /// The further rows that may wait in a sorter, if they come in order.
+    pub fn run_rows(&self, sorter: NodeId) -> usize {
+        if self.sorted_words(sorter) <= self.0.engine.run_words() { self.0.engine.run_rows() } else { 0 }
+    }
+
     /// The words of the widest beat that comes to a sorter.
     pub fn sorted_words(&self, sorter: NodeId) -> usize {
         let is_sorted = |clock: usize| self.0.inputs.clocks[clock].sorter == Some(sorter);

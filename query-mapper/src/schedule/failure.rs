@@ -22,6 +22,9 @@ impl Failure {
     pub fn refusal(&self, graph: &Graph, engine: &Engine) -> Refusal {
         let node = &graph[self.node];
         let (what, parameter) = match &node.kind {
+            NodeKind::KeyTable(table) if table.keys.len() > engine.table_key_words(1) => {
+                (format!("no free key table holds a key of {} columns", table.keys.len()), "minor_key_words")
+            }
             NodeKind::KeyTable(table) => {
                 let panes = table.contexts_per_key();
                 let parameter = if panes > engine.keys { "keys" } else { "minor_keys" };

@@ -95,7 +95,7 @@ pub fn free_block(
         return Some(Block::Advance(pattern));
     }
     let holds_a_key = |block: Block| match (kind.key_table(), block) {
-        (Some(table), Block::KeyTable(index)) => engine.table_keys(index) >= table.contexts_per_key(),
+        (Some(table), Block::KeyTable(index)) => table.fits(engine, index),
         _ => true,
     };
     let is_free = |block: Block| {

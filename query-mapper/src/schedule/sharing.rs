@@ -111,7 +111,7 @@ impl Planner<'_> {
         let (nodes, blocks) = self.demand(|kind| kind.key_table().is_some());
         let (graph, engine, first) = (self.graph, self.engine, Block::KeyTable(0));
         let table = |node: &NodeId| graph[*node].kind.key_table().expect("the node is a key table's");
-        let is_large = |node: &&NodeId| table(node).contexts_per_key() > engine.table_keys(1);
+        let is_large = |node: &&NodeId| !table(node).fits(engine, 1);
         let in_memory = |nodes: &[NodeId]| {
             nodes
                 .iter()
@@ -136,7 +136,8 @@ impl Planner<'_> {
             // The keys that each node has room for. A window without keys needs no more than one.
             let keys = |node: &NodeId| {
                 let share = sharers.iter().position(|sharer| sharer == node);
-                let contexts = share.map_or(engine.table_keys(1), |share| share_of(engine.keys, share, set.len()));
+                let elsewhere = if is_large(&node) { 0 } else { engine.table_keys(1) };
+                let contexts = share.map_or(elsewhere, |share| share_of(engine.keys, share, set.len()));
                 let keys = contexts / table(node).contexts_per_key();
                 if table(node).keys.is_empty() && keys > 0 { usize::MAX } else { keys }
             };

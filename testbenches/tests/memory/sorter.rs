@@ -76,6 +76,24 @@ fn rows_come_out_in_order_at_any_density_and_latency() {
 }
 
 #[test]
+fn rows_that_are_mostly_in_order_keep_their_order_between_the_run_and_memory() {
+    let engine = engine("sorter_depth = 4");
+    for (seed, share) in seeds(12).zip([0.0, 0.4].into_iter().cycle()) {
+        let random = &mut Rng::with_seed(seed);
+        let feed = Feed { rows_a_step: [1, 3, 200][random.usize(..3)], delay: random.i64(1..300), ..DENSE };
+        let mut trial = feed.trial(1500, seed);
+        for ((_, cells), row) in trial.rows.iter_mut().zip(0..).filter(|_| random.usize(..10) > 0) {
+            cells[0] = Some(row / feed.rows_a_step);
+        }
+        assert_eq!(
+            compare(&trial, &engine, &mut start(&engine, share, 1 << 20, 30)),
+            Verdict::Finished(1500),
+            "{feed:?}"
+        );
+    }
+}
+
+#[test]
 fn the_memory_that_is_touched_stays_flat_and_a_row_costs_a_few_moves() {
     let engine = engine("");
     let mut transport = start(&engine, 0.0, 16 << 20, 40);

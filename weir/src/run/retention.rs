@@ -50,7 +50,9 @@ impl Retention {
     /// `mapping`, no key is ever freed.
     pub fn new(workload: &Workload, engine: Option<&Engine>, mapping: Option<&Mapping>) -> Self {
         // Every row is a token that keeps its place on the chain, unless a sorter or a merge takes it aside.
-        let aside = |engine: &Engine| engine.sorters * engine.sorter_depth + engine.merges * engine.merge_depth;
+        let aside = |engine: &Engine| {
+            engine.sorters * (engine.sorter_depth + engine.run_rows()) + engine.merges * engine.merge_depth
+        };
         let mut retention = Retention {
             texts: workload.texts.clone(),
             progress: Progress::new(&workload.plans),
