@@ -72,7 +72,7 @@ parameters! {
     clocks: 1..=16 = 4, 2, 2, 2;
     /// Sorters: one for each clock whose watermark has a delay.
     sorters: 0..=4 = 1, 1, 1, 0;
-    /// Rows that may wait in a sorter.
+    /// Rows that may wait in a sorter, beside those that come in order.
     sorter_depth: 2..=512 = 64, 16, 16, 16;
     /// Outputs, counting each branch of a final UNION ALL.
     outputs: 1..=64 = 16, 8, 4, 4;

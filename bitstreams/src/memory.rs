@@ -54,7 +54,7 @@ pub const HALF_BEAT_COLUMNS: usize = 2;
 const INTERVAL_BUCKETS: u64 = 1 << 20;
 
 /// The width of a count of one key's partial matches in memory.
-pub const TAIL_BITS: u32 = 11;
+pub const TAIL_BITS: u32 = 10;
 
 /// A merge's or a sorter's rows in memory. It takes the pages one at a time, as it grows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

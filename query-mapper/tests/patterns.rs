@@ -44,6 +44,6 @@ fn equal_states_are_merged() {
 
 #[test]
 fn only_conditions_on_registers_lengthen_the_loop() {
-    assert_eq!(lines("loop", "A B", "B AS v > PREV(v) * 2"), ["loop: 11 cycles, for which a key's next row waits"]);
-    assert!(lines("loop", "A B", "B AS v > A.v") > lines("loop", "A B", "B AS v > 0"));
+    assert_eq!(lines("loop", "A B", "B AS v > PREV(v) * 2"), ["loop: 2 cycles, for which a key's next row waits"]);
+    assert_eq!(lines("loop", "A B", "B AS v > A.v"), ["loop: 29 cycles, for which a key's next row waits"]);
 }

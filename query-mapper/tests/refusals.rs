@@ -149,6 +149,10 @@ fn too_little_for_keys_and_state() {
         |stream: &str| format!("INSERT INTO of_{stream} SELECT SUM(a) AS c FROM {stream} [SIZE 2000 ADVANCE 1 TIME];");
     raises("small", &hop("s"), "2000 panes", "keys");
     raises("small keys=2048 key_tables=2", &(hop("s") + &hop("u")), "2000 panes", "minor_keys");
+    let wide = |stream: &str| {
+        format!("INSERT INTO of_{stream} SELECT ROW_NUMBER() OVER (PARTITION BY k, a ORDER BY t) AS n FROM {stream};")
+    };
+    raises("small key_tables=2 minor_key_words=1", &(wide("s") + &wide("u")), "a key of 2 columns", "minor_key_words");
     raises("small", "SELECT s.a, u.b FROM s ASOF JOIN u ON s.t >= u.t;", "1 merges", "merges");
 }
 

@@ -99,3 +99,12 @@ fn a_delay_that_no_row_uses_costs_only_the_rows_that_it_holds_at_the_end() {
         assert!(delayed <= prompt + 350 + 10 + 20 * edges, "{query}: {prompt}, {delayed}");
     }
 }
+
+#[test]
+fn a_key_too_wide_for_the_second_table_takes_the_first() {
+    let query = "SELECT ROW_NUMBER() OVER (PARTITION BY k, v, n % 2, n % 3 ORDER BY t) AS m
+                 FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY t) AS n FROM s)";
+    let trial = trial(query, (0..2000).map(|time| (time, time % 5)));
+    let cycles = timing(&mut simulated(&Engine::STANDARD, Stalls::default()), &trial).cycles;
+    assert!(cycles < 2500, "{cycles}");
+}

@@ -46,7 +46,7 @@ impl Logic for CacheWalker {
         Signals::link(self.walk.access.list.val(), &mut self.lookup.list);
         self.lookup.entry.next = self.sent.val();
         self.lookup.has_begun.next = self.has_begun.val();
-        self.is_empty.next = !self.is_busy.val() & !self.walk.list.first.some.val() & !self.walk.list.tail.val().any();
+        self.is_empty.next = !self.is_busy.val() & !self.walk.list.has_entries.val();
         self.claims.next =
             self.offered.val() & !self.walk.access.ends.val() & (self.is_empty.val() | self.cached.hits.val());
         self.has_entry.next = !self.is_empty.val() & (self.sent.val() != self.cached.length.val());

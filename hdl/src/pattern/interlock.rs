@@ -54,7 +54,10 @@ module! {
         arriving: ListAccess<Local> = ListAccess::new(engine),
         has_list: Flag<Local>,
         waiting: WaitingKeys = WaitingKeys::new(engine),
+        /// A pattern is at its end, and that is the end of the input.
+        ends: Flag<Local>,
         scans: Flag<Local>,
+        may_arrive: Flag<Local>,
         arrives: Flag<Local>,
         context: Word<Local> = engine.context_bits(),
 
@@ -108,13 +111,14 @@ impl Logic for Interlock {
         for i in 0..self.visited.len() {
             if self.members[self._last - i].access.ends.val() {
                 self.pattern.next = (self._last - i).into();
+                self.ends.next = true;
+                self.scans.next = self.from_switch.valid.val() & !self.members[self._last - i].access.discards.val();
             }
             if self.visited[i].val() {
                 self.arriving.passes.next = false;
             }
         }
 
-        self.scans.next = self.from_switch.valid.val() & self.arriving.ends.val() & !self.arriving.discards.val();
         self.waiting.clear.next = !self.from_switch.enabled.val();
         self.waiting.begins.next = self.versions.write.val();
         Signals::link(self.rebuilt.val(), &mut self.waiting.rebuilt);
@@ -126,10 +130,9 @@ impl Logic for Interlock {
             self.context.next = self.arriving.list.context.val() | self.waiting.offset.val();
         }
 
-        self.arrives.next = self.from_switch.valid.val()
-            & (!self.scans.val() | self.waiting.has_key.val())
-            & (!self.looking.val() | self.proceeds.val());
-        self.ready.next = self.arrives.val() & !self.arriving.ends.val() & !self.has_more.val();
+        self.may_arrive.next = self.from_switch.valid.val() & (!self.looking.val() | self.proceeds.val());
+        self.arrives.next = self.may_arrive.val() & (!self.scans.val() | self.waiting.has_key.val());
+        self.ready.next = self.may_arrive.val() & !self.ends.val() & !self.has_more.val();
         self.looking.next = self.arrives.val() | (self.looking.val() & !self.proceeds.val());
         self.reads_list.next = self.from_switch.valid.val() | self.looking.val();
         self.read_context.next = self.access.list.context.val();
@@ -148,6 +151,7 @@ impl Logic for Interlock {
             self.has_list.val() & (self.follows.val() | (self.versions.read_data.val() != self.list.version.val()));
         Signals::link(self.list.val(), &mut self.walk.list);
         self.walk.list.first.some.next = self.has_list.val() & self.list.first.some.val();
+        self.walk.list.has_entries.next = self.has_list.val() & self.list.has_entries.val();
         if !self.has_list.val() | !self.uses_memory.val() {
             self.walk.list.tail.next = 0.into();
         }

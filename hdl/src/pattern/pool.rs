@@ -22,6 +22,8 @@ bundle! {
         first: Pointer<R> = Pointer::new(engine),
         /// The entries that follow those in the pool, and lie in memory.
         tail: Word<R> = length(engine),
+        /// It has entries of either kind. The interlock has no time to work that out.
+        has_entries: Flag<R>,
         /// That of the latest walk to have finished.
         version: Word<R> = VERSION_BITS,
     }
@@ -104,7 +106,7 @@ module! {
         ),
         /// No place from this one on has been used yet.
         untouched: Word<Control> = count_bits(engine.partial_matches),
-        taken: Word<Local> = address_bits(engine.partial_matches),
+
         is_free: Flag<Local>,
         appends: Flag<Local>,
         has_begun: Flag<Control> = Flag::default().rare(),
@@ -149,20 +151,20 @@ impl Logic for Pool {
             self.change.valid.val() & self.change.appends.val() & self.is_free.val() & !self.has_spilled.val();
         self.free.push_data.next = self.spare.address.val();
         if self.change.position.stored.val() {
-            self.taken.next = self.change.position.address.val();
+            self.place.address.next = self.change.position.address.val();
             if self.change.valid.val() & !self.appends.val() {
                 self.free.push.next = self.spare.some.val();
                 self.spare.some.next = true;
                 self.spare.address.next = self.change.position.address.val();
             }
         } else if self.spare.some.val() {
-            self.taken.next = self.spare.address.val();
+            self.place.address.next = self.spare.address.val();
             self.spare.some.next = !self.appends.val();
         } else if self.free.has_head.val() {
-            self.taken.next = self.free.head.val();
+            self.place.address.next = self.free.head.val();
             self.free.pop.next = self.appends.val();
         } else {
-            self.taken.next = self.untouched.val();
+            self.place.address.next = self.untouched.val();
             self.is_free.next = self.untouched.val() != self._places;
             if self.appends.val() {
                 self.untouched.next = self.untouched.val() + 1;
@@ -178,11 +180,8 @@ impl Logic for Pool {
             self.spills.next = self.change.valid.val() & self.change.appends.val() & self.has_place.val();
         }
         self.spilling.next = self.spills.val();
-        self.lists.write_data.tail.next = self.spilled.val();
-        if self.spills.val() {
-            self.lists.write_data.tail.next = self.spilled.val() + 1;
-            self.has_spilled.next = true;
-        }
+        self.lists.write_data.tail.next = self.spilled.val() + self.spills.val();
+        self.has_spilled.next = self.has_spilled.val() | self.spills.val();
         self.spilled.next = self.lists.write_data.tail.val();
         if self.has_begun.val() {
             Signals::link(self.change.partial.val(), &mut self.spill.partial);
@@ -195,28 +194,29 @@ impl Logic for Pool {
 
         // Append it to the new list.
         self.list_is_empty.next = !self.first.some.val() & !self.has_spilled.val();
+
         self.place.some.next = self.appends.val();
-        self.place.address.next = self.taken.val();
         self.partials.write.next = self.appends.val();
-        self.partials.write_address.next = self.taken.val();
+        self.partials.write_address.next = self.place.address.val();
         Signals::link(self.change.partial.val(), &mut self.partials.write_data);
         self.links.write.next = (self.appends.val() & self.first.some.val()) | self.terminates.val();
         self.links.write_address.next = self.tail.val();
         self.links.write_data.some.next = !self.terminates.val();
-        self.links.write_data.address.next = self.taken.val();
+        self.links.write_data.address.next = self.place.address.val();
 
         // The last change makes the new list its key's.
         Signals::link(self.first.val(), &mut self.lists.write_data.first);
         if !self.first.some.val() {
             self.lists.write_data.first.some.next = self.appends.val();
-            self.lists.write_data.first.address.next = self.taken.val();
+            self.lists.write_data.first.address.next = self.place.address.val();
         }
         if self.appends.val() {
-            self.tail.next = self.taken.val();
+            self.tail.next = self.place.address.val();
             Signals::link(self.lists.write_data.first.val(), &mut self.first);
         }
         self.lists.write.next = self.change.valid.val() & self.change.position.last.val();
         self.lists.write_address.next = self.change.position.list.context.val();
+        self.lists.write_data.has_entries.next = !self.list_is_empty.val() | self.appends.val() | self.spills.val();
         self.lists.write_data.version.next = self.change.position.version.val();
 
         self.terminates.next = self.lists.write.val() & self.lists.write_data.first.some.val();

@@ -79,9 +79,7 @@ impl Logic for Recall {
         Signals::link(self.interlock.token.val(), &mut self.looked);
 
         // A walk that the cache cannot serve waits until the pool has its list.
-        self.has_steps.next = self.interlock.walk.list.first.some.val()
-            | self.interlock.walk.list.tail.val().any()
-            | self.interlock.walk.access.starts.val();
+        self.has_steps.next = self.interlock.walk.list.has_entries.val() | self.interlock.walk.access.starts.val();
         self.enqueues.next = self.interlock.valid.val()
             & !self.interlock.is_busy.val()
             & !self.cache_walker.claims.val()

@@ -17,6 +17,8 @@ use crate::ir::{Advance, Graph, Location, Mask, NodeId, NodeKind, Placement};
 #[derive(Clone, Debug, Default)]
 pub struct Sharing {
     groups: Vec<Group>,
+    /// The one node that no other key table than the first can hold.
+    needs_first_table: Option<NodeId>,
 }
 
 impl Sharing {
@@ -38,8 +40,10 @@ impl Sharing {
         self.group(node).is_some_and(|group| group.nodes[0] != node)
     }
 
-    pub fn reserves(&self, block: Block) -> bool {
+    /// Whether the block is kept for others than this node.
+    pub fn reserves(&self, block: Block, node: NodeId) -> bool {
         self.groups.iter().any(|group| group.block == block)
+            || (block == Block::KeyTable(0) && self.needs_first_table.is_some_and(|other| other != node))
     }
 
     /// What must be upstream of a node, given what each node `needs` by itself.
@@ -120,6 +124,7 @@ impl Planner<'_> {
         };
         let is_short = nodes.len() > blocks.len() || nodes.iter().filter(is_large).count() > 1;
         if !blocks.contains(&first) || !is_short && in_memory(&nodes) <= 1 {
+            self.sharing.needs_first_table = nodes.iter().find(is_large).copied();
             return;
         }
         let mut sets: Vec<Vec<NodeId>> = vec![Vec::new()];

@@ -70,7 +70,8 @@ fn rows_come_out_in_order_at_any_density_and_latency() {
             let feed = Feed { first, step, rows_a_step, delay, columns: [1, 5, 6, 14][random.usize(..4)] };
             let mut transport = start(&engine, share, bytes, latency);
             assert_eq!(compare(&feed.trial(900, seed), &engine, &mut transport), Verdict::Finished(900), "{feed:?}");
-            assert!(transport.timing().memory.read_bytes > 0, "{feed:?}");
+            // Rows that share a few times are mostly in order, and may all fit the chip.
+            assert!(transport.timing().memory.read_bytes > 0 || rows_a_step > 5, "{feed:?}");
         }
     }
 }
