@@ -48,7 +48,7 @@ module! {
     /// settings and its own range of the lists. Their matches are those of as many pipelines in series.
     ///
     /// A step a cycle. A key's next row waits for its last step: 11 cycles, and the latency of the blocks between. With the
-    /// setting `direct`, the steps do not cross the switch, and it waits 2 cycles if the cache has its list, and else 8.
+    /// setting `direct`, the steps do not cross the switch, and it waits 2 cycles if the cache has its list, and else 9.
     /// Costs its two halves, the pool and with a memory port its [`Tails`]; only block RAM grows with `keys` and `partial_matches`.
     pub struct Pattern(engine: &Engine) {
         /// The entry and the exit of the first half.
@@ -62,6 +62,7 @@ module! {
         recall: Recall = Recall::new(engine),
         steps: Fifo<MatchStep<In>, MatchStep<Out>> =
             Fifo::new(STEPS_IN_FLIGHT, MatchStep::new(engine), MatchStep::new(engine)).transient(),
+        /// Its latency is just the 2 cycles from a step's sending to its selection, so nothing waits for its head.
         registers: Fifo<Vec<Register<In>>, Vec<Register<Out>>> =
             Fifo::new(STEPS_IN_FLIGHT, registers(engine), registers(engine)).transient(),
         advance: Advance = Advance::new(engine),

@@ -121,3 +121,17 @@ fn busy_keys_agree_with_the_reference_where_conditions_read_only_the_row() {
     }
     assert!(matches > 1000, "{matches}");
 }
+
+#[test]
+fn stalls_do_not_decide_whether_empty_matches_fill_the_pool() {
+    let engine = engine("partial_matches = 16");
+    let query = matching("PATTERN ((A+ B)?) WITHIN 9 DEFINE A AS v = 1, B AS v = 2");
+    let verdicts = Vec::from_iter((4..9).map(|keys| {
+        let mut trial = trial(&query, (0..2 * keys).map(|row| (row / 2, 1)));
+        trial.rows.iter_mut().for_each(|(_, row)| row[0] = Some(5));
+        let [steady, stalled] = [0.0, 0.9].map(|stall| run(&trial, &engine, stall).0);
+        assert_eq!(steady, stalled, "{keys} keys");
+        steady
+    }));
+    assert!(matches!(verdicts[..], [Verdict::Finished(_), .., Verdict::RanOut("partial_matches")]), "{verdicts:?}");
+}

@@ -155,3 +155,28 @@ fn a_dropped_pattern_gives_its_partial_matches_back_to_the_pool() {
         assert_eq!((matches[dropped], matches[1 - dropped]), (0, 29));
     }
 }
+
+#[test]
+fn the_input_may_end_right_after_a_pattern_is_dropped() {
+    let engine = engine(64, ROOMY);
+    let (workload, mut transport) = (side_by_side(&PATTERNS, &engine), simulated(&engine, Stalls::default()));
+    for (dropped, keys) in (0..PATTERNS.len()).flat_map(|dropped| (1..7).map(move |keys| (dropped, keys))) {
+        let mut hardware = Run::load(&workload, workload.map(&engine).unwrap(), &mut transport).unwrap();
+        let mut reference = Evaluator::new(&workload.plans[0], false);
+        let (mut got, mut wanted) = (vec![vec![]; PATTERNS.len()], vec![vec![]; PATTERNS.len()]);
+        let mut sink = |output: usize, row: &[Word]| got[output].push(row.to_vec());
+        let mut expect = |output: usize, row: &[Word]| wanted[output].push(row.to_vec());
+        // Each pattern is left with matches that could still grow, under keys of its own.
+        for time in 0..3 * keys {
+            let row = [Some(time), Some(time % keys), Some(5 + time / keys + time % keys / 2)];
+            hardware.push(&[(0, &row)], &mut sink).unwrap();
+            reference.push(0, &row, &mut expect).unwrap();
+        }
+        hardware.change(Change::Drop(dropped), &mut sink).unwrap();
+        hardware.finish(&mut sink).unwrap();
+        reference.finish(&mut expect).unwrap();
+        got.remove(dropped);
+        wanted.remove(dropped);
+        assert!(got == wanted && got.iter().any(|rows| !rows.is_empty()), "{dropped}, {keys}: {got:?}, {wanted:?}");
+    }
+}

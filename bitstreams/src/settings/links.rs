@@ -37,7 +37,7 @@ record! {
 }
 
 record! {
-    /// The times at which something further down the chain falls due. A sorter ticks only when its watermark reaches one.
+    /// The times at which something further down the chain falls due. A sorter ticks when its watermark reaches one, and when it first rises after a flush.
     Ticking(engine) from 8 {
         /// From one to the next; 0 if there are none.
         period: engine.width(),

@@ -67,7 +67,7 @@ fn a_run_that_fills_the_engine_gives_the_fit_command_too() {
 #[test]
 #[ignore = "slow"]
 fn a_parameter_at_its_maximum_is_not_offered() {
-    let folder = Folder::new("", &format!("t,name,n\n{}", "1,a,1\n".repeat(600)));
+    let folder = Folder::new("", &format!("t,name,n\n{}", "1,a,1\n".repeat(17 * 512 + 1)));
     folder.put(
         "q.sql",
         &format!("{} SELECT LAG(n) OVER (ORDER BY t) AS m FROM s;", STREAM.replace("AS t)", "AS t - 5)")),

@@ -7,7 +7,7 @@ use super::list_cache::{ENTRY_BITS, LINE_BITS};
 use super::register::{Register, registers};
 
 /// Counts the walks along one list. They begin at least 2 cycles apart, so no more than three are in flight by the time
-/// that the interlock compares.
+/// that the interlock compares. One more stage between the selection and the pool would need another bit.
 pub const VERSION_BITS: u32 = 2;
 
 bundle! {

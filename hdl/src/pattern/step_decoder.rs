@@ -91,6 +91,8 @@ module! {
         faults: Vec<Flag<Local>> = many(engine.pattern_variables, |_| Flag::default()),
         horizon: Cell<Local> = Cell::new(engine.width()),
         is_timed: Flag<Local>,
+        /// Its start counts. That of a finished match must not, since an empty one has it in the cache and not in the pool.
+        has_time: Flag<Local>,
     }
 }
 
@@ -173,6 +175,7 @@ impl Logic for StepDecoder {
             | (self.settings[self.fetched.position.list.pattern.val().index()].overlaps.val()
                 & self.fetched.status.opens.val());
         self.is_timed.next = self.settings[self.fetched.position.list.pattern.val().index()].timed.val();
+        self.has_time.next = self.is_timed.val() & self.fetched.status.state.val().any();
         self.is_late.next = self.is_timed.val()
             & !self.fetched.starts.val()
             & !self.horizon.null.val()
@@ -186,7 +189,7 @@ impl Logic for StepDecoder {
 
         Signals::link(self.staged.val(), &mut self.token);
         Signals::link(self.fetched.val(), &mut self.decoded.parent);
-        if !self.is_timed.val() | (self.fetched.starts.val() & self.horizon.null.val()) {
+        if !self.has_time.val() | (self.fetched.starts.val() & self.horizon.null.val()) {
             self.decoded.parent.began.next = 0.into();
         } else if self.fetched.starts.val() {
             self.decoded.parent.began.next = self.horizon.value.val();

@@ -42,7 +42,7 @@ module! {
     /// Has a bit for each key whose list holds a match so far. No other gives anything at the end of the input. Once all
     /// walks are over, it names those keys in order, and takes no further note of any.
     ///
-    /// A key a cycle, and 3 cycles for each word of 32. Costs a bit of block RAM for each key, and a priority encoder.
+    /// A key a cycle, and 3 or 4 cycles for each word of 32. Costs a bit of block RAM for each key, and a priority encoder.
     pub struct WaitingKeys(engine: &Engine) {
         /// Forgets all walks.
         pub clear: Flag<In>,
@@ -113,7 +113,10 @@ impl Logic for WaitingKeys {
             }
             State::Read => {
                 self.bitmap.read_address.next = self.context.val() >> self._bits;
-                self.state.next = State::Load;
+                // A dropped pattern may come between two that end.
+                if self.scans.val() {
+                    self.state.next = State::Load;
+                }
             }
             State::Load => {
                 self.held.next = self.bitmap.read_data.val();

@@ -30,7 +30,7 @@ module! {
     pub struct Watermark(engine: &Engine) {
         /// For its settings. While the block is not enabled, it goes back to the earliest time.
         pub from_switch: FromSwitch<In> = FromSwitch::new(engine),
-        /// The settings may change before the next time comes.
+        /// The settings may change before the next time comes, so the next rise ticks whatever they were.
         pub pauses: Flag<In>,
         /// A `time` may be proposed, and is, by the row with this `sequence`.
         pub ready: Flag<Out>,
@@ -105,6 +105,7 @@ impl Logic for Watermark {
             State::Unset => self.upcoming.next = self.settings.origin.val(),
             State::Idle => {
                 if self.pauses.val() {
+                    self.upcoming.next = self.settings.origin.val();
                     self.state.next = State::Unset;
                 }
             }

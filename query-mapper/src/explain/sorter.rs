@@ -7,9 +7,14 @@ pub const RATE: &str = "1 cycle for each row in order and each tick, and 2 for o
 
 pub fn describe(placed: PlacedGraph, node: NodeId, sorter: &Sorter) -> String {
     let (clock, held) = (tags(placed, [&sorter.clock]), rows_held(placed, node, placed.engine.sorter_depth));
-    let run = match MemoryMap(placed).run_rows(node) {
+
+    format!("sorts {clock} within {} ticks; holds {held}{}", sorter.delay, run(placed, node))
+}
+
+/// What its FIFO adds to its room.
+pub fn run(placed: PlacedGraph, node: NodeId) -> String {
+    match MemoryMap(placed).run_rows(node) {
         0 => String::new(),
         rows => format!(", and {rows} more that come in order"),
-    };
-    format!("sorts {clock} within {} ticks; holds {held}{run}", sorter.delay)
+    }
 }

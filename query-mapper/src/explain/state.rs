@@ -1,5 +1,6 @@
 //! What a query keeps, for how long and where.
 
+use super::sorter;
 use weir_sql::Span;
 
 use super::key_table;
@@ -33,7 +34,8 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
     let room = |in_block: usize| placed.room_in_sequencer(node).unwrap_or(in_block);
     Some(match &placed.graph[node].kind {
         NodeKind::Sorter(_) => {
-            (format!("{} rows", MemoryMap(placed).row_room(node)), "until the watermark reaches them".to_owned(), false)
+            let what = format!("{} rows{}", MemoryMap(placed).row_room(node), sorter::run(placed, node));
+            (what, "until the watermark reaches them".to_owned(), false)
         }
         NodeKind::KeyTable(table) if !table.keys.is_empty() => {
             let what = format!("{} {}", MemoryMap(placed).context_room(node), key_table::unit(placed, node, table));

@@ -22,7 +22,7 @@ impl Failure {
     pub fn refusal(&self, graph: &Graph, engine: &Engine) -> Refusal {
         let node = &graph[self.node];
         let (what, parameter) = match &node.kind {
-            NodeKind::KeyTable(table) if table.keys.len() > engine.table_key_words(1) => {
+            NodeKind::KeyTable(table) if table.fits(engine, 0) && table.keys.len() > engine.table_key_words(1) => {
                 (format!("no free key table holds a key of {} columns", table.keys.len()), "minor_key_words")
             }
             NodeKind::KeyTable(table) => {
