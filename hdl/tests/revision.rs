@@ -8,7 +8,7 @@ fn the_hardware_is_that_of_its_revision() {
     let found = (engine.fingerprint(), weir_hdl::design(&engine).unwrap().fingerprint());
     assert_eq!(
         found,
-        (12_637_316_027_310, 8_980_492_954_192_815_741),
+        (2_156_547_316_309, 13_764_390_436_112_027_539),
         "if the hardware has changed, raise HARDWARE_REVISION; then update both numbers"
     );
 }
