@@ -50,7 +50,7 @@ pub struct Statistics {
     pub fast_paths: usize,
 }
 
-pub(crate) fn compile(mut model: Model, inputs: &[u64], memories: &Memories) -> Result<NativeCircuit> {
+pub(crate) fn compile(mut model: Model, inputs: &[u64], memories: &mut Memories) -> Result<NativeCircuit> {
     let (nodes, rams) = (model.nodes.len(), model.rams.len());
     split_lines(&mut model);
     let registers = model.lines.len();
@@ -62,7 +62,7 @@ pub(crate) fn compile(mut model: Model, inputs: &[u64], memories: &Memories) -> 
     let layout = Layout::new(&model);
     let edge = vec![updates::of_edge(&model, &layout).into()];
     let statistics = Statistics { nodes, registers, memories: rams, ..Statistics::default() };
-    let program = program(&model, layout, &memories.arrays, edge, Vec::new(), statistics)?;
+    let program = program(&model, layout, &memories.addresses(), edge, Vec::new(), statistics)?;
     Ok(NativeCircuit::new(model, program))
 }
 

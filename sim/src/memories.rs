@@ -77,6 +77,12 @@ impl Memories {
         Ok(memories)
     }
 
+    /// The arrays, with each record's place counted from address 0 of the process, for generated code.
+    pub fn addresses(&mut self) -> Vec<Array> {
+        let start = self.bytes.as_mut_ptr().expose_provenance();
+        self.arrays.iter().map(|&array| Array { record: start + array.record, ..array }).collect()
+    }
+
     pub fn read(&self, memory: usize, address: u64) -> u64 {
         self.arrays[memory].read(&self.bytes, address)
     }

@@ -180,7 +180,7 @@ impl Simulator {
         {
             let started = Instant::now();
             let model = specialise(&mut self.interpreter, &self.inputs, &hold.slots, self.outputs.len() - 1);
-            let native = compile(model, &self.inputs, &self.interpreter.memories)?;
+            let native = compile(model, &self.inputs, &mut self.interpreter.memories)?;
             let profiler = Profiler::new(&native, self.sampling_interval);
             self.native = Some((native, profiler));
             self.build_time += started.elapsed();
@@ -216,7 +216,7 @@ impl Circuit for Simulator {
         let Some((native, profiler)) = &mut self.native else { return self.step_uncompiled() };
         if profiler.is_due() {
             let started = Instant::now();
-            profiler.sample(native, &self.inputs, &self.interpreter.memories)?;
+            profiler.sample(native, &self.inputs, &mut self.interpreter.memories)?;
             self.build_time += started.elapsed();
         }
         native.step(&self.inputs, &mut self.outputs, &mut self.interpreter.memories);

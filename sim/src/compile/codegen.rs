@@ -16,7 +16,7 @@ use weir_rtl::netlist::{NodeId, Op};
 
 use super::jit::{Jit, failed};
 use super::layout::{Layout, Place};
-use super::live_ranges::{LiveRanges, RANGE_AFTER_DEFINITION, RANGE_AFTER_USE, Spill};
+use super::live_ranges::{LiveRanges, NEAR_BYTES, RANGE_AFTER_DEFINITION, RANGE_AFTER_USE, Spill};
 use super::native::{Code, wide_division};
 use super::operations;
 use super::schedule::Instruction;
@@ -28,13 +28,11 @@ use crate::model::{Model, Source};
 /// The arguments of every function, as [`super::native`] passes them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Base {
+    /// The middle of the near block, which the local block follows.
     Local,
     Rotating,
-    Memories,
     /// The inputs for the edge, and the outputs after it.
     Ports,
-    /// The middle of the near block.
-    Near,
 }
 
 /// The users of scratch space.
@@ -55,16 +53,16 @@ pub(super) fn generate(
     let mut generator = Generator { model, layout, arrays, scratch, spills, local_bytes: layout.local_bytes };
     let mut jit = Jit::new(edge.len() + outputs.len())?;
     let (edge, outputs) = (generator.functions(&mut jit, edge)?, generator.functions(&mut jit, outputs)?);
-    if generator.local_bytes.max(layout.rotating_words * 8) > i32::MAX as usize {
+    if (NEAR_BYTES + generator.local_bytes).max(layout.rotating_words * 8) > i32::MAX as usize {
         return Err(failed("its registers must take under 2 GiB"));
     }
-    let cycle = jit.add(6, &[&edge[..], &outputs].concat(), |f, arguments, functions| {
-        let [local, rotating, memories, inputs, outputs, near] = std::array::from_fn(|index| arguments[index]);
+    let cycle = jit.add(4, &[&edge[..], &outputs].concat(), |f, arguments, functions| {
+        let [local, rotating, inputs, outputs] = std::array::from_fn(|index| arguments[index]);
         // The edge sees the rotating registers from their old base.
         let before = f.ins().iadd_imm_u(rotating, 8);
         for (index, function) in functions.into_iter().enumerate() {
             let (rotating, ports) = if index < edge.len() { (before, inputs) } else { (rotating, outputs) };
-            f.ins().call(function, &[local, rotating, memories, ports, near]);
+            f.ins().call(function, &[local, rotating, ports]);
         }
     })?;
     let (module, bytes) = jit.finish()?;
@@ -74,7 +72,7 @@ pub(super) fn generate(
 struct Generator<'a> {
     model: &'a Model,
     layout: &'a Layout,
-    /// Of the netlist's memories.
+    /// The [addresses](crate::memories::Memories::addresses) of the netlist's memories.
     arrays: &'a [Array],
     /// Offsets in the local block.
     scratch: FxHashMap<Scratch, usize>,
@@ -87,10 +85,20 @@ impl Generator<'_> {
     fn functions(&mut self, jit: &mut Jit, instructions: &[Instruction]) -> Result<Vec<FuncId>> {
         let live_ranges = &LiveRanges::new(self.model, instructions);
         let function = |range: &Range<usize>| {
-            jit.add(5, &[], |f, bases, _| {
-                let (values, pointers, joins, fallback, now) = Default::default();
-                let mut writer =
-                    Writer { generator: self, live_ranges, f, bases, values, pointers, joins, fallback, now };
+            jit.add(3, &[], |f, bases, _| {
+                let (values, pointers, quotients, joins, fallback, now) = Default::default();
+                let mut writer = Writer {
+                    generator: self,
+                    live_ranges,
+                    f,
+                    bases,
+                    values,
+                    pointers,
+                    quotients,
+                    joins,
+                    fallback,
+                    now,
+                };
                 for index in range.clone() {
                     writer.now = index;
                     writer.instruction(instructions[index]);
@@ -114,8 +122,10 @@ struct Writer<'a, 'b, 'c> {
     bases: Vec<Value>,
     /// The nodes in registers, each with the instruction that made it and its expiry.
     values: FxHashMap<NodeId, (Value, usize, usize)>,
-    /// The pointers into records, by base, offset and address, each with its expiry.
-    pointers: FxHashMap<(Base, usize, NodeId), (Value, usize)>,
+    /// The pointers into records, by offset and address, each with its expiry.
+    pointers: FxHashMap<(usize, NodeId), (Value, usize)>,
+    /// Likewise by dividend and divisor, since a divider's remainder is stored apart from its quotient.
+    quotients: FxHashMap<(Value, Value), (Value, usize)>,
     /// Where each open condition ends.
     joins: Vec<ir::Block>,
     /// Where a failed `Require` goes on.
@@ -240,7 +250,14 @@ impl Writer<'_, '_, '_> {
 
     /// The dividend's high word is mostly 0, and otherwise a function of ours divides.
     fn divide(&mut self, high: NodeId, operands: &[Value], width: u32, remainder: bool) -> Value {
-        let narrow = operations::narrow_division(self.f, operands[1], operands[2], remainder);
+        let (dividend, divisor) = (operands[1], operands[2]);
+        let known =
+            self.quotients.get(&(dividend, divisor)).filter(|&&(_, end)| self.now < end).map(|&(known, _)| known);
+        let quotient = known.unwrap_or_else(|| operations::quotient(self.f, dividend, divisor));
+        if known.is_none() {
+            self.quotients.insert((dividend, divisor), (quotient, self.live_ranges.expiry(self.now, RANGE_AFTER_USE)));
+        }
+        let narrow = operations::narrow_division(self.f, [dividend, divisor, quotient], remainder);
         if self.generator.model.op(high) == Op::Const(0) {
             return narrow;
         }

@@ -188,6 +188,13 @@ impl<'a> Version<'a> {
             {
                 self.builder.constant(entry, width)
             }
+            // The level of a FIFO that takes and gives in every cycle.
+            Op::Sub(sum, taken)
+                if let Op::Add(level, given) = self.builder.op(sum)
+                    && given == taken =>
+            {
+                level
+            }
             op => self.builder.add(op, width),
         }
     }

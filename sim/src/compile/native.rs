@@ -17,14 +17,7 @@ const ROTATIONS: usize = 256;
 /// The fixed words of the local block, addressed in bytes.
 const FIXED: Array = Array { record: 0, offset: 0, word_bytes: 8, stride: 1 };
 
-type Cycle = unsafe extern "C" fn(
-    local: *mut u8,
-    rotating: *mut u64,
-    memories: *mut u8,
-    inputs: *const u64,
-    outputs: *mut u64,
-    near: *mut u64,
-);
+type Cycle = unsafe extern "C" fn(local: *mut u8, rotating: *mut u64, inputs: *const u64, outputs: *mut u64);
 
 pub(super) struct Code {
     /// Owns the functions' memory until the drop.
@@ -37,7 +30,7 @@ pub(super) struct Code {
 impl Code {
     /// From a finalised module.
     pub fn new(module: JITModule, cycle: FuncId, local_bytes: usize, bytes: usize) -> Self {
-        // SAFETY: it was declared with six pointer arguments in the host's C convention.
+        // SAFETY: it was declared with four pointer arguments in the host's C convention.
         let cycle = unsafe { std::mem::transmute::<*const u8, Cycle>(module.get_finalized_function(cycle)) };
         Self { module: Some(module), cycle, local_bytes, bytes }
     }
@@ -73,8 +66,8 @@ pub(crate) struct NativeCircuit {
     /// Its cells are those from before the first edge.
     pub(super) model: Model,
     program: Program,
-    local: Vec<u8>,
-    near: [u64; NEAR_BYTES / 8],
+    /// The near block and then the local block, so that one pointer serves both.
+    blocks: Vec<u8>,
     rotating: Vec<u64>,
     /// The base of the rotating registers.
     position: usize,
@@ -83,8 +76,8 @@ pub(crate) struct NativeCircuit {
 impl NativeCircuit {
     pub(super) fn new(model: Model, program: Program) -> Self {
         let lines = Vec::from_iter((0..model.lines.len()).map(|line| model.line_output(line)));
-        let local = model.ring_buffers.clone();
-        let mut native = Self { model, program, local, near: [0; _], rotating: Vec::new(), position: 0 };
+        let blocks = [&[0; NEAR_BYTES], &model.ring_buffers[..]].concat();
+        let mut native = Self { model, program, blocks, rotating: Vec::new(), position: 0 };
         native.load(&lines);
         native
     }
@@ -99,13 +92,14 @@ impl NativeCircuit {
     /// Keeps the ring buffers, and gives the lines these values. No fast path has run.
     fn load(&mut self, lines: &[u64]) {
         let Program { layout, code, ring_buffers, .. } = &self.program;
-        self.local.truncate(self.model.ring_buffers.len());
-        self.local.extend(&ring_buffers[self.local.len()..]);
-        self.local.resize(code.local_bytes, 0);
+        let kept = self.model.ring_buffers.len();
+        self.blocks.truncate(NEAR_BYTES + kept);
+        self.blocks.extend(&ring_buffers[kept..]);
+        self.blocks.resize(NEAR_BYTES + code.local_bytes, 0);
         (self.rotating, self.position) = (vec![0; ROTATIONS + layout.rotating_words], ROTATIONS);
         for (place, &value) in layout.places.iter().zip(lines.iter().chain(std::iter::repeat(&u64::MAX))) {
             match *place {
-                Place::Fixed(offset) => FIXED.write(&mut self.local, offset as u64, value),
+                Place::Fixed(offset) => FIXED.write(&mut self.blocks[NEAR_BYTES..], offset as u64, value),
                 Place::Rotating { word, .. } => self.rotating[ROTATIONS + word] = value,
             }
         }
@@ -115,21 +109,21 @@ impl NativeCircuit {
         self.program.statistics
     }
 
-    /// One edge. The ports and the memories must be those of the circuit that was compiled.
+    /// One edge. The ports and the memories must be those of the circuit that was compiled: the code has the latter's
+    /// addresses.
     #[inline]
-    pub fn step(&mut self, inputs: &[u64], outputs: &mut [u64], memories: &mut Memories) {
+    pub fn step(&mut self, inputs: &[u64], outputs: &mut [u64], _memories: &mut Memories) {
         if self.position == 0 {
             self.rotating.copy_within(..self.program.layout.rotating_words, ROTATIONS);
             self.position = ROTATIONS;
         }
         self.position -= 1;
-        let (local, memories) = (self.local.as_mut_ptr(), memories.bytes.as_mut_ptr());
+        let local = self.blocks.as_mut_ptr().wrapping_add(NEAR_BYTES / 2);
         let rotating = self.rotating[self.position..].as_mut_ptr();
-        let near = self.near.as_mut_ptr().wrapping_byte_add(NEAR_BYTES / 2);
         // SAFETY: the code reaches these blocks at offsets from the layouts that sized them, and the rotating
         // registers have room from either base. Addresses have just the bits of their memory's depth, and pointers wrap
         // within their ring buffer.
-        unsafe { (self.program.code.cycle)(local, rotating, memories, inputs.as_ptr(), outputs.as_mut_ptr(), near) }
+        unsafe { (self.program.code.cycle)(local, rotating, inputs.as_ptr(), outputs.as_mut_ptr()) }
     }
 
     /// The present value of each of the interpreter's cells that the code keeps up to date.
@@ -169,7 +163,7 @@ impl NativeCircuit {
             Op::Read { memory, address }
                 if let Storage::RingBuffer(array) = self.model.rams[memory as usize].storage =>
             {
-                Some(array.read(&self.local, value(address)))
+                Some(array.read(&self.blocks[NEAR_BYTES..], value(address)))
             }
             _ => None,
         }
@@ -177,7 +171,7 @@ impl NativeCircuit {
 
     fn line(&self, line: usize) -> u64 {
         match self.program.layout.places[line] {
-            Place::Fixed(offset) => FIXED.read(&self.local, offset as u64),
+            Place::Fixed(offset) => FIXED.read(&self.blocks[NEAR_BYTES..], offset as u64),
             Place::Rotating { word, .. } => self.rotating[self.position + word],
         }
     }

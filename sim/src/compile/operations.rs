@@ -85,11 +85,25 @@ pub(super) fn product(f: &mut FunctionBuilder, factors: [Value; 2], width: u32, 
     truncate(f, half, width)
 }
 
-/// The quotient or the remainder of one word, or 0 for a divisor of 0.
-pub(super) fn narrow_division(f: &mut FunctionBuilder, dividend: Value, divisor: Value, remainder: bool) -> Value {
+/// The quotient of one word, or the dividend for a divisor of 0.
+pub(super) fn quotient(f: &mut FunctionBuilder, dividend: Value, divisor: Value) -> Value {
     let one = f.ins().iconst(I64, 1);
     let safe = f.ins().umax(divisor, one);
-    let result = if remainder { f.ins().urem(dividend, safe) } else { f.ins().udiv(dividend, safe) };
+    f.ins().udiv(dividend, safe)
+}
+
+/// From that [`quotient`], the hardware's quotient or remainder, which are 0 for a divisor of 0.
+pub(super) fn narrow_division(
+    f: &mut FunctionBuilder,
+    [dividend, divisor, quotient]: [Value; 3],
+    remainder: bool,
+) -> Value {
+    let result = if remainder {
+        let product = f.ins().imul(quotient, divisor);
+        f.ins().isub(dividend, product)
+    } else {
+        quotient
+    };
     f.ins().select(divisor, result, divisor)
 }
 

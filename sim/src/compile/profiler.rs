@@ -45,7 +45,7 @@ impl Profiler {
     }
 
     /// Takes a sample before an edge. It may replace the code.
-    pub fn sample(&mut self, native: &mut NativeCircuit, inputs: &[u64], memories: &Memories) -> Result<()> {
+    pub fn sample(&mut self, native: &mut NativeCircuit, inputs: &[u64], memories: &mut Memories) -> Result<()> {
         match &mut self.round {
             Round::Profiling(profile) => profile.note(self.sample, &native.values(inputs, memories)),
             Round::Compiling(_) => {}
@@ -60,10 +60,10 @@ impl Profiler {
         Ok(())
     }
 
-    fn next_round(&mut self, native: &mut NativeCircuit, memories: &Memories) -> Result<()> {
+    fn next_round(&mut self, native: &mut NativeCircuit, memories: &mut Memories) -> Result<()> {
         match std::mem::replace(&mut self.round, Round::Watching(0)) {
             Round::Profiling(profile) => {
-                let (model, arrays, statistics) = (native.model.clone(), memories.arrays.clone(), native.statistics());
+                let (model, arrays, statistics) = (native.model.clone(), memories.addresses(), native.statistics());
                 // The present code serves if the host refuses a thread.
                 if let Ok(thread) =
                     thread::Builder::new().spawn(move || recompile(model, &profile, &arrays, statistics))

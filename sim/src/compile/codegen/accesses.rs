@@ -7,6 +7,7 @@ use weir_rtl::netlist::NodeId;
 
 use super::{Base, Scratch, Writer};
 use crate::compile::live_ranges::{NEAR_BYTES, Spill};
+use crate::memories::Array;
 use crate::model::Storage;
 
 /// For how many instructions a pointer to a record stays in a register.
@@ -17,13 +18,15 @@ impl Writer<'_, '_, '_> {
     /// and so have short offsets.
     fn word_of(&mut self, ram: usize, id: NodeId, address: Value) -> (Value, i32, usize) {
         let (base, array) = match self.generator.model.rams[ram].storage {
-            Storage::Memory(memory) => (Base::Memories, self.generator.arrays[memory]),
-            Storage::RingBuffer(array) => (Base::Local, array),
+            Storage::Memory(memory) => (None, self.generator.arrays[memory]),
+            Storage::RingBuffer(array) => {
+                (Some(self.bases[Base::Local as usize]), Array { record: Base::Local.start() + array.record, ..array })
+            }
         };
         let scaled = |f: &mut FunctionBuilder| {
             let shift = i64::from(array.stride.ilog2());
             let bytes = if shift == 0 { address } else { f.ins().ishl_imm_u(address, shift) };
-            f.ins().iadd(self.bases[base as usize], bytes)
+            base.map_or(bytes, |base| f.ins().iadd(base, bytes))
         };
         if let Ok(offset) = i32::try_from(array.record + array.offset)
             && array.stride == array.word_bytes
@@ -31,13 +34,13 @@ impl Writer<'_, '_, '_> {
             return (scaled(self.f), offset, array.word_bytes);
         }
         let middle = array.record + array.offset / NEAR_BYTES * NEAR_BYTES + NEAR_BYTES / 2;
-        let known = self.pointers.get(&(base, middle, id)).filter(|&&(_, end)| self.now < end);
+        let known = self.pointers.get(&(middle, id)).filter(|&&(_, end)| self.now < end);
         let pointer = known.map(|&(pointer, _)| pointer).unwrap_or_else(|| {
             let start = scaled(self.f);
             // Cranelift would fold an addition back into each long offset.
             let negative = self.f.ins().iconst(I64, -(middle as i64));
             let pointer = self.f.ins().isub(start, negative);
-            self.pointers.insert((base, middle, id), (pointer, self.live_ranges.expiry(self.now, POINTER_RANGE)));
+            self.pointers.insert((middle, id), (pointer, self.live_ranges.expiry(self.now, POINTER_RANGE)));
             pointer
         });
         (pointer, from_middle(array.offset % NEAR_BYTES), array.word_bytes)
@@ -71,7 +74,7 @@ impl Writer<'_, '_, '_> {
     }
 
     pub(super) fn spill(&mut self, id: NodeId, value: Value) {
-        let (near, width) = (self.bases[Base::Near as usize], self.generator.model.nodes[id.index()].width);
+        let (near, width) = (self.bases[Base::Local as usize], self.generator.model.nodes[id.index()].width);
         match self.generator.spills[id.index()] {
             Spill::Nowhere => {}
             Spill::Near(offset) if width == 1 => _ = self.f.ins().istore8(access(), value, near, from_middle(offset)),
@@ -81,7 +84,7 @@ impl Writer<'_, '_, '_> {
     }
 
     pub(super) fn reload(&mut self, id: NodeId) -> Value {
-        let (near, width) = (self.bases[Base::Near as usize], self.generator.model.nodes[id.index()].width);
+        let (near, width) = (self.bases[Base::Local as usize], self.generator.model.nodes[id.index()].width);
         match self.generator.spills[id.index()] {
             Spill::Near(offset) if width == 1 => self.f.ins().uload8(I64, access(), near, from_middle(offset)),
             Spill::Near(offset) => self.f.ins().load(I64, access(), near, from_middle(offset)),
@@ -100,11 +103,18 @@ impl Writer<'_, '_, '_> {
     }
 
     pub(super) fn load(&mut self, base: Base, offset: usize) -> Value {
-        self.f.ins().load(I64, access(), self.bases[base as usize], offset as i32)
+        self.f.ins().load(I64, access(), self.bases[base as usize], (base.start() + offset) as i32)
     }
 
     pub(super) fn store(&mut self, base: Base, offset: usize, value: Value) {
-        self.f.ins().store(access(), value, self.bases[base as usize], offset as i32);
+        self.f.ins().store(access(), value, self.bases[base as usize], (base.start() + offset) as i32);
+    }
+}
+
+impl Base {
+    /// How far past the pointer its block starts.
+    fn start(self) -> usize {
+        if self == Base::Local { NEAR_BYTES / 2 } else { 0 }
     }
 }
 
