@@ -1,7 +1,6 @@
 //! C functions: an included file is parsed, and each call is inlined and unrolled into an expression.
 
 mod ast;
-mod bounds;
 mod call;
 mod double;
 mod expression;

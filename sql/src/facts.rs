@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use crate::{Binary, Expr, Op, Program, Rounding, Unary, Word, double, word_range};
+use crate::bounds::{self, Bounds};
+use crate::{Binary, Expr, Op, Program, Unary, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Facts {
@@ -34,11 +35,7 @@ impl Facts {
     }
 
     pub fn magnitude(self) -> i128 {
-        i128::from(self.low).abs().max(i128::from(self.high).abs())
-    }
-
-    fn holds(self, word: i64) -> bool {
-        (self.low..=self.high).contains(&word)
+        Bounds::new(self.low, self.high).largest_magnitude()
     }
 
     pub fn of_expr(expr: &Expr, column: impl Fn(usize) -> Facts, word_bits: u32) -> Self {
@@ -54,62 +51,71 @@ impl Facts {
     }
 
     pub fn of(op: Op<Facts>, word_bits: u32) -> Self {
-        let word = word_range(word_bits);
-        let nullable = op.operands().any(|operand| operand.nullable);
-        let faulty = op.operands().any(|operand| operand.faulty);
-        let between = |low, high| Facts { low, high, nullable, faulty };
-        // Between the least and the greatest of some exact results, which may overflow.
-        let spanning = |results: &[i128]| {
-            let clamped = |result: &i128| (*result).clamp((*word.start()).into(), (*word.end()).into()) as i64;
-            let facts = between(results.iter().min().map_or(0, clamped), results.iter().max().map_or(0, clamped));
-            Facts { faulty: faulty || results.iter().any(|result| i128::from(clamped(result)) != *result), ..facts }
+        let (Bounds { low, high }, faults) = bounds::of(op.map(|facts| Bounds::new(facts.low, facts.high)), word_bits);
+        let faulty = faults || op.operands().any(|operand| operand.faulty);
+        let (nullable, faulty) = match op {
+            Op::Constant(word) => (word.is_none(), false),
+            Op::Column(_) | Op::Parameter(_) | Op::Text(..) => (true, faulty),
+            Op::Unary(Unary::IsNull, _) => (false, faulty),
+            Op::Unary(Unary::Try, a) => (a.nullable || faulty, false),
+            Op::Binary(Binary::Coalesce, a, b) => (a.nullable && b.nullable, faulty),
+            Op::If(_, then, otherwise) => (then.nullable || otherwise.nullable, faulty),
+            _ => (op.operands().any(|operand| operand.nullable), faulty),
         };
-        let corners = |a: Facts, b: Facts, f: &dyn Fn(i128, i128) -> i128| {
-            spanning(
-                &[(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)]
-                    .map(|(a, b)| f(a.into(), b.into())),
-            )
-        };
-        match op {
-            Op::Constant(word) => Facts::constant(word),
-            _ if op.is_float() => {
-                let range = if matches!(op, Op::Unary(Unary::FromDouble { .. }, _)) { word } else { double::RANGE };
-                let is_safe = matches!(op, Op::Unary(Unary::ToDouble { .. } | Unary::Whole(_), _))
-                    || matches!(op, Op::Binary(Binary::Scale, _, power) if power.high <= 0);
-                Facts { faulty: faulty || !is_safe, ..between(*range.start(), *range.end()) }
-            }
-            Op::Column(_) | Op::Parameter(_) => Facts::within(word),
-            Op::Text(..) => Facts { faulty, ..Facts::within(word) },
-            Op::Unary(Unary::Negate, a) => spanning(&[-i128::from(a.low), -i128::from(a.high)]),
-            Op::Unary(Unary::Abs, a) => spanning(&[0, a.magnitude()]),
-            Op::Unary(Unary::Not, _) => between(0, 1),
-            Op::Unary(Unary::IsNull, _) => Facts { nullable: false, ..between(0, 1) },
-            Op::Unary(Unary::Try, a) => Facts { nullable: nullable || faulty, faulty: false, ..a },
-            Op::Unary(..) => unreachable!("the others are on DOUBLEs"),
-            Op::Binary(Binary::Add, a, b) => corners(a, b, &|a, b| a + b),
-            Op::Binary(Binary::Subtract, a, b) => corners(a, b, &|a, b| a - b),
-            Op::Binary(Binary::Multiply, a, b) => corners(a, b, &|a, b| a * b),
-            Op::Binary(Binary::Min, a, b) => corners(a, b, &i128::min),
-            Op::Binary(Binary::Max, a, b) => corners(a, b, &i128::max),
-            Op::Binary(Binary::Remainder, a, b) => {
-                let largest = (b.magnitude() - 1).max(0) as i64;
-                Facts { faulty: faulty || b.holds(0), ..between(a.low.clamp(-largest, 0), a.high.clamp(0, largest)) }
-            }
-            Op::Binary(Binary::Compare(_) | Binary::CompareUnsigned(_) | Binary::And | Binary::Or, ..) => between(0, 1),
-            Op::Binary(Binary::Coalesce, a, b) => Facts { nullable: a.nullable && b.nullable, ..a.or(b) },
-            Op::Binary(..) => between(*word.start(), *word.end()),
-            Op::Divide { dividend, factor, divisor, .. } if divisor.holds(0) => {
-                let largest = dividend.magnitude() * i128::from(factor);
-                Facts { faulty: true, ..spanning(&[-largest, largest]) }
-            }
-            Op::Divide { dividend, factor, divisor, rounding } => {
-                corners(dividend, divisor, &|a, b| Rounding::divide(rounding, a * i128::from(factor), b))
-            }
-            Op::If(_, then, otherwise) => Facts { faulty, ..then.or(otherwise) },
-            Op::CheckRange { value, low, high } => {
-                let facts = between(value.low.max(low).min(high), value.high.max(low).min(high));
-                Facts { faulty: faulty || value.low < low || value.high > high, ..facts }
-            }
+        Facts { low: low as i64, high: high as i64, nullable, faulty }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Comparison, Rounding, Span, word_range};
+
+    fn any_op(random: &mut fastrand::Rng, word: impl Fn(&mut fastrand::Rng) -> i64) -> Op<usize> {
+        use Binary::*;
+        use Comparison::*;
+        use Rounding::*;
+        let comparison = random.choice([Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual]).unwrap();
+        let rounding = random.choice([TowardZero, HalfAway, Floor, Ceiling, Odd]).unwrap();
+        let unary = [Unary::Negate, Unary::Abs, Unary::IsNull, Unary::Try];
+        let exact =
+            [Add, Subtract, Multiply, Remainder, Min, Max, Coalesce, Compare(comparison), CompareUnsigned(comparison)];
+        let wrapping = [WrappingAdd, WrappingSubtract, WrappingMultiply, BitAnd, BitOr, BitXor];
+        let shifts = [ShiftLeft, ShiftRightArithmetic, ShiftRightLogical];
+        let (a, b) = (word(random), word(random));
+        let others = [
+            Op::Divide { dividend: 0, factor: 10_i64.pow(random.u32(..3)), divisor: 1, rounding },
+            Op::CheckRange { value: 0, low: a.min(b), high: a.max(b) },
+        ];
+        let binary = exact.into_iter().chain(wrapping).chain(shifts).map(|op| Op::Binary(op, 0, 1));
+        let all = Vec::from_iter(binary.chain(unary.map(|op| Op::Unary(op, 0))).chain(others));
+        random.choice(all).unwrap()
+    }
+
+    #[test]
+    fn they_hold_of_every_result() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for word_bits in [32, 64].repeat(100_000) {
+            let word = |random: &mut fastrand::Rng| match random.u8(..4) {
+                0 => random.i64(-2..3),
+                1 => random.i64(-70..70),
+                2 => random.choice(<[_; 2]>::from(word_range(word_bits).into_inner())).unwrap(),
+                _ => random.i64(word_range(word_bits)) >> random.u32(..word_bits),
+            };
+            let operands: [(Facts, Word); 2] = std::array::from_fn(|_| {
+                let (mut words, nullable) = ([(); 3].map(|()| word(&mut random)), random.u8(..8) == 0);
+                words.sort_unstable();
+                let value = random.choice(words).filter(|_| !nullable || random.bool());
+                (Facts { nullable, ..Facts::within(words[0]..=words[2]) }, value)
+            });
+            let op = any_op(&mut random, word);
+            let facts = Facts::of(op.map(|&at| operands[at].0), word_bits);
+            let holds = match op.map(|&at| Ok(operands[at].1)).apply(&[], &[], word_bits, Span::default()) {
+                Ok(Some(result)) => (facts.low..=facts.high).contains(&result),
+                Ok(None) => facts.nullable,
+                Err(_) => facts.faulty,
+            };
+            assert!(holds, "{op:?} of {operands:?} at {word_bits} bits: {facts:?}");
         }
     }
 }

@@ -16,6 +16,7 @@ extern crate self as weir_sql;
 
 mod binary;
 mod bind;
+mod bounds;
 mod c;
 mod column;
 mod column_use;

@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use super::ast::Function;
-use super::bounds::Bounds;
 use super::graph::{Graph, Id};
 use super::integer::Number;
 use super::interpreter::Interpreter;
@@ -13,6 +12,7 @@ use super::memory::{Place, Value};
 use super::types::{Integer, Struct, Type};
 use super::window::{self, WindowInput};
 use super::{Result, refuse};
+use crate::bounds::Bounds;
 use crate::hint::Hint;
 use crate::{Binary, Expr, Op, Span, Unary};
 
@@ -87,7 +87,7 @@ impl Graph {
 
     /// A column that is a word of state.
     fn stored(&mut self, index: usize, ty: &Type) -> Id {
-        self.column(index, if let Type::Integer(ty) = ty { self.words_of(*ty) } else { Graph::double_bounds() })
+        self.column(index, if let Type::Integer(ty) = ty { self.words_of(*ty) } else { Bounds::double() })
     }
 
     /// A number on its way to SQL.

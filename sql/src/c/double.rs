@@ -3,7 +3,6 @@
 //! An operation that gives `None` is one that a 32-bit engine cannot do.
 
 use super::ast::Arithmetic;
-use super::bounds::Bounds;
 use super::fraction::Double;
 use super::graph::{Graph, Id};
 use super::integer::Number;
@@ -11,10 +10,6 @@ use super::types::Integer;
 use crate::{Binary, Comparison, Op, Rounding, Unary, double};
 
 impl Graph {
-    pub fn double_bounds() -> Bounds {
-        Bounds::new(*double::RANGE.start(), *double::RANGE.end())
-    }
-
     pub fn double_constant(&mut self, value: f64) -> Id {
         self.constant(double::word(value).expect("only finite constants are folded"))
     }

@@ -11,10 +11,10 @@
 use std::cmp::Ordering;
 
 use super::ast::Arithmetic;
-use super::bounds::Bounds;
 use super::graph::{Graph, Id};
 use super::integer::Number;
 use super::types::Integer;
+use crate::bounds::Bounds;
 use crate::{Binary, Comparison, Op, Unary};
 
 /// A double holds every integer up to this.

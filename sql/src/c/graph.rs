@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::bounds::{self, Bounds};
 use super::fraction::Double;
+use crate::bounds::{self, Bounds};
 use crate::{Binary, Comparison, Expr, Op, Span, Unary};
 
 /// A node of a [`Graph`]. Operands have lower numbers than their users.

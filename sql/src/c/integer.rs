@@ -4,9 +4,9 @@
 //! negative word. One that is wider holds only the values that fit the word, and faults on any other.
 
 use super::ast::Arithmetic;
-use super::bounds::{self, Bounds};
 use super::graph::{Graph, Id};
 use super::types::Integer;
+use crate::bounds::{self, Bounds};
 use crate::{Binary, Comparison, Op, Rounding};
 
 #[derive(Clone, Copy)]

@@ -1,12 +1,12 @@
 //! Runs expressions for the place that they name (lvalues), and assigns to it.
 
 use super::ast::{Arithmetic, Expression, ExpressionKind, Infix, Name};
-use super::bounds::Bounds;
 use super::interpreter::Interpreter;
 use super::memory::{Lifetime, Place, Value};
 use super::standard::extremum;
 use super::types::Type;
 use super::{Result, refuse};
+use crate::bounds::Bounds;
 use crate::hint::Hint;
 use crate::{Binary, Comparison, Span, names};
 

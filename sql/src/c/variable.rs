@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use super::ast::{Expression, ExpressionKind, Variable};
-use super::bounds::Bounds;
 use super::graph::Id;
 use super::interpreter::Interpreter;
 use super::limits::{CELLS, NESTING};
@@ -11,6 +10,7 @@ use super::memory::{Lifetime, Place, Value};
 use super::types::Type;
 use super::{Result, refuse};
 use crate::Span;
+use crate::bounds::Bounds;
 use crate::hint::Hint;
 
 impl Interpreter {

@@ -1,7 +1,6 @@
 //! The values that an operation can give, from those that its operands can have.
 
-use super::graph::Graph;
-use crate::{Binary, Comparison, Op, Unary, word_range};
+use crate::{Binary, Comparison, Op, Unary, double, word_range};
 
 /// Inclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +10,8 @@ pub struct Bounds {
 }
 
 const TRUTH: Bounds = Bounds { low: 0, high: 1 };
+/// Any word times 2 to this power is a finite DOUBLE.
+const SAFE_POWER: i128 = (f64::MAX_EXP - i64::BITS as i32) as i128;
 
 impl Bounds {
     pub fn new(low: impl Into<i128>, high: impl Into<i128>) -> Self {
@@ -20,6 +21,10 @@ impl Bounds {
     pub fn word(word_bits: u32) -> Self {
         let (low, high) = word_range(word_bits).into_inner();
         Bounds::new(low, high)
+    }
+
+    pub fn double() -> Self {
+        Bounds::new(*double::RANGE.start(), *double::RANGE.end())
     }
 
     pub fn within(self, outer: Bounds) -> bool {
@@ -40,7 +45,7 @@ impl Bounds {
     }
 
     /// For a function that rises or falls with each operand.
-    fn corners(self, other: Bounds, f: fn(i128, i128) -> i128) -> Self {
+    fn corners(self, other: Bounds, f: impl Fn(i128, i128) -> i128) -> Self {
         let [a, b, c, d] =
             [f(self.low, other.low), f(self.low, other.high), f(self.high, other.low), f(self.high, other.high)];
         Bounds::new(a.min(b).min(c).min(d), a.max(b).max(c).max(d))
@@ -54,26 +59,31 @@ impl Bounds {
     }
 }
 
-/// The bounds of the result when there is no fault, and whether the operation itself may fault.
+/// The bounds of the result when it is neither NULL nor a fault, and whether the operation itself may fault.
 pub fn of(op: Op<Bounds>, word_bits: u32) -> (Bounds, bool) {
     let word = Bounds::word(word_bits);
     let checked = |exact: Bounds, allowed: Bounds| (exact.clamped(allowed), !exact.within(allowed));
     match op {
         Op::Constant(Some(value)) => (Bounds::new(value, value), false),
         Op::Unary(Unary::FromDouble { .. }, _) => (word, true),
-        _ if op.is_float() => (Graph::double_bounds(), !matches!(op, Op::Binary(Binary::Scale, ..))),
+        Op::Unary(Unary::ToDouble { .. } | Unary::Whole(_), _) => (Bounds::double(), false),
+        Op::Binary(Binary::Scale, _, power) => (Bounds::double(), power.high > SAFE_POWER),
+        _ if op.is_float() => (Bounds::double(), true),
         Op::Unary(Unary::Negate, a) => checked(Bounds::new(-a.high, -a.low), word),
         Op::Unary(Unary::Abs, a) => checked(Bounds::new(0, a.largest_magnitude()), word),
-        Op::Unary(Unary::Not, _) => (TRUTH, false),
-        Op::If(_, a, b) => (Bounds::new(a.low.min(b.low), a.high.max(b.high)), false),
+        Op::Unary(Unary::Not | Unary::IsNull, _) => (TRUTH, false),
+        Op::Unary(Unary::Try, a) => (a, false),
+        Op::If(_, a, b) | Op::Binary(Binary::Coalesce, a, b) => {
+            (Bounds::new(a.low.min(b.low), a.high.max(b.high)), false)
+        }
         Op::CheckRange { value, low, high } => checked(value, Bounds::new(low, high)),
-        Op::Divide { dividend, divisor, .. } if divisor.low > 0 => (dividend.corners(divisor, |a, b| a / b), false),
-        Op::Divide { dividend, divisor, .. } => {
-            let largest = dividend.largest_magnitude();
-            let any_sign = Bounds::new(-largest, largest);
-            let kept_sign = Bounds::new(dividend.low.min(0), dividend.high.max(0));
-            let (bounds, overflows) = checked(if divisor.low == 0 { kept_sign } else { any_sign }, word);
-            (bounds, overflows || divisor.holds(0))
+        Op::Divide { dividend, factor, divisor, rounding } if !divisor.holds(0) => {
+            checked(dividend.corners(divisor, |a, b| rounding.divide(a * i128::from(factor), b)), word)
+        }
+        Op::Divide { dividend, factor, divisor, .. } => {
+            // No quotient is further from 0 than those by 1 and by -1.
+            let signs = Bounds::new(divisor.low.max(-1), divisor.high.min(1));
+            (dividend.corners(signs, |a, sign| a * i128::from(factor) * sign).clamped(word), true)
         }
         Op::Binary(Binary::Remainder, a, b) => {
             let largest = (b.largest_magnitude() - 1).max(0);
@@ -83,7 +93,9 @@ pub fn of(op: Op<Bounds>, word_bits: u32) -> (Bounds, bool) {
             checked(exact(op, a, b, word_bits).unwrap_or(word), word)
         }
         Op::Binary(op, a, b) => (exact(op, a, b, word_bits).filter(|exact| exact.within(word)).unwrap_or(word), false),
-        _ => (word, true),
+        Op::Constant(None) => (Bounds::new(0, 0), false),
+        Op::Column(_) | Op::Parameter(_) | Op::Text(..) => (word, false),
+        Op::Unary(..) => unreachable!("the others are on DOUBLEs"),
     }
 }
 
