@@ -4,11 +4,11 @@ mod input;
 mod log;
 mod merge;
 mod places;
+mod queue;
 
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
 use input::{Input, Member};
@@ -16,14 +16,12 @@ use log::SharedLog;
 use merge::Merge;
 pub(crate) use places::Origin;
 use places::Places;
+use queue::{Receiver, queue};
 use weir_sql::Stream;
 
 use crate::feed::{self, Decoders, Figures};
 use crate::read::{InputFile, Liveness, Schema};
 use crate::{Error, Location, PrimaryKeys, Rows, Texts};
-
-/// How many batches the reading thread may be ahead. It reads these while the simulator compiles.
-const READ_AHEAD: usize = 16;
 
 /// A stream, and where its rows are. One with no location gives no rows.
 #[derive(Clone, Debug)]
@@ -71,7 +69,7 @@ impl fmt::Display for Place {
 /// Reads the streams on another thread, and merges them by time. On equal times the earlier source goes first.
 /// Lookup tables go first, and other streams with no time column take turns.
 pub struct Replay {
-    batches: Receiver<Result<Next, Error>>,
+    batches: Receiver,
     /// How the replay ended, once it has.
     outcome: Option<Result<(), Error>>,
     streams: Vec<(Schema, Arc<[InputFile]>)>,
@@ -121,7 +119,7 @@ impl Replay {
             )?);
         }
         let files = groups.iter().map(|group| Arc::clone(&streams[group[0]].1)).collect();
-        let ((sender, batches), their_log) = (sync_channel(READ_AHEAD), log.clone());
+        let ((sender, batches), their_log) = (queue(texts), log.clone());
         std::thread::spawn(move || Merge::run(inputs, sort, sender, their_log));
         Ok(Self { batches, outcome: None, streams, files, log, progress })
     }
@@ -131,13 +129,7 @@ impl Replay {
         if let Some(outcome) = &self.outcome {
             return outcome.clone().map(|()| Next::End);
         }
-        let next = match self.batches.recv_timeout(timeout) {
-            Ok(next) => next,
-            Err(RecvTimeoutError::Timeout) => Ok(Next::Waiting),
-            Err(RecvTimeoutError::Disconnected) => {
-                Err(Error::Input("the thread that reads the input failed".to_owned()))
-            }
-        };
+        let next = self.batches.receive(timeout);
         if matches!(next, Ok(Next::End) | Err(_)) {
             self.outcome = Some(next.as_ref().map(|_| ()).map_err(Error::clone));
         }

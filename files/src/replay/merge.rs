@@ -1,12 +1,12 @@
 //! The reading thread: merges the streams and hands over batches.
 
-use std::sync::mpsc::SyncSender;
 use std::time::{Duration, Instant};
 
 use super::Next;
 use super::input::Input;
 use super::log::SharedLog;
 use super::places::Origin;
+use super::queue::Sender;
 use crate::read::ReadStatus;
 use crate::{Error, Rows};
 
@@ -15,7 +15,7 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(super) struct Merge {
     inputs: Vec<Input>,
-    sender: SyncSender<Result<Next, Error>>,
+    sender: Sender,
     log: SharedLog,
     rows: Rows,
     origins: Vec<(usize, Origin)>,
@@ -26,7 +26,7 @@ pub(super) struct Merge {
 }
 
 impl Merge {
-    pub fn run(inputs: Vec<Input>, sort: bool, sender: SyncSender<Result<Next, Error>>, log: SharedLog) {
+    pub fn run(inputs: Vec<Input>, sort: bool, sender: Sender, log: SharedLog) {
         let mut merge = Self {
             latest: vec![(None, Instant::now()); inputs.len()],
             inputs,
@@ -39,7 +39,7 @@ impl Merge {
         let outcome = merge.merge(sort);
         merge.hand_over();
         merge.inputs.iter_mut().for_each(Input::report);
-        merge.sender.send(outcome.map(|()| Next::End)).ok();
+        merge.sender.send(outcome.map(|()| Next::End));
     }
 
     fn merge(&mut self, sort: bool) -> Result<(), Error> {
@@ -129,7 +129,7 @@ impl Merge {
         self.hand_over();
         for (input, (latest, _)) in self.inputs.iter().zip(&self.latest) {
             for (stream, time) in latest.iter().flat_map(|&latest| input.idle_times(latest)) {
-                self.is_abandoned |= self.sender.send(Ok(Next::Tick { stream, time })).is_err();
+                self.is_abandoned |= !self.sender.send(Ok(Next::Tick { stream, time }));
             }
         }
         if self.inputs.iter().any(|input| input.overdue().is_some()) {
@@ -157,6 +157,6 @@ impl Merge {
         let mut log = self.log.lock();
         self.origins.drain(..).for_each(|(stream, origin)| log.places.record(stream, origin));
         drop(log);
-        self.is_abandoned |= self.sender.send(Ok(Next::Rows(self.rows.take()))).is_err();
+        self.is_abandoned |= !self.sender.send(Ok(Next::Rows(self.rows.take())));
     }
 }

@@ -90,7 +90,7 @@ fn a_session_follows_its_changes() {
     assert_eq!(session.peak_long_texts(), peak);
 }
 
-/// How far the threads are ahead and behind varies, so the peak is only bounded. The reader alone may hold 70,000 rows.
+/// How far the threads are ahead and behind varies, so the peak is only bounded.
 #[test]
 fn a_replay_frees_what_it_has_written() {
     const ROWS: u64 = 400_000;
@@ -119,6 +119,6 @@ fn a_replay_frees_what_it_has_written() {
         OutputFile::commit(results.finish().unwrap()).unwrap();
         assert!(std::fs::read_to_string(&output).unwrap() == expected);
         let peak = workload.texts.dictionary().peak();
-        assert!(peak < 160_000, "{peak}");
+        assert!(peak < 110_000, "{peak}");
     }
 }
