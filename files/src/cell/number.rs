@@ -74,7 +74,7 @@ pub(super) fn parse_plain(text: &[u8], scale: u32, mark: &ColumnMark) -> Option<
 
 /// Also gives what follows the digits.
 #[inline(always)]
-fn append_digits(mut value: i64, mut text: &[u8]) -> (i64, &[u8]) {
+pub(super) fn append_digits(mut value: i64, mut text: &[u8]) -> (i64, &[u8]) {
     while let [byte @ b'0'..=b'9', rest @ ..] = text {
         (value, text) = (value * 10 + i64::from(*byte) - i64::from(b'0'), rest);
     }

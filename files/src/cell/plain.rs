@@ -3,7 +3,7 @@
 use weir_sql::Type;
 
 use super::mark::ColumnMark;
-use super::number::{POWERS_OF_TEN, parse_plain};
+use super::number::{POWERS_OF_TEN, append_digits, parse_plain};
 use super::time::{SECONDS_A_DAY, TimeFormat, year_first};
 use crate::options::Options;
 use crate::texts::packed;
@@ -78,8 +78,8 @@ fn ticks_in_minute(text: &[u8], digits: usize) -> Option<i64> {
         _ => return None,
     };
     let unit = POWERS_OF_TEN[digits.checked_sub(fraction.len())?];
-    let append = |value: i64, byte: &u8| byte.is_ascii_digit().then(|| value * 10 + i64::from(byte - b'0'));
-    Some(fraction.iter().try_fold(i64::from((tens - b'0') * 10 + (ones - b'0')), append)? * unit)
+    let (ticks, rest) = append_digits(i64::from((tens - b'0') * 10 + (ones - b'0')), fraction);
+    rest.is_empty().then(|| ticks * unit)
 }
 
 #[cfg(test)]
