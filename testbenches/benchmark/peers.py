@@ -53,8 +53,9 @@ def race(trades: Path) -> dict[str, dict[str, list[float]]]:
         printed = call(sys.executable, "-m", f"benchmark.on_{peer}", trades).printed
         version, runs = json.loads(printed.splitlines()[-1])
         times[version] = {name: median_high(runs[name]) for name in QUERIES}
-        for name in QUERIES:
-            rows = rows_of([WORK / f"weir-{name}.csv"], headed=True)
+    for name in QUERIES:
+        rows = rows_of([WORK / f"weir-{name}.csv"], headed=True)
+        for peer in PEERS:
             if not rows or rows_of((WORK / f"{peer}-{name}").iterdir(), headed=False) != rows:
                 raise SystemExit(f"{peer} and weir must give the same rows for {name}")
     medians = {name: median_run(runs) for name, runs in ours.items()}
