@@ -25,7 +25,8 @@ module! {
     /// here must get all later ones too. The region must have room for them.
     ///
     /// A row takes a cycle for each of its beats, each way, and up to 32 are in flight. Costs a multiplexer and a
-    /// register of a row, a [`PageRing`], and three counters for each reader.
+    /// register of a row, a [`PageRing`], and three counters for each reader. It needs no notes of its writes, so it does
+    /// without a [`BeatPort`](super::BeatPort) and its second FIFO.
     pub struct SpillQueue(engine: &Engine, readers: usize) {
         pub bus: Bus<In>,
         /// Forgets all rows. It takes no other until the memory has answered all that is in flight.
