@@ -36,6 +36,11 @@ impl Rows {
         self.arrivals.get(index).copied().unwrap_or(0)
     }
 
+    /// The rows that have such a cycle.
+    pub fn arrived(&self) -> impl Iterator<Item = usize> {
+        (0..self.arrivals.len()).filter(|&index| self.arrivals[index] > 0)
+    }
+
     #[inline]
     pub(crate) fn is_full(&self) -> bool {
         self.heads.len() >= Self::FULL_ROWS || self.words.len() >= Self::FULL_WORDS
@@ -72,6 +77,9 @@ impl Rows {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (usize, &[Word])> {
-        (0..self.len()).map_while(|index| self.get(index))
+        let mut start = 0;
+        self.heads.iter().map(move |&(port, end)| {
+            (port as usize, &self.words[std::mem::replace(&mut start, end) as usize..end as usize])
+        })
     }
 }

@@ -74,7 +74,7 @@ impl Job {
             let workload = &self.workload(&parameters)?;
             let (mapping, sources) = (workload.map(&self.engine)?, self.sources(workload)?);
             let mut replay = Replay::start(&sources, &workload.texts, sort)?;
-            let mut transport = Simulation::default().transport(&self.engine)?;
+            let mut transport = Simulation::default().start(&self.engine)?;
             let mut run = Run::load(workload, mapping, transport.as_mut())?;
             let mut results = Batches::new(workload.outputs().map(|output| output.result_columns()), &workload.texts);
             let (mut watch, mut signalled) = (signal_watch(), Ok(()));

@@ -46,7 +46,7 @@ impl Trial {
 /// A freshly reset engine on the compiled simulator, with no external memory.
 pub fn simulated(engine: &Engine, stalls: Stalls) -> Simulated {
     Simulation { stalls, memory: Memory { bytes: 0, latency: 1 }, ..Simulation::default() }
-        .start(engine)
+        .start_compiled(engine)
         .expect("the engine must elaborate")
 }
 

@@ -51,8 +51,9 @@ fn random_frames_agree_with_the_reference() {
 #[test]
 fn a_row_takes_the_same_cycles_whatever_the_values_until_half_a_frame_is_full() {
     let engine = Engine::STANDARD;
-    let mut transport =
-        Simulation { memory: Memory { bytes: 1 << 26, latency: 40 }, ..Simulation::default() }.start(&engine).unwrap();
+    let mut transport = Simulation { memory: Memory { bytes: 1 << 26, latency: 40 }, ..Simulation::default() }
+        .start_compiled(&engine)
+        .unwrap();
     let both = |length: i64, slope: i64| {
         let rows = (0..5000).map(|time| [time, time % 50, slope * time].map(Some));
         trial("MIN(v) OVER w, MAX(v) OVER w", &format!("PARTITION BY k ORDER BY t RANGE {length}"), "s", rows)

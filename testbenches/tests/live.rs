@@ -176,12 +176,8 @@ fn a_load_in_mid_stream_lets_out_no_wrong_row_and_forgets_an_error() {
         transport.configure(&plain_words, &mut |beat| assert!(beat.tlast || beat.tdata[0] == 25)).unwrap();
 
         let mut got = Vec::new();
-        let (mut one_row, mut end) = (true, Some(Beat::end(Link::new(&engine()))));
-        let mut next = |beat: &mut Beat| {
-            beat.tdata[0] = 9;
-            std::mem::take(&mut one_row) || end.take().map(|end| *beat = end).is_some()
-        };
-        transport.send(&mut next, &mut |beat| got.push(beat.tdata[0])).unwrap();
+        let beats = [Beat { tdata: vec![9], tuser: 0, route: 0, tlast: false }, Beat::end(Link::new(&engine()))];
+        transport.send(&beats.into_iter().collect(), &mut |beat| got.push(beat.tdata[0])).unwrap();
         transport.finish(&mut |beat| got.push(beat.tdata[0])).unwrap();
         assert_eq!(got, [9, Cause::End as u64]);
     }

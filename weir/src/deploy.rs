@@ -13,7 +13,7 @@ use weir_files::{Next, Replay};
 use weir_query_mapper::Mapping;
 use weir_sql::Word;
 
-use crate::transport::{Beat, Device, Transport};
+use crate::transport::{Beat, Beats, Device, Transport};
 use crate::{Change, Workload};
 
 /// The configuration of a workload at each of its adds and drops.
@@ -63,19 +63,18 @@ impl Deployment {
         let mut has_stopped = false;
         let receiver = &mut |beat: &Beat| has_stopped |= beat.is_signal(link) && !beat.is_flushed(link);
         loop {
-            let mut beats = Vec::new();
+            let mut beats = Beats::default();
             match tables.receive(Duration::from_secs(1))? {
                 Next::Rows(rows) => {
                     for (layout, row) in rows.iter().filter_map(|(table, row)| Some((layouts[table].as_ref()?, row))) {
-                        (0..layout.beats().count())
-                            .try_for_each(|index| beats.push_mut(Beat::new(link)).encode(link, layout, index, row))?;
+                        beats.push_row(link, layout, row)?;
                         count += 1;
                     }
                 }
                 Next::End => break,
                 Next::Tick { .. } | Next::Waiting => {}
             }
-            device.send(&mut Beat::each_of(beats), receiver)?;
+            device.send(&beats, receiver)?;
         }
         device.flush(receiver)?;
         ensure!(

@@ -63,7 +63,8 @@ impl Sample<'_> {
         loop {
             engine = enlarged(workloads, engine)?;
             let memory = Memory { bytes: self.memory, ..Memory::default() };
-            let mut transport = Simulation { has_probes: true, memory, ..Simulation::default() }.start(&engine)?;
+            let mut transport =
+                Simulation { has_probes: true, memory, ..Simulation::default() }.start_compiled(&engine)?;
             let run = |(workload, sources): (_, &Vec<_>)| self.run(workload, sources, &engine, &mut transport);
             let error: anyhow::Error = match workloads.iter().zip(self.sources).map(run).collect() {
                 Ok(runs) => return Ok((engine, runs)),

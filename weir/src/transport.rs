@@ -1,6 +1,7 @@
 //! The host's end of an engine's three links: rows in, results out, and configuration words.
 
 mod beat;
+mod beats;
 mod device;
 mod hex;
 mod memory;
@@ -14,6 +15,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 pub use beat::Beat;
+pub use beats::Beats;
 pub use device::Device;
 pub use hex::HexLayout;
 pub use memory::{Memory, Traffic};
@@ -35,8 +37,8 @@ pub trait Transport {
     /// Sends one load or change behind the beats so far. It returns once the results of those beats are all out.
     fn configure(&mut self, words: &[u64], receiver: &mut Receiver) -> Result<()>;
 
-    /// Sends the beats that `next` writes, until it returns false. If the engine fails, the last of them may stay unsent.
-    fn send(&mut self, next: &mut dyn FnMut(&mut Beat) -> bool, receiver: &mut Receiver) -> Result<()>;
+    /// Sends these beats. If the engine fails, the last of them may stay unsent.
+    fn send(&mut self, beats: &Beats, receiver: &mut Receiver) -> Result<()>;
 
     /// Lets a simulation idle until this cycle of its input, in which a feed decoder gives the next row.
     fn wait_until(&mut self, _cycle: u64, _receiver: &mut Receiver) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Rows of more columns than the link has words, as the host lays them out, sends them and reads them back.
 
 use weir::run::Decoder;
-use weir::transport::Beat;
+use weir::transport::{Beat, Beats};
 use weir::{Engine, Query, Session, Workload};
 use weir_bitstreams::{BeatKind, Link};
 use weir_query_mapper::Mapping;
@@ -25,10 +25,10 @@ fn earlier_beats_are_ticks_with_the_time_and_the_last_has_what_the_query_reads()
     let (engine, sql) = (Engine::STANDARD, stream(40, TIMED) + "SELECT c20 FROM s WHERE c3 + c37 > 150");
     let layout = map(&sql, &engine).unwrap().1.input_layouts().remove(0).unwrap();
     let (link, row) = (Link::new(&engine), (0..40).map(|column| Some(100 + column)).collect::<Vec<_>>());
-    let mut seen = Vec::new();
-    for (index, kind) in [BeatKind::Tick, BeatKind::Tick, BeatKind::Row].into_iter().enumerate() {
-        let mut beat = Beat::new(link);
-        beat.encode(link, &layout, index, &row).unwrap();
+    let (mut beats, mut seen) = (Beats::default(), Vec::new());
+    beats.push_row(link, &layout, &row).unwrap();
+    assert_eq!(beats.iter().len(), 3);
+    for (beat, kind) in beats.iter().zip([BeatKind::Tick, BeatKind::Tick, BeatKind::Row]) {
         assert_eq!((beat.tdata[0], beat.tuser >> link.flags_end()), (100, kind as u64));
         assert_eq!([103, 120, 137].map(|word| beat.tdata.contains(&word)), [kind == BeatKind::Row; 3]);
         seen.extend(beat.tdata[1..].iter().filter(|&&word| word != 0).copied());

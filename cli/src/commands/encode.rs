@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 use weir::Usage;
 use weir::run::Progress;
-use weir::transport::{Beat, HexLayout};
+use weir::transport::{Beat, Beats, HexLayout};
 use weir_bitstreams::Link;
 use weir_files::{Location, Next, OutputFile, Replay};
 use weir_sql::Word;
@@ -61,9 +61,9 @@ impl Encode {
 
         let (layout, bar) = (HexLayout::input(link), Bar::new(replay.is_live(), true));
         let mut texts = TextEncoder::new(&workload);
-        let (mut beat, mut count, mut beats, mut has_ended) = (Beat::new(link), 0, 0_u64, false);
+        let (mut count, mut beats, mut has_ended) = (0, 0, false);
         while !has_ended {
-            let mut text = vec![];
+            let (mut batch, mut text) = (Beats::default(), vec![]);
             match replay.receive(Duration::from_secs(1))? {
                 Next::Rows(rows) => {
                     for (stream, row) in rows.iter() {
@@ -75,20 +75,15 @@ impl Encode {
                         };
                         let row: Vec<Word> = stream.used.iter().zip(row).map(in_beat).collect();
                         let place = || replay.place(count).map(|place| place.to_string()).unwrap_or_default();
-                        for index in 0..input.beats().count() {
-                            beat.encode(link, input, index, &row).with_context(place)?;
-                            layout.write(&beat, &mut text);
-                            beats += 1;
-                        }
+                        batch.push_row(link, input, &row).with_context(place)?;
                         count += 1;
                     }
                 }
                 Next::Tick { .. } | Next::Waiting => {}
-                Next::End => {
-                    layout.write(&Beat::end(link), &mut text);
-                    has_ended = true;
-                }
+                Next::End => (batch, has_ended) = (Beats::from_iter([Beat::end(link)]), true),
             }
+            batch.iter().for_each(|beat| layout.write(&beat, &mut text));
+            beats += batch.iter().len();
             files[0].write_all(&text).map_err(|error| files[0].failure(error))?;
             let (bytes, total_bytes) = replay.progress();
             bar.show(Progress { rows: count, bytes, total_bytes });
@@ -102,7 +97,7 @@ impl Encode {
         }
         OutputFile::commit(files)?;
         warn(replay.warnings());
-        say(format_args!("{} and the end: {} beats of {} bits", count_rows(count), beats + 1, layout.bits()));
+        say(format_args!("{} and the end: {beats} beats of {} bits", count_rows(count), layout.bits()));
         Ok(())
     }
 }

@@ -171,7 +171,7 @@ impl Run {
             traced_blocks: self.add.is_empty().then(|| mapping.chain()),
             on_build: Some(&announce_build),
         };
-        simulation.transport(mapping.engine())
+        simulation.start(mapping.engine())
     }
 
     fn run(

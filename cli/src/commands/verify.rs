@@ -80,14 +80,14 @@ impl Verify {
             let mut replay = Replay::start_with(&sources, &workload.texts, self.inputs.sort, &decoders)?;
             replay.on_early_warning(|warning| warn([warning]));
             let (verifier, bar) =
-                (Verifier::load(workload, mapping, &mut transport)?, Bar::new(replay.is_live(), true));
+                (Verifier::load(workload, mapping, transport.as_mut())?, Bar::new(replay.is_live(), true));
             let agreement = verifier.on_replay(&mut replay, move |progress| bar.show(progress))?;
             warn(replay.warnings());
             rows_out += report("files", agreement)?;
         } else {
             for sample in Sample::ALL {
                 let rows = sample.rows(workload, self.rows.unwrap_or(Self::ROWS) as usize, self.seed);
-                let agreement = Verifier::load(workload, mapping.clone(), &mut transport)?
+                let agreement = Verifier::load(workload, mapping.clone(), transport.as_mut())?
                     .on_rows(&rows)
                     .with_context(|| format!("on the made-up rows \"{}\" of --seed {}", sample.name, self.seed))?;
                 rows_out += report(sample.name, agreement)?;

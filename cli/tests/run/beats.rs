@@ -1,5 +1,5 @@
 use weir::Engine;
-use weir::transport::{Beat, HexLayout, Simulation, Transport};
+use weir::transport::{Beat, HexLayout, Simulation};
 use weir_bitstreams::Link;
 
 use super::*;
@@ -12,10 +12,10 @@ fn run_testbench(folder: &Folder) {
     let words: Vec<u64> = words.lines().map(|line| u64::from_str_radix(line, 16).unwrap()).collect();
     ended(folder.tiny("encode q.sql --input s=s.csv -o in.hex"), 0, &["5 beats of 202 bits"]);
     let text = folder.get("in.hex");
-    let mut beats = text.lines().map(|line| HexLayout::input(link).parse(line).unwrap());
+    let beats = text.lines().map(|line| HexLayout::input(link).parse(line).unwrap());
     let receiver = &mut |beat: &Beat| HexLayout::output(link).write(beat, &mut out);
     transport.configure(&words, receiver).unwrap();
-    transport.send(&mut |beat| beats.next().map(|next| *beat = next).is_some(), receiver).unwrap();
+    transport.send(&beats.collect(), receiver).unwrap();
     transport.finish(receiver).unwrap();
     folder.put("out.hex", str::from_utf8(&out).unwrap());
 }

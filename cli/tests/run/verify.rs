@@ -29,7 +29,7 @@ fn a_full_engine_is_accepted_after_right_rows() {
 #[test]
 fn an_engine_that_is_full_too_early_is_at_fault() {
     let engine: Engine = TINY.parse().unwrap();
-    let mut transport = Simulation::default().start(&engine).unwrap();
+    let mut transport = Simulation::default().start_compiled(&engine).unwrap();
     // The key table is loaded with a key of many values, where the query has one of a single value.
     let query =
         |key: &str| format!("SELECT t, COUNT(n) OVER (PARTITION BY {key} ORDER BY t ROWS UNBOUNDED PRECEDING) FROM s;");
@@ -52,7 +52,7 @@ fn made_up_rows_reach_narrow_conditions() {
 #[test]
 fn every_kind_of_difference_is_found() {
     let engine: Engine = TINY.parse().unwrap();
-    let mut transport = Simulation::default().start(&engine).unwrap();
+    let mut transport = Simulation::default().start_compiled(&engine).unwrap();
     let rows: Vec<_> = (1..=4).map(|t| (0, vec![Some(t), Some(10 * t)])).collect();
     let meant = workload("SELECT n FROM s WHERE n < 40;", &engine);
     for (loaded, difference) in [

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use weir::transport::{Memory, Simulation, Simulator, Stalls, Transport};
+use weir::transport::{Memory, Simulation, Simulator, Stalls};
 use weir_bitstreams::Engine;
 use weir_testbenches::harness::{Verdict, compare};
 use weir_testbenches::random::Trial;
@@ -51,7 +51,7 @@ fn figures(
         let trial = Trial { sql, c: None, rows: (0..rows).map(row).collect() };
         let (stalls, memory) = (Stalls { share: 0.4, seed }, Memory { bytes: 1 << 20, latency: 5 + 20 * seed });
         let mut transport = Simulation { simulator, stalls, memory, ..Simulation::default() }.start(engine).unwrap();
-        assert!(matches!(compare(&trial, engine, &mut transport), Verdict::Finished(1..)), "{query}");
+        assert!(matches!(compare(&trial, engine, transport.as_mut()), Verdict::Finished(1..)), "{query}");
         assert!(transport.timing().memory.read_bytes > 0, "{query}");
         figures.push((transport.timing().cycles, transport.timing().memory));
     }

@@ -11,7 +11,7 @@ mod sorter;
 
 use fastrand::Rng;
 use weir::run::Run;
-use weir::transport::{Beat, Memory, Receiver, Simulated, Simulation, Stalls, Timing, Transport};
+use weir::transport::{Beats, Memory, Receiver, Simulated, Simulation, Stalls, Timing, Transport};
 use weir::{Full, Query, Workload};
 use weir_bitstreams::Engine;
 use weir_sql::Word;
@@ -29,7 +29,7 @@ fn sized(sizes: &str, changes: &str) -> Engine {
 
 fn start(engine: &Engine, share: f64, bytes: u64, latency: u64) -> Simulated {
     let (stalls, memory) = (Stalls { share, seed: latency }, Memory { bytes, latency });
-    Simulation { stalls, memory, ..Simulation::default() }.start(engine).unwrap()
+    Simulation { stalls, memory, ..Simulation::default() }.start_compiled(engine).unwrap()
 }
 
 /// The rows that came out, and why the run stopped.
@@ -140,8 +140,8 @@ impl Transport for Overstated {
         self.0.configure(words, receiver)
     }
 
-    fn send(&mut self, next: &mut dyn FnMut(&mut Beat) -> bool, receiver: &mut Receiver) -> anyhow::Result<()> {
-        self.0.send(next, receiver)
+    fn send(&mut self, beats: &Beats, receiver: &mut Receiver) -> anyhow::Result<()> {
+        self.0.send(beats, receiver)
     }
 
     fn flush(&mut self, receiver: &mut Receiver) -> anyhow::Result<()> {

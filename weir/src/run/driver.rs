@@ -8,8 +8,11 @@ use weir_query_mapper::{InputLayout, Mapping};
 use weir_sql::Operator;
 
 use super::{Backend, Decoder, HardwareStatistics, InputRow, OperatorStatistics, Reason, Sink, Statistics, Stop};
-use crate::transport::{Beat, SavedEngine, Transport};
+use crate::transport::{Beat, Beats, SavedEngine, Transport};
 use crate::{Change, Workload, explain};
+
+/// So many rows become beats at a time, however many the caller has.
+const BATCH_ROWS: usize = 4096;
 
 /// `T` borrows or owns the transport.
 pub struct Driver<T> {
@@ -18,6 +21,8 @@ pub struct Driver<T> {
     mapping: Mapping,
     /// No change alters them.
     input_layouts: Vec<Option<InputLayout>>,
+    /// Kept for its room.
+    beats: Beats,
     decoder: Decoder,
     config_words: usize,
     load_time: Duration,
@@ -44,6 +49,7 @@ impl<T: DerefMut<Target: Transport>> Driver<T> {
             transport,
             input_layouts: mapping.input_layouts(),
             mapping,
+            beats: Beats::default(),
             decoder,
             config_words: words.len(),
             load_time,
@@ -87,27 +93,23 @@ impl<T: DerefMut<Target: Transport>> Backend for Driver<T> {
     }
 
     fn push(&mut self, rows: &[InputRow], sink: &mut Sink) -> Result<(), Stop> {
-        let mut rows = rows.iter().copied();
-        let (link, input_layouts, mut refused) = (Link::new(self.mapping.engine()), &self.input_layouts, None);
-        // The row that is being sent, and its next beat.
-        let mut begun = None;
-        let mut next = |beat: &mut Beat| {
-            let next_row = || rows.find_map(|(stream, row)| Some((input_layouts[stream].as_ref()?, row, 0)));
-            let Some((layout, row, index)) = begun.take().or_else(next_row) else { return false };
-            refused = beat.encode(link, layout, index, row).err();
-            self.rows += u64::from(refused.is_none() && index == 0);
-            begun = (index < layout.earlier.len()).then_some((layout, row, index + 1));
-            refused.is_none()
-        };
-        self.transport.send(&mut next, &mut |beat| self.decoder.take(beat, sink))?;
-        self.check()?;
-        refused.map_or(Ok(()), |error| Err(Stop { reason: Reason::Engine(error), row: Some(self.rows) }))
+        let link = Link::new(self.mapping.engine());
+        for batch in rows.chunks(BATCH_ROWS) {
+            self.beats.clear();
+            let mut read = batch.iter().filter_map(|&(stream, row)| Some((self.input_layouts[stream].as_ref()?, row)));
+            let encoded =
+                read.try_for_each(|(layout, row)| self.beats.push_row(link, layout, row).map(|()| self.rows += 1));
+            self.transport.send(&self.beats, &mut |beat| self.decoder.take(beat, sink))?;
+            self.check()?;
+            encoded.map_err(|error| Stop { reason: Reason::Engine(error), row: Some(self.rows) })?;
+        }
+        Ok(())
     }
 
     fn tick(&mut self, stream: usize, time: i64, sink: &mut Sink) -> Result<(), Stop> {
         let layout = self.input_layouts[stream].as_ref();
-        let tick = layout.and_then(|layout| Beat::tick(Link::new(self.mapping.engine()), layout, time));
-        self.transport.send(&mut Beat::each_of(tick), &mut |beat| self.decoder.take(beat, sink))?;
+        let tick = layout.map(|layout| Beats::tick(Link::new(self.mapping.engine()), layout, time));
+        self.transport.send(&tick.unwrap_or_default(), &mut |beat| self.decoder.take(beat, sink))?;
         self.check()
     }
 
@@ -136,7 +138,7 @@ impl<T: DerefMut<Target: Transport>> Backend for Driver<T> {
     fn finish(&mut self, sink: &mut Sink) -> Result<(), Stop> {
         let end = Beat::end(Link::new(self.mapping.engine()));
         let receiver = &mut |beat: &Beat| self.decoder.take(beat, sink);
-        self.transport.send(&mut Beat::each_of([end]), receiver)?;
+        self.transport.send(&Beats::from_iter([end]), receiver)?;
         self.transport.finish(receiver)?;
         self.check()
     }

@@ -57,7 +57,7 @@ pub fn replay(
                 (owes_results, rows) = (is_live, rows + batch.len() as u64);
                 // Each row of a simulated feed decoder starts a run, which waits for its cycle.
                 let starts: Vec<_> =
-                    (0..batch.len()).filter(|&at| at == 0 || read.arrival(at) > 0).chain([batch.len()]).collect();
+                    [0].into_iter().chain(read.arrived().filter(|&at| at > 0)).chain([batch.len()]).collect();
                 let sent = starts.array_windows().try_for_each(|&[start, end]| {
                     backend.wait_until(read.arrival(start), sink)?;
                     change_and_push(backend, &mut changes, before + start as u64, &batch[start..end], sink)

@@ -1,21 +1,28 @@
-//! Rows as beats, and beats as results.
+//! One beat, and what it says.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use weir_bitstreams::{BeatKind, Link, Signal};
-use weir_query_mapper::InputLayout;
-use weir_sql::{Word, word_range};
+use weir_sql::Word;
 
 /// One transfer on either row link.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Beat {
+pub struct Beat<Words = Vec<u64>> {
     /// The words of the link, word 0 first.
-    pub tdata: Vec<u64>,
+    pub tdata: Words,
     /// Their NULL flags, and what kind of beat it is.
     pub tuser: u64,
     /// `tid` on the way in, `tdest` on the way out.
     pub route: u64,
     /// On the way out, the end or an error.
     pub tlast: bool,
+}
+
+impl Beat<&[u64]> {
+    /// Whether this input beat is a row's own, which the engine numbers.
+    #[inline]
+    pub(crate) fn is_row(&self, link: Link) -> bool {
+        self.tuser >> link.flags_end() == BeatKind::Row as u64
+    }
 }
 
 impl Beat {
@@ -29,24 +36,9 @@ impl Beat {
         Beat { tuser: (BeatKind::End as u64) << link.flags_end(), tlast: true, ..Beat::new(link) }
     }
 
-    /// The input beat that moves a stream's time on, if a word holds that time.
-    pub(crate) fn tick(link: Link, layout: &InputLayout, time: i64) -> Option<Self> {
-        let time = time.checked_mul(layout.words[0].factor).filter(|time| word_range(link.word_bits).contains(time))?;
-        let mut beat =
-            Beat { tuser: (BeatKind::Tick as u64) << link.flags_end(), route: layout.tid as u64, ..Beat::new(link) };
-        beat.tdata[0] = time as u64 & weir_bitstreams::mask(link.word_bits);
-        Some(beat)
-    }
-
     /// The input beat that the engine answers once every result of the rows before it is out.
     pub fn flush(link: Link) -> Self {
         Beat { tuser: link.flush_tuser(), ..Beat::new(link) }
-    }
-
-    /// Writes these beats in turn, as [`Transport::send`](super::Transport::send) asks for them.
-    pub(crate) fn each_of(beats: impl IntoIterator<Item = Beat>) -> impl FnMut(&mut Beat) -> bool {
-        let mut beats = beats.into_iter();
-        move |beat| beats.next().map(|next| *beat = next).is_some()
     }
 
     /// Whether this output beat is the answer to a flush.
@@ -56,31 +48,6 @@ impl Beat {
 
     pub(crate) fn is_signal(&self, link: Link) -> bool {
         self.tuser >> link.flags_end() & 1 == 1
-    }
-
-    /// Whether this input beat is a row's own, which the engine numbers.
-    #[inline]
-    pub(crate) fn is_row(&self, link: Link) -> bool {
-        self.tuser >> link.flags_end() == BeatKind::Row as u64
-    }
-
-    /// Makes this one of the input [beats](InputLayout::beats) of a row of the stream's used columns. They must be
-    /// sent in order, with nothing between them. If a row is refused, it is at its first.
-    #[inline(always)]
-    pub fn encode(&mut self, link: Link, layout: &InputLayout, beat: usize, row: &[Word]) -> Result<()> {
-        let (kind, words) = layout.earlier.get(beat).map_or((BeatKind::Row, &layout.words), |w| (BeatKind::Tick, w));
-        (self.tuser, self.route, self.tlast) = ((kind as u64) << link.flags_end(), layout.tid as u64, false);
-        self.tdata[words.len()..].fill(0);
-        for (index, word) in words.iter().enumerate() {
-            let mut value = row[word.column].unwrap_or(0);
-            if word.factor != 1 {
-                let scaled = value.checked_mul(word.factor).filter(|time| word_range(link.word_bits).contains(time));
-                value = scaled.ok_or_else(|| anyhow!("the time must fit a word in the finest ticks of its clock"))?;
-            }
-            self.tdata[index] = value as u64 & weir_bitstreams::mask(link.word_bits);
-            self.tuser |= u64::from(row[word.column].is_none()) << index;
-        }
-        Ok(())
     }
 
     /// One word of an output beat.

@@ -11,7 +11,7 @@ use weir_boards::bus::{self, Bus};
 use weir_boards::frozen_load;
 use weir_boards::record::Record;
 
-use super::{Beat, Receiver, Timing, Transport, is_load};
+use super::{Beat, Beats, Receiver, Timing, Transport, is_load};
 
 /// The words of input that are gathered before they are sent.
 const BATCH: usize = 1 << 15;
@@ -223,12 +223,13 @@ impl Transport for Device {
         })
     }
 
-    fn send(&mut self, next: &mut dyn FnMut(&mut Beat) -> bool, receiver: &mut Receiver) -> Result<()> {
-        let (mut beat, mut words) = (Beat::new(self.link), vec![]);
+    fn send(&mut self, beats: &Beats, receiver: &mut Receiver) -> Result<()> {
+        let (mut beats, mut words) = (beats.iter(), vec![]);
         self.named(|this| {
-            while !this.has_ended && next(&mut beat) {
-                let Beat { ref tdata, tuser, route, tlast } = beat;
-                Record { tdata: &tdata[..], tuser, route, tlast }.append_to(this.link, &mut words);
+            while !this.has_ended
+                && let Some(Beat { tdata, tuser, route, tlast }) = beats.next()
+            {
+                Record { tdata, tuser, route, tlast }.append_to(this.link, &mut words);
                 words.resize(words.len().next_multiple_of(this.bus.alignment()), 0);
                 if words.len() >= BATCH {
                     this.write_records(&std::mem::take(&mut words), receiver)?;
@@ -240,7 +241,7 @@ impl Transport for Device {
 
     fn flush(&mut self, receiver: &mut Receiver) -> Result<()> {
         self.awaits_flush = true;
-        self.send(&mut Beat::each_of([Beat::flush(self.link)]), receiver)?;
+        self.send(&Beats::from_iter([Beat::flush(self.link)]), receiver)?;
         self.named(|this| {
             this.until("give its results", &[], receiver, |this| Ok(this.has_ended || !this.awaits_flush))?;
             this.read_cycles()

@@ -39,13 +39,14 @@ impl HexLayout {
     }
 
     /// Adds a beat and a line end.
-    pub fn write(self, beat: &Beat, text: &mut Vec<u8>) {
+    pub fn write(self, beat: &Beat<impl AsRef<[u64]>>, text: &mut Vec<u8>) {
         let mut put = |value: u128, digits: usize| {
             text.extend((0..digits).rev().map(|digit| b"0123456789abcdef"[(value >> (4 * digit)) as usize & 15]));
         };
         let above_tuser = u128::from(beat.tlast) << self.route_bits | u128::from(beat.route);
         put(above_tuser << self.tuser_bits | u128::from(beat.tuser), self.side_bits().div_ceil(4) as usize);
-        beat.tdata.iter().rev().for_each(|&word| put(word.into(), self.word_digits()));
+        let word = |index: usize| beat.tdata.as_ref().get(index).copied().unwrap_or(0);
+        (0..self.link.words).rev().for_each(|index| put(word(index).into(), self.word_digits()));
         text.push(b'\n');
     }
 

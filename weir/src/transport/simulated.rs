@@ -13,7 +13,7 @@ use weir_sim::{Circuit, Ports, State};
 use super::memory::{Memory, MemoryModel, SavedMemory};
 use super::monitor::Monitor;
 use super::stalls::{Staller, Stalls};
-use super::{Beat, Figures, Receiver, Timing, Transport, is_load};
+use super::{Beat, Beats, Figures, Receiver, Timing, Transport, is_load};
 
 /// An engine that moves no beat for this long has hung. No window or join that an engine can hold takes as long.
 const WATCHDOG_CYCLES: u64 = 1 << 24;
@@ -21,8 +21,6 @@ const WATCHDOG_CYCLES: u64 = 1 << 24;
 const SETTLING_CYCLES: usize = 4;
 /// Input rows whose cycles are remembered: far more than can be in flight without a window or a join.
 const REMEMBERED_ROWS: usize = 1 << 12;
-/// Input beats are written so many at a time. Between two cycles, the processor would mispredict the loop that writes one.
-const BATCH_BEATS: usize = 32;
 
 /// The slots of one stream's signals.
 struct Pins {
@@ -42,7 +40,7 @@ enum Offered {
 }
 
 /// The transport to a simulated engine.
-pub struct Simulated<C: ?Sized = dyn Circuit> {
+pub struct Simulated<C: ?Sized = weir_sim::Simulator> {
     circuit: Box<C>,
     link: Link,
     rows_in: Pins,
@@ -55,8 +53,8 @@ pub struct Simulated<C: ?Sized = dyn Circuit> {
     unused_words: Range<usize>,
     staller: Staller,
     memory: MemoryModel,
-    /// Room for [`BATCH_BEATS`], kept from one `send` to the next.
-    batch: Vec<Beat>,
+    /// How many words of the input link the latest beat had.
+    written_words: usize,
     result: Beat,
     has_ended: bool,
     awaits_flush: bool,
@@ -107,7 +105,7 @@ impl<C: Circuit + ?Sized> Simulated<C> {
             circuit,
             link,
             staller: Staller::new(stalls),
-            batch: Vec::new(),
+            written_words: 0,
             result: Beat::new(link),
             has_ended: false,
             awaits_flush: false,
@@ -193,19 +191,24 @@ impl<C: Circuit + ?Sized> Simulated<C> {
     }
 
     #[inline(always)]
-    fn offer_beat(&mut self, beat: &Beat, receiver: &mut Receiver) -> Result<u64> {
-        let (inputs, pins) = (self.circuit.inputs(), &self.rows_in);
-        inputs[pins.tdata.clone()].copy_from_slice(&beat.tdata);
+    fn offer_beat(&mut self, beat: &Beat<&[u64]>, receiver: &mut Receiver) -> Result<u64> {
+        let (inputs, pins, count) = (self.circuit.inputs(), &self.rows_in, beat.tdata.len());
+        let tdata = &mut inputs[pins.tdata.clone()];
+        tdata[..count].copy_from_slice(beat.tdata);
+        if count < self.written_words {
+            tdata[count..self.written_words].fill(0);
+        }
+        self.written_words = count;
         (inputs[pins.tuser], inputs[pins.route], inputs[pins.tlast]) = (beat.tuser, beat.route, beat.tlast.into());
         self.offer(Offered::Beat, receiver)
     }
 
-    fn offer_beats(&mut self, beats: &[Beat], receiver: &mut Receiver) -> Result<()> {
-        for beat in beats {
+    fn offer_beats(&mut self, beats: &Beats, receiver: &mut Receiver) -> Result<()> {
+        for beat in beats.iter() {
             if self.has_ended {
                 break;
             }
-            let taken = self.offer_beat(beat, receiver)?;
+            let taken = self.offer_beat(&beat, receiver)?;
             self.first_beat.get_or_insert(taken);
             self.sent_at[self.rows % REMEMBERED_ROWS] = taken;
             self.rows += usize::from(beat.is_row(self.link));
@@ -271,19 +274,8 @@ impl<C: Circuit + ?Sized> Transport for Simulated<C> {
         self.hold()
     }
 
-    fn send(&mut self, next: &mut dyn FnMut(&mut Beat) -> bool, receiver: &mut Receiver) -> Result<()> {
-        let mut beats = std::mem::take(&mut self.batch);
-        beats.resize_with(BATCH_BEATS, || Beat::new(self.link));
-        let outcome = self.timed(|this| {
-            let mut count = beats.len();
-            while count == beats.len() && !this.has_ended {
-                count = beats.iter_mut().position(|beat| !next(beat)).unwrap_or(count);
-                this.offer_beats(&beats[..count], receiver)?;
-            }
-            Ok(())
-        });
-        self.batch = beats;
-        outcome?;
+    fn send(&mut self, beats: &Beats, receiver: &mut Receiver) -> Result<()> {
+        self.timed(|this| this.offer_beats(beats, receiver))?;
         if self.has_ended { Ok(self.circuit.flush()?) } else { Ok(()) }
     }
 
@@ -305,7 +297,8 @@ impl<C: Circuit + ?Sized> Transport for Simulated<C> {
         self.timed(|this| {
             if !this.has_ended {
                 this.awaits_flush = true;
-                this.offer_beat(&Beat::flush(this.link), receiver)?;
+                let Beat { ref tdata, tuser, route, tlast } = Beat::flush(this.link);
+                this.offer_beat(&Beat { tdata, tuser, route, tlast }, receiver)?;
             }
             while this.awaits_flush && !this.has_ended {
                 this.idle(receiver)?;
@@ -345,6 +338,7 @@ impl<C: Circuit + ?Sized> Transport for Simulated<C> {
         (self.now, self.last_move, self.first_beat) = (state.now, state.now, state.first_beat);
         (self.rows, self.timing) = (state.rows, state.timing);
         self.sent_at.fill(state.now);
+        self.written_words = self.link.words;
         self.hold()
     }
 

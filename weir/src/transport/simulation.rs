@@ -68,19 +68,15 @@ pub struct Simulation<'a> {
 
 impl Simulation<'_> {
     /// An engine that has just been reset.
-    pub fn start(&self, engine: &Engine) -> Result<Simulated> {
-        Simulated::new(engine, self.circuit(engine)?, self.stalls, self.memory)
-    }
-
-    /// The same, and faster on the compiled simulator, since no cycle then calls it through [`Circuit`].
-    pub fn transport(&self, engine: &Engine) -> Result<Box<dyn Transport>> {
+    pub fn start(&self, engine: &Engine) -> Result<Box<dyn Transport>> {
         Ok(match self.simulator {
             Simulator::Compiled => Box::new(self.start_compiled(engine)?),
-            _ => Box::new(self.start(engine)?),
+            _ => Box::new(Simulated::new(engine, self.circuit(engine)?, self.stalls, self.memory)?),
         })
     }
 
-    pub(crate) fn start_compiled(&self, engine: &Engine) -> Result<Simulated<weir_sim::Simulator>> {
+    /// The same on the compiled simulator, whatever `simulator` says. No cycle calls it through [`Circuit`].
+    pub fn start_compiled(&self, engine: &Engine) -> Result<Simulated> {
         Simulated::new(engine, Box::new(self.compiled(engine)?), self.stalls, self.memory)
     }
 
