@@ -51,7 +51,11 @@ impl Facts {
     }
 
     pub fn of(op: Op<Facts>, word_bits: u32) -> Self {
-        let (Bounds { low, high }, faults) = bounds::of(op.map(|facts| Bounds::new(facts.low, facts.high)), word_bits);
+        let (Bounds { low, high }, faults) = match op {
+            // It must not fold, since a join finds its keys and its window among its comparisons.
+            Op::Binary(Binary::Compare(_), ..) => (Bounds::new(0, 1), false),
+            _ => bounds::of(op.map(|facts| Bounds::new(facts.low, facts.high)), word_bits),
+        };
         let faulty = faults || op.operands().any(|operand| operand.faulty);
         let (nullable, faulty) = match op {
             Op::Constant(word) => (word.is_none(), false),
@@ -90,6 +94,13 @@ mod tests {
         let binary = exact.into_iter().chain(wrapping).chain(shifts).map(|op| Op::Binary(op, 0, 1));
         let all = Vec::from_iter(binary.chain(unary.map(|op| Op::Unary(op, 0))).chain(others));
         random.choice(all).unwrap()
+    }
+
+    #[test]
+    fn they_never_decide_a_comparison() {
+        let [zero, ten] = [0, 10].map(|word| Facts::constant(Some(word)));
+        let facts = Facts::of(Op::Binary(Binary::Compare(Comparison::Less), ten, zero), 64);
+        assert_eq!((facts.low, facts.high), (0, 1));
     }
 
     #[test]
