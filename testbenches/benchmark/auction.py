@@ -75,6 +75,8 @@ def beside_flink() -> Report:
         sql = written("auction.sql", ";\n".join([*declarations(BIDS), select]))
         stats = run(sql, {})
         ours = median(call(WEIR, "run", sql, "--output=result=auction.csv").seconds for _ in range(RUNS))
-        ratio = median(clock for clock, _ in theirs[name]) / ours
-        rows.append([name, f"{stats['rows_in']:,}", *map(short, [stats["cycles"] / stats["rows_in"], ours, ratio])])
+        clocks = [clock for clock, _ in theirs[name]]
+        # Flink's start-up is subtracted, and varies by more than a short job takes.
+        ratio = " to ".join(short(clock / ours) if clock > 0 else "0" for clock in [min(clocks), max(clocks)])
+        rows.append([name, f"{stats['rows_in']:,}", short(stats["cycles"] / stats["rows_in"]), short(ours), ratio])
     return Report(table(["Query", "Rows in", "Cycles a row", "Weir, s", f"{version} over Weir"], rows))
