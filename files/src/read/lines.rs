@@ -81,12 +81,12 @@ impl Lines {
 
     #[inline(always)]
     pub fn advance(&mut self) -> Result<ReadStatus, Error> {
-        loop {
-            match self.cut_line()? {
-                ReadStatus::Ready if self.number <= self.skip => {}
-                status => return Ok(status),
-            }
+        if self.number < self.skip
+            && let status @ (ReadStatus::Idle | ReadStatus::End) = self.skip()?
+        {
+            return Ok(status);
         }
+        self.cut_line()
     }
 
     /// Takes the LF of a CRLF, once it has come.
