@@ -1,6 +1,8 @@
 //! Compiles a model, once its constants are folded, to native code. Each pass is a module.
 
+mod aliases;
 mod blocks;
+mod checks;
 mod codegen;
 mod enables;
 mod fast_paths;
@@ -26,14 +28,14 @@ pub(crate) use profiler::Profiler;
 use rustc_hash::FxHashMap;
 use weir_rtl::netlist::{Builder, NodeId, Op};
 
-use self::blocks::Choice;
 use self::layout::{HISTORY_BITS, Layout};
 use self::native::Program;
 use self::profile::Profile;
 use self::regions::SteadyState;
+use self::schedule::{Instruction, schedule, unconditional};
 use crate::Result;
 use crate::memories::{Array, Memories};
-use crate::model::{DelayLine, Model, Source};
+use crate::model::{DelayLine, Model, Ram, Source};
 
 /// The size of a circuit once it is specialised and compiled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,7 +53,7 @@ pub struct Statistics {
 }
 
 pub(crate) fn compile(mut model: Model, inputs: &[u64], memories: &mut Memories) -> Result<NativeCircuit> {
-    let (nodes, rams) = (model.nodes.len(), model.rams.len());
+    let (nodes, rams) = (model.nodes.len(), model.rams.iter().filter_map(Ram::memory).count());
     split_lines(&mut model);
     let registers = model.lines.len();
     merge::merge_equal_registers(&mut model);
@@ -59,10 +61,12 @@ pub(crate) fn compile(mut model: Model, inputs: &[u64], memories: &mut Memories)
     gating::infer_enables(&mut model, inputs, memories);
     ring_buffers::replace_pipeline_copies(&mut model);
     negations::remove_negations(&mut model);
+    memories.pack(&model.rams.iter().filter_map(Ram::memory).collect());
     let layout = Layout::new(&model);
-    let edge = vec![updates::of_edge(&model, &layout).into()];
+    let instructions = schedule(&model, &layout, vec![updates::of_edge(&model, &layout).into()]);
+    let edge = Edge { layout, instructions, steady_states: Vec::new() };
     let statistics = Statistics { nodes, registers, memories: rams, ..Statistics::default() };
-    let program = program(&model, layout, &memories.addresses(), edge, Vec::new(), statistics)?;
+    let program = program(&model, edge, &memories.addresses(), statistics)?;
     Ok(NativeCircuit::new(model, program))
 }
 
@@ -70,30 +74,39 @@ pub(crate) fn compile(mut model: Model, inputs: &[u64], memories: &mut Memories)
 fn recompile(mut model: Model, profile: &Profile, arrays: &[Array], statistics: Statistics) -> Result<Program> {
     tables::tabulate(&mut model);
     placement::place_by_profile(&mut model, profile);
-    let regions = regions::find(&model, profile, &updates::of_edge(&model, &Layout::new(&model)));
-    let states = Vec::from_iter(regions.iter().flat_map(|region| region.steady_states.clone()));
-    // The versions have their own stores for the histories, so these need no true source.
-    let unused = Source::Node(model.push(Op::Const(0)));
-    states.iter().for_each(|_| _ = model.add_line(unused, HISTORY_BITS, &[u64::MAX]));
-    let layout = Layout::new(&model);
-    let edge = fast_paths::choices(&mut model, &layout, profile, &regions);
-    program(&model, layout, arrays, edge, states, statistics)
+    let trial = with_fast_paths(&mut model.clone(), profile);
+    placement::rotate_deferred(&mut model, &trial.instructions);
+    let edge = with_fast_paths(&mut model, profile);
+    program(&model, edge, arrays, statistics)
 }
 
-fn program(
-    model: &Model,
+/// What the code does on a clock edge.
+struct Edge {
     layout: Layout,
-    arrays: &[Array],
-    edge: Vec<Choice>,
+    instructions: Vec<Instruction>,
     steady_states: Vec<SteadyState>,
-    statistics: Statistics,
-) -> Result<Program> {
-    let edge = schedule::schedule(model, &layout, edge);
-    let outputs = schedule::schedule(model, &layout, vec![updates::of_outputs(model).into()]);
-    let code = codegen::generate(model, &layout, arrays, &edge, &outputs)?;
+}
+
+fn with_fast_paths(model: &mut Model, profile: &Profile) -> Edge {
+    let regions = regions::find(model, profile, &updates::of_edge(model, &Layout::new(model)));
+    let steady_states = Vec::from_iter(regions.iter().flat_map(|region| region.steady_states.clone()));
+    // The versions have their own stores for the histories, so these need no true source.
+    let unused = Source::Node(model.push(Op::Const(0)));
+    steady_states.iter().for_each(|_| _ = model.add_line(unused, HISTORY_BITS, &[u64::MAX]));
+    let layout = Layout::new(model);
+    let choices = fast_paths::choices(model, &layout, profile, &regions);
+    Edge { instructions: schedule(model, &layout, choices), layout, steady_states }
+}
+
+fn program(model: &Model, edge: Edge, arrays: &[Array], statistics: Statistics) -> Result<Program> {
+    let Edge { mut layout, mut instructions, steady_states } = edge;
+    aliases::separate(model, &mut layout, &instructions);
+    instructions.push(Instruction::Edge);
+    instructions.extend(schedule(model, &layout, vec![updates::of_outputs(model).into()]));
+    let code = codegen::generate(model, &layout, arrays, &instructions)?;
     let statistics = Statistics {
-        instructions: edge.len() + outputs.len(),
-        unconditional_instructions: schedule::unconditional(&edge) + schedule::unconditional(&outputs),
+        instructions: instructions.len(),
+        unconditional_instructions: unconditional(&instructions),
         code_bytes: code.bytes,
         fast_paths: steady_states.len(),
         ..statistics

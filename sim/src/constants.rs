@@ -96,7 +96,7 @@ impl<'a> Constants<'a> {
         }
     }
 
-    /// Puts the constants into the model, or a copy with further nodes, and leaves out all that is then dead.
+    /// Puts the constants into the model, or a copy with further parts, and leaves out all that is then dead.
     pub fn fold(&self, model: &Model) -> Model {
         let node = |id: NodeId| {
             let node = model.nodes[id.index()];
@@ -108,7 +108,8 @@ impl<'a> Constants<'a> {
                 _ => node,
             }
         };
-        let is_kept = |ram: usize| model.rams[ram].kept && self.written[ram] && self.used_bits[ram] != 0;
+        let may_change = |ram: usize| self.written.get(ram).is_none_or(|&written| written && self.used_bits[ram] != 0);
+        let is_kept = |ram: usize| model.rams[ram].kept && may_change(ram);
         // Most of an engine is dead by now, and need not be simplified.
         let mut model = model.live_part(node, is_kept);
         let builder = model.open(|_, _, _| None);

@@ -4,12 +4,15 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use memmap2::{MmapMut, MmapOptions};
+use rustc_hash::FxHashSet;
 use weir_rtl::OutOfMemory;
 use weir_rtl::netlist::{Netlist, Op};
 
 const CACHE_LINE: usize = 64;
 /// What a run has yet to take for its threads and generated code. A refusal that left it out would ask for too little.
 const LATER_BYTES: usize = 128 << 20;
+/// A larger group is not packed, since the move would touch all its pages.
+const MAX_PACKED_BYTES: usize = 1 << 19;
 
 /// Where the words of one memory lie in a block of bytes.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +21,7 @@ pub(crate) struct Array {
     pub record: usize,
     pub offset: usize,
     pub word_bytes: usize,
-    /// The bytes from one address to the next: a power of two.
+    /// The bytes from one address to the next.
     pub stride: usize,
 }
 
@@ -43,38 +46,66 @@ impl Array {
     }
 }
 
+/// Memories that share a block of `depth` times `stride` bytes.
+struct Group {
+    members: Vec<usize>,
+    start: usize,
+    depth: usize,
+    stride: usize,
+}
+
 pub(crate) struct Memories {
     /// Mapped with nothing reserved, so that only the pages that are written take memory.
     pub bytes: MmapMut,
     pub arrays: Vec<Array>,
     /// For each memory, the bits that may be set in any of its words.
     pub used_bits: Vec<u64>,
+    groups: Vec<Group>,
 }
 
 impl Memories {
     /// Fails unless the host can also spare `headroom` bytes, which are left for others.
     pub fn new(netlist: &Netlist, headroom: usize) -> Result<Self, OutOfMemory> {
-        let (mut arrays, mut offset) =
-            (vec![Array { record: 0, offset: 0, word_bytes: 1, stride: 1 }; netlist.memories.len()], 0);
-        for group in read_together(netlist) {
-            let word_bytes = |index: usize| Array::word_bytes(netlist.width(netlist.memories[index].data));
-            let stride = group.iter().map(|&index| word_bytes(index)).sum::<usize>().next_power_of_two();
-            let mut within = 0;
-            for &index in &group {
-                arrays[index] = Array { record: offset, offset: within, word_bytes: word_bytes(index), stride };
-                within += word_bytes(index);
-            }
+        let sizes = netlist.memories.iter().map(|memory| Array::word_bytes(netlist.width(memory.data)));
+        let mut arrays = Vec::from_iter(sizes.map(|word_bytes| Array { record: 0, offset: 0, word_bytes, stride: 0 }));
+        let (mut groups, mut offset) = (Vec::new(), 0);
+        for members in read_together(netlist) {
+            let (depth, stride) = (netlist.memories[members[0]].depth, bytes(&arrays, &members).next_power_of_two());
+            lay_out(&mut arrays, &members, offset, stride);
+            groups.push(Group { members, start: offset, depth, stride });
             // An odd number of lines spreads the records of one row over the sets of the processor's cache.
-            offset += ((netlist.memories[group[0]].depth * stride).div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
+            offset += ((depth * stride).div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
         }
         let bytes = MmapOptions::new().len(offset).no_reserve_swap().map_anon().ok();
         let bytes = bytes.filter(|_| OutOfMemory::check(headroom).is_ok());
         let bytes = bytes.ok_or(OutOfMemory { bytes: offset + headroom + LATER_BYTES })?;
-        let mut memories = Self { bytes, used_bits: vec![0; arrays.len()], arrays };
+        let mut memories = Self { bytes, used_bits: vec![0; arrays.len()], arrays, groups };
         for (index, memory) in netlist.memories.iter().enumerate() {
             (0..).zip(&memory.initial).for_each(|(address, &value)| memories.write(index, address, value));
         }
         Ok(memories)
+    }
+
+    /// Gives the memories in use records of their own, without the others' words, so that they fill less of the processor's
+    /// cache. All [addresses](Self::addresses) from before are then wrong.
+    pub fn pack(&mut self, in_use: &FxHashSet<usize>) {
+        for group in self.groups.iter().filter(|group| group.depth * group.stride <= MAX_PACKED_BYTES) {
+            let (used, unused): (Vec<_>, Vec<_>) = group.members.iter().partition(|memory| in_use.contains(memory));
+            let stride =
+                bytes(&self.arrays, &used).next_multiple_of(8).min(group.stride - bytes(&self.arrays, &unused));
+            let is_packed = |array: Array| (array.record, array.stride) == (group.start, stride);
+            if used.iter().all(|&memory| is_packed(self.arrays[memory])) {
+                continue;
+            }
+            let places = group.members.iter().filter(|&&memory| self.used_bits[memory] != 0);
+            let places = places.flat_map(|&memory| (0..group.depth as u64).map(move |address| (memory, address)));
+            let words = places.map(|(memory, address)| (memory, address, self.read(memory, address)));
+            let words = Vec::from_iter(words.filter(|&(.., word)| word != 0));
+            words.iter().for_each(|&(memory, address, _)| self.arrays[memory].write(&mut self.bytes, address, 0));
+            lay_out(&mut self.arrays, &used, group.start, stride);
+            lay_out(&mut self.arrays, &unused, group.start + group.depth * stride, group.stride - stride);
+            words.iter().for_each(|&(memory, address, word)| self.arrays[memory].write(&mut self.bytes, address, word));
+        }
     }
 
     /// The arrays, with each record's place counted from address 0 of the process, for generated code.
@@ -101,6 +132,20 @@ impl Memories {
     }
 }
 
+/// Those of one word from each of these memories.
+fn bytes(arrays: &[Array], memories: &[usize]) -> usize {
+    memories.iter().map(|&memory| arrays[memory].word_bytes).sum()
+}
+
+/// Puts the words of these memories side by side, in records from `record` on.
+fn lay_out(arrays: &mut [Array], memories: &[usize], record: usize, stride: usize) {
+    let mut offset = 0;
+    for &memory in memories {
+        arrays[memory] = Array { record, offset, stride, ..arrays[memory] };
+        offset += arrays[memory].word_bytes;
+    }
+}
+
 /// The memories in groups that are read at one address, as the fields of a token or the ways of a bucket are. The words
 /// at an address form a record, so that a read needs one pointer and meets few lines of the processor's cache.
 fn read_together(netlist: &Netlist) -> Vec<Vec<usize>> {
@@ -121,4 +166,38 @@ fn read_together(netlist: &Netlist) -> Vec<Vec<usize>> {
     };
     groups.values_mut().for_each(|group| group.sort_by_key(order));
     groups.into_values().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use weir_rtl::netlist::{Builder, Memory, MemoryStyle};
+
+    use super::*;
+
+    #[test]
+    fn packing_keeps_every_word_and_leaves_out_those_not_in_use() {
+        const DEPTH: usize = 16;
+        let mut rng = fastrand::Rng::with_seed(0);
+        // The first fills its records to the last byte.
+        for widths in [&[64, 32, 16, 8, 1][..], &[64, 1, 64, 9, 64, 1, 20], &[1, 1, 1]] {
+            let (mut nodes, mut netlist) = (Builder::new(), Netlist::default());
+            let [write, address] = [1, 4].map(|width| nodes.add(Op::Register(0), width));
+            for (memory, &width) in (0..).zip(widths) {
+                let (data, style) = (nodes.add(Op::Read { memory, address }, width), MemoryStyle::Distributed);
+                let initial = (0..DEPTH).map(|_| rng.u64(..) >> (64 - width)).collect();
+                netlist.memories.push(Memory { depth: DEPTH, style, write, address, data, initial, kept: false });
+            }
+            netlist.nodes = nodes.finish();
+            let mut memories = Memories::new(&netlist, 0).unwrap();
+            for _ in 0..200 {
+                let in_use = Vec::from_iter((0..widths.len()).filter(|_| rng.bool()));
+                memories.pack(&in_use.iter().copied().collect());
+                for (index, memory) in netlist.memories.iter().enumerate() {
+                    assert!((0..).zip(&memory.initial).all(|(address, &word)| memories.read(index, address) == word));
+                }
+                let most = bytes(&memories.arrays, &in_use).next_multiple_of(8);
+                assert!(in_use.iter().all(|&memory| memories.arrays[memory].stride <= most));
+            }
+        }
+    }
 }

@@ -4,13 +4,15 @@
 //! a multiplier or divider, and a [`Ram`] for a memory. So the only leaves are `Const`, `Input` (whose `word` is a slot
 //! of the circuit's inputs) and `Register` (the last cell of a delay line).
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use weir_rtl::netlist::{Builder, Netlist, Node, NodeId, Op, divide, multiply};
 
 use crate::Ports;
 use crate::memories::{Array, Memories};
+
+/// The byte of [`Model::ring_buffers`] that tells whether a rare flag has been set.
+pub(crate) const ALARM: Array = Array { record: 0, offset: 0, word_bytes: 1, stride: 1 };
 
 /// The input of a delay line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,7 +129,7 @@ pub(crate) struct Model {
     pub cells: Vec<u64>,
     /// Nodes to follow through the passes, each under its latest number. One that has been dropped is `None`.
     pub renumbered: Vec<Option<NodeId>>,
-    /// The bytes of the ring buffers and lookup tables that compilation makes.
+    /// The bytes that compilation adds: the alarm, ring buffers and lookup tables.
     pub ring_buffers: Vec<u8>,
 }
 
@@ -220,19 +222,17 @@ impl Model {
         self.lines[line].is_rare && self.line_output(line) == 0
     }
 
-    /// Adds an output that is set once any of these lines is, and that stays true when they are folded to constants.
-    pub fn watch(&mut self, lines: impl Iterator<Item = usize>, slot: usize) {
-        let mut bits = VecDeque::from([self.push(Op::Const(0))]);
-        for line in lines {
+    /// Sets the [`ALARM`] on an edge that sets any of these flags, even if they are folded to constants.
+    pub fn watch(&mut self, flags: impl Iterator<Item = usize>) {
+        let [address, data] = [0, 1].map(|bit| self.push(Op::Const(bit)));
+        self.ring_buffers = vec![0; 8];
+        for line in flags {
             // The copy shares the line's cell, and so hands its value back.
-            self.lines.push(self.lines[line].clone());
-            bits.push_back(self.push(Op::Register(self.lines.len() as u32 - 1)));
-        }
-        while let Some(bit) = bits.pop_front() {
-            match bits.pop_front() {
-                Some(other) => bits.push_back(self.push(Op::Or(bit, other))),
-                None => self.outputs.push(Output { slot, node: bit, enable: None }),
-            }
+            let copy = self.lines[line].clone();
+            let (write, node) = (copy.source.operands()[0], self.push(Op::Register(self.lines.len() as u32)));
+            self.rams.push(Ram { write, address, data, storage: Storage::RingBuffer(ALARM), kept: true });
+            self.kept.push((copy.cells.start, node));
+            self.lines.push(copy);
         }
     }
 

@@ -33,7 +33,6 @@ pub struct Simulator {
     netlist: Arc<Netlist>,
     ports: Ports,
     inputs: Vec<u64>,
-    /// One more than the ports have. Compiled code sets the last once a rare register is set.
     outputs: Vec<u64>,
     interpreter: Interpreter,
     hold: Option<Hold>,
@@ -65,7 +64,7 @@ impl Simulator {
         check_outputs(&netlist)?;
         let ports = Ports::of(&netlist);
         let inputs = vec![0; ports.input_slots()];
-        let mut outputs = vec![0; ports.output_slots() + 1];
+        let mut outputs = vec![0; ports.output_slots()];
         let interpreter = Interpreter::new(&netlist, &ports, &inputs, memories);
         interpreter.write_outputs(&mut outputs);
         let (hold, native, waveform, build_time) = (None, None, None, started.elapsed());
@@ -157,7 +156,6 @@ impl Simulator {
     #[cold]
     fn deoptimise(&mut self) {
         self.interpret();
-        self.outputs.fill(0);
         self.interpreter.write_outputs(&mut self.outputs);
         // One flag often sets others further down a pipeline, so the next compilation waits for those.
         self.hold.iter_mut().for_each(|hold| hold.compiles_after = hold.cycles + BREAK_EVEN_CYCLES);
@@ -179,7 +177,7 @@ impl Simulator {
             self.hold.as_ref().filter(|hold| hold.cycles > hold.compiles_after && self.waveform.is_none())
         {
             let started = Instant::now();
-            let model = specialise(&mut self.interpreter, &self.inputs, &hold.slots, self.outputs.len() - 1);
+            let model = specialise(&mut self.interpreter, &self.inputs, &hold.slots);
             let native = compile(model, &self.inputs, &mut self.interpreter.memories)?;
             let profiler = Profiler::new(&native, self.sampling_interval);
             self.native = Some((native, profiler));
@@ -201,10 +199,10 @@ impl Circuit for Simulator {
 
     #[inline]
     fn outputs(&self) -> &[u64] {
-        &self.outputs[..self.outputs.len() - 1]
+        &self.outputs
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self) -> Result<()> {
         if self.cycle == self.traced.start || self.cycle == self.traced.end {
             self.switch_waveform()?;
@@ -219,8 +217,7 @@ impl Circuit for Simulator {
             profiler.sample(native, &self.inputs, &mut self.interpreter.memories)?;
             self.build_time += started.elapsed();
         }
-        native.step(&self.inputs, &mut self.outputs, &mut self.interpreter.memories);
-        if self.outputs.last() != Some(&0) {
+        if native.step(&self.inputs, &mut self.outputs, &mut self.interpreter.memories) {
             self.deoptimise();
         }
         Ok(())
@@ -273,9 +270,8 @@ impl Circuit for Simulator {
     }
 }
 
-/// The circuit with the constants of a hold folded, and the rare flags that have not been set. The output slot `alarm` is
-/// set once one of those is.
-fn specialise(interpreter: &mut Interpreter, inputs: &[u64], held: &[bool], alarm: usize) -> Model {
+/// The circuit with the constants of a hold folded, and the rare flags that have not been set.
+fn specialise(interpreter: &mut Interpreter, inputs: &[u64], held: &[bool]) -> Model {
     let general = Constants::find(interpreter, held).fold(&interpreter.model);
     let values = general.values(inputs, &interpreter.memories);
     let constants = Constants::speculate(&general, &values, &interpreter.memories, held);
@@ -284,7 +280,7 @@ fn specialise(interpreter: &mut Interpreter, inputs: &[u64], held: &[bool], alar
     let mut model = general.clone();
     model.keep_all_state();
     let flags = (0..general.lines.len()).filter(|&line| general.is_unset_rare_flag(line));
-    model.watch(flags.filter(|&line| constants.could_change(line)), alarm);
+    model.watch(flags.filter(|&line| constants.could_change(line)));
     constants.fold(&model)
 }
 

@@ -1,22 +1,16 @@
-//! Turns scheduled instructions into machine code with Cranelift.
-//!
-//! A value stays in a processor register for only a few instructions; later readers load it from a scratch word. That
-//! and short functions keep the register allocator's work in proportion to the model, with no optimiser needed.
+//! Turns scheduled instructions into machine code with Cranelift, whose optimiser is off.
 
 mod accesses;
-
-use std::ops::Range;
 
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature, Value};
 use cranelift_frontend::FunctionBuilder;
-use cranelift_module::FuncId;
 use rustc_hash::FxHashMap;
 use weir_rtl::netlist::{NodeId, Op};
 
-use super::jit::{Jit, failed};
+use super::jit::{Arguments, Jit, failed};
 use super::layout::{Layout, Place};
-use super::live_ranges::{LiveRanges, NEAR_BYTES, RANGE_AFTER_DEFINITION, RANGE_AFTER_USE, Spill};
+use super::live_ranges::{LiveRanges, NEAR_BYTES, Spill, Temporary};
 use super::native::{Code, wide_division};
 use super::operations;
 use super::schedule::Instruction;
@@ -26,13 +20,13 @@ use crate::memories::Array;
 use crate::model::{Model, Source};
 
 /// The arguments of every function, as [`super::native`] passes them.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 enum Base {
     /// The middle of the near block, which the local block follows.
     Local,
     Rotating,
-    /// The inputs for the edge, and the outputs after it.
-    Ports,
+    Inputs,
+    Outputs,
 }
 
 /// The users of scratch space.
@@ -42,29 +36,23 @@ enum Scratch {
     Flag(usize),
 }
 
-pub(super) fn generate(
-    model: &Model,
-    layout: &Layout,
-    arrays: &[Array],
-    edge: &[Instruction],
-    outputs: &[Instruction],
-) -> Result<Code> {
+pub(super) fn generate(model: &Model, layout: &Layout, arrays: &[Array], instructions: &[Instruction]) -> Result<Code> {
     let (scratch, spills) = (FxHashMap::default(), vec![Spill::Nowhere; model.nodes.len()]);
-    let mut generator = Generator { model, layout, arrays, scratch, spills, local_bytes: layout.local_bytes };
-    let mut jit = Jit::new(edge.len() + outputs.len())?;
-    let (edge, outputs) = (generator.functions(&mut jit, edge)?, generator.functions(&mut jit, outputs)?);
+    let local_bytes = layout.local_bytes;
+    let mut generator = Generator { model, layout, arrays, scratch, spills, local_bytes, is_past_edge: false };
+    let live_ranges = LiveRanges::new(model, instructions, |ram| generator.record(ram));
+    let mut jit = Jit::new(instructions.len())?;
+    let cycle = jit.add_chain(&live_ranges.functions, |f, arguments, range| {
+        let (held, joins, fallback) = Default::default();
+        let mut writer = Writer { generator: &mut generator, f, arguments, held, joins, fallback };
+        for index in range.clone() {
+            writer.instruction(instructions[index], live_ranges.spills[index]);
+            live_ranges.evictions[index].iter().for_each(|temporary| _ = writer.held.remove(temporary));
+        }
+    })?;
     if (NEAR_BYTES + generator.local_bytes).max(layout.rotating_words * 8) > i32::MAX as usize {
         return Err(failed("its registers must take under 2 GiB"));
     }
-    let cycle = jit.add(4, &[&edge[..], &outputs].concat(), |f, arguments, functions| {
-        let [local, rotating, inputs, outputs] = std::array::from_fn(|index| arguments[index]);
-        // The edge sees the rotating registers from their old base.
-        let before = f.ins().iadd_imm_u(rotating, 8);
-        for (index, function) in functions.into_iter().enumerate() {
-            let (rotating, ports) = if index < edge.len() { (before, inputs) } else { (rotating, outputs) };
-            f.ins().call(function, &[local, rotating, ports]);
-        }
-    })?;
     let (module, bytes) = jit.finish()?;
     Ok(Code::new(module, cycle, generator.local_bytes, bytes))
 }
@@ -79,35 +67,11 @@ struct Generator<'a> {
     /// For each node, where its latest value waits.
     spills: Vec<Spill>,
     local_bytes: usize,
+    /// The rotating registers have moved on by a word.
+    is_past_edge: bool,
 }
 
 impl Generator<'_> {
-    fn functions(&mut self, jit: &mut Jit, instructions: &[Instruction]) -> Result<Vec<FuncId>> {
-        let live_ranges = &LiveRanges::new(self.model, instructions);
-        let function = |range: &Range<usize>| {
-            jit.add(3, &[], |f, bases, _| {
-                let (values, pointers, quotients, joins, fallback, now) = Default::default();
-                let mut writer = Writer {
-                    generator: self,
-                    live_ranges,
-                    f,
-                    bases,
-                    values,
-                    pointers,
-                    quotients,
-                    joins,
-                    fallback,
-                    now,
-                };
-                for index in range.clone() {
-                    writer.now = index;
-                    writer.instruction(instructions[index]);
-                }
-            })
-        };
-        live_ranges.functions.iter().map(function).collect()
-    }
-
     fn scratch(&mut self, user: Scratch) -> usize {
         let end = &mut self.local_bytes;
         *self.scratch.entry(user).or_insert_with(|| std::mem::replace(end, *end + 8))
@@ -117,24 +81,18 @@ impl Generator<'_> {
 /// Writes one function.
 struct Writer<'a, 'b, 'c> {
     generator: &'a mut Generator<'b>,
-    live_ranges: &'a LiveRanges,
     f: &'a mut FunctionBuilder<'c>,
-    bases: Vec<Value>,
-    /// The nodes in registers, each with the instruction that made it and its expiry.
-    values: FxHashMap<NodeId, (Value, usize, usize)>,
-    /// The pointers into records, by offset and address, each with its expiry.
-    pointers: FxHashMap<(usize, NodeId), (Value, usize)>,
-    /// Likewise by dividend and divisor, since a divider's remainder is stored apart from its quotient.
-    quotients: FxHashMap<(Value, Value), (Value, usize)>,
+    arguments: Arguments,
+    /// What is in the processor's registers.
+    held: FxHashMap<Temporary, Value>,
     /// Where each open condition ends.
     joins: Vec<ir::Block>,
     /// Where a failed `Require` goes on.
     fallback: Option<ir::Block>,
-    now: usize,
 }
 
 impl Writer<'_, '_, '_> {
-    fn instruction(&mut self, instruction: Instruction) {
+    fn instruction(&mut self, instruction: Instruction, spill: Spill) {
         let model = self.generator.model;
         match instruction {
             Instruction::Compute(id) => {
@@ -144,8 +102,8 @@ impl Writer<'_, '_, '_> {
                     Op::Read { memory, address } => self.read(memory as usize, address, operands[0]),
                     _ => operations::pure(self.f, model, node, &operands),
                 };
-                self.values.insert(id, (value, self.now, self.live_ranges.expiry(self.now, RANGE_AFTER_DEFINITION)));
-                self.generator.spills[id.index()] = self.live_ranges.spills[self.now];
+                self.held.insert(Temporary::Node(id), value);
+                self.generator.spills[id.index()] = spill;
                 self.spill(id, value);
             }
             Instruction::Store(update) => {
@@ -186,6 +144,7 @@ impl Writer<'_, '_, '_> {
                     self.save(Scratch::Node(id), value);
                 }
             }
+            Instruction::Edge => self.generator.is_past_edge = true,
             Instruction::SetFlag(flag) => self.set_flag(flag, 1),
             Instruction::IfFlag(flag) => {
                 let is_set = self.restore(Scratch::Flag(flag));
@@ -200,28 +159,29 @@ impl Writer<'_, '_, '_> {
         }
     }
 
-    fn value(&mut self, id: NodeId) -> Value {
-        if let Some((value, made, expiry)) = self.values.get_mut(&id)
-            && self.now < *expiry
-        {
-            *expiry = self.live_ranges.expiry(*made, self.now - *made + RANGE_AFTER_USE).max(*expiry);
-            return *value;
-        }
-        let node = self.generator.model.nodes[id.index()];
-        let value = match node.op {
-            Op::Const(constant) => return self.f.ins().iconst(I64, constant as i64),
-            Op::Input { word, .. } => {
-                let word = self.load(Base::Ports, word as usize * 8);
-                operations::truncate(self.f, word, node.width)
-            }
-            Op::Register(line) => match self.generator.layout.places[line as usize] {
-                Place::Fixed(offset) => self.load(Base::Local, offset),
-                Place::Rotating { word, .. } => self.load(Base::Rotating, word * 8),
-            },
-            _ => self.reload(id),
-        };
-        self.values.insert(id, (value, self.now, self.live_ranges.expiry(self.now, RANGE_AFTER_USE)));
+    /// A temporary from its register, or else as `make` gives it.
+    fn hold(&mut self, temporary: Temporary, make: impl FnOnce(&mut Self) -> Value) -> Value {
+        let value = self.held.get(&temporary).copied().unwrap_or_else(|| make(self));
+        self.held.insert(temporary, value);
         value
+    }
+
+    fn value(&mut self, id: NodeId) -> Value {
+        let node = self.generator.model.nodes[id.index()];
+        if let Op::Const(constant) = node.op {
+            return self.f.ins().iconst(I64, constant as i64);
+        }
+        self.hold(Temporary::Node(id), |this| match node.op {
+            Op::Input { word, .. } => {
+                let word = this.load(Base::Inputs, word as usize * 8);
+                operations::truncate(this.f, word, node.width)
+            }
+            Op::Register(line) => match this.generator.layout.places[line as usize] {
+                Place::Fixed(offset) => this.load(Base::Local, offset),
+                Place::Rotating { word, .. } => this.load(Base::Rotating, word * 8),
+            },
+            _ => this.reload(id),
+        })
     }
 
     fn update(&mut self, update: Update, operands: &[Value]) {
@@ -234,8 +194,8 @@ impl Writer<'_, '_, '_> {
                     Source::Product { high, .. } => {
                         operations::product(self.f, [operands[0], operands[1]], line.width, high)
                     }
-                    Source::Division { operands: [high, ..], remainder } => {
-                        self.divide(high, operands, line.width, remainder)
+                    Source::Division { operands: nodes, remainder } => {
+                        self.divide(nodes, operands, line.width, remainder)
                     }
                 };
                 match self.generator.layout.places[index] {
@@ -244,19 +204,14 @@ impl Writer<'_, '_, '_> {
                 }
             }
             Target::Ram { ram, address } => self.write(ram, address, operands[1], operands[0]),
-            Target::Output(slot) => self.store(Base::Ports, slot * 8, operands[0]),
+            Target::Output(slot) => self.store(Base::Outputs, slot * 8, operands[0]),
         }
     }
 
     /// The dividend's high word is mostly 0, and otherwise a function of ours divides.
-    fn divide(&mut self, high: NodeId, operands: &[Value], width: u32, remainder: bool) -> Value {
+    fn divide(&mut self, [high, low, by]: [NodeId; 3], operands: &[Value], width: u32, remainder: bool) -> Value {
         let (dividend, divisor) = (operands[1], operands[2]);
-        let known =
-            self.quotients.get(&(dividend, divisor)).filter(|&&(_, end)| self.now < end).map(|&(known, _)| known);
-        let quotient = known.unwrap_or_else(|| operations::quotient(self.f, dividend, divisor));
-        if known.is_none() {
-            self.quotients.insert((dividend, divisor), (quotient, self.live_ranges.expiry(self.now, RANGE_AFTER_USE)));
-        }
+        let quotient = self.hold(Temporary::Quotient(low, by), |this| operations::quotient(this.f, dividend, divisor));
         let narrow = operations::narrow_division(self.f, [dividend, divisor, quotient], remainder);
         if self.generator.model.op(high) == Op::Const(0) {
             return narrow;

@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use weir_rtl::netlist::{Builder, Node, NodeId, Op};
 
-use super::blocks::{Checks, Choice, Condition};
+use super::blocks::{Checks, Choice};
+use super::checks::{conditions, is_zero};
 use super::layout::{HISTORY_BITS, Layout, Place};
 use super::profile::{Profile, Samples};
 use super::regions::Region;
@@ -18,8 +19,6 @@ use crate::model::{Model, Source};
 
 /// Fewer registers take no longer to check than a history.
 const MIN_VOUCHED: usize = 3;
-/// One branch tests this many values.
-const VALUES_PER_CHECK: usize = 6;
 
 /// Appends the nodes of every version to the model. The histories are its last lines, one for each steady state in order.
 pub(super) fn choices(model: &mut Model, layout: &Layout, profile: &Profile, regions: &[Region]) -> Vec<Choice> {
@@ -225,39 +224,11 @@ impl<'a> Version<'a> {
             let history = self.builder.add(Op::Register(history as u32), HISTORY_BITS);
             let cycles = self.builder.constant(cycles, HISTORY_BITS);
             let missed = self.builder.and(history, cycles);
-            guard.push(Checks { only_if: Some(self.is_zero(missed, false)), conditions: self.conditions(&registers) });
+            let only_if = Some(is_zero(&mut self.builder, missed, false));
+            guard.push(Checks { only_if, conditions: conditions(&mut self.builder, &registers) });
         }
-        guard.push(Checks { only_if: None, conditions: self.conditions(&checked) });
+        guard.push(Checks { only_if: None, conditions: conditions(&mut self.builder, &checked) });
         guard
-    }
-
-    /// They all hold exactly if each node has its value.
-    fn conditions(&mut self, pairs: &[(NodeId, u64)]) -> Vec<Condition> {
-        let condition = |pairs| {
-            let difference = self.difference(pairs);
-            self.is_zero(difference, true)
-        };
-        pairs.chunks(VALUES_PER_CHECK).map(condition).collect()
-    }
-
-    fn is_zero(&mut self, word: NodeId, set: bool) -> Condition {
-        let zero = self.builder.constant(0, self.builder.width(word));
-        let bit = self.builder.equal(word, zero);
-        Condition::new(self.builder.nodes(), bit, set)
-    }
-
-    /// A word that is 0 exactly if each node has its value.
-    fn difference(&mut self, pairs: &[(NodeId, u64)]) -> NodeId {
-        let builder = &mut self.builder;
-        let (set, others): (Vec<_>, _) =
-            pairs.iter().copied().partition(|&(id, value)| (builder.width(id), value) == (1, 1));
-        let all = set.into_iter().fold(builder.constant(1, 1), |all, (bit, _)| builder.and(all, bit));
-        others.into_iter().chain([(all, 1)]).fold(builder.constant(0, 64), |any, (id, value)| {
-            let value = builder.constant(value, builder.width(id));
-            let difference = builder.add(Op::Xor(id, value), builder.width(id));
-            let difference = builder.resize(difference, 64);
-            builder.or(any, difference)
-        })
     }
 
     /// Notes this cycle in a path's history.

@@ -2,7 +2,7 @@
 
 use cranelift_codegen::Context;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{AbiParam, FuncRef, InstBuilder, Signature, Value};
+use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, StackSlot, StackSlotData, StackSlotKind, Value};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, default_libcall_names};
@@ -18,6 +18,30 @@ pub(super) struct Jit {
     context: Context,
     builder_context: FunctionBuilderContext,
     bytes: usize,
+}
+
+/// Those of a function. The last two also lie on the stack.
+#[derive(Clone, Copy)]
+pub(super) struct Arguments {
+    pub words: [Value; 4],
+    slot: StackSlot,
+}
+
+impl Arguments {
+    /// Starts the function.
+    fn take(f: &mut FunctionBuilder) -> Self {
+        let entry = f.create_block();
+        f.append_block_params_for_function_params(entry);
+        f.switch_to_block(entry);
+        let words: [Value; 4] = std::array::from_fn(|index| f.block_params(entry)[index]);
+        let slot = f.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * 4, 3));
+        (2..4).for_each(|index| _ = f.ins().stack_store(I64, words[index], slot, 8 * index as i32));
+        Self { words, slot }
+    }
+
+    pub fn reload(self, f: &mut FunctionBuilder, index: usize) -> Value {
+        f.ins().stack_load(I64, I64, self.slot, 8 * index as i32)
+    }
 }
 
 pub(super) fn failed(cause: impl ToString) -> Error {
@@ -37,31 +61,35 @@ impl Jit {
         Ok(Self { context: module.make_context(), module, builder_context: FunctionBuilderContext::new(), bytes: 0 })
     }
 
-    /// Adds a function of so many words, in the host's C convention. `body` gets those, and the `callees`.
-    pub fn add(
+    /// Adds a function of four words for each part, in the host's C convention. Each ends by calling the next with the same
+    /// words. Returns the first.
+    pub fn add_chain<T>(
         &mut self,
-        words: usize,
-        callees: &[FuncId],
-        body: impl FnOnce(&mut FunctionBuilder, Vec<Value>, Vec<FuncRef>),
+        parts: &[T],
+        mut body: impl FnMut(&mut FunctionBuilder, Arguments, &T),
     ) -> Result<FuncId> {
-        let signature = Signature { params: vec![AbiParam::new(I64); words], ..self.module.make_signature() };
-        let id = self.module.declare_anonymous_function(&signature).map_err(failed)?;
-        let function = &mut self.context.func;
-        function.signature = signature;
-        let callees = callees.iter().map(|&callee| self.module.declare_func_in_func(callee, function)).collect();
-        let mut f = FunctionBuilder::new(function, &mut self.builder_context);
-        let entry = f.create_block();
-        f.append_block_params_for_function_params(entry);
-        f.switch_to_block(entry);
-        let arguments = f.block_params(entry).to_vec();
-        body(&mut f, arguments, callees);
-        f.ins().return_(&[]);
-        f.seal_all_blocks();
-        f.finalize(self.module.target_config());
-        self.module.define_function(id, &mut self.context).map_err(failed)?;
-        self.bytes += self.context.compiled_code().map_or(0, |code| code.code_buffer().len());
-        self.module.clear_context(&mut self.context);
-        Ok(id)
+        let signature = Signature { params: vec![AbiParam::new(I64); 4], ..self.module.make_signature() };
+        let ids = parts.iter().map(|_| self.module.declare_anonymous_function(&signature).map_err(failed));
+        let ids = ids.collect::<Result<Vec<_>>>()?;
+        for (index, part) in parts.iter().enumerate() {
+            let function = &mut self.context.func;
+            function.signature = signature.clone();
+            let next = ids.get(index + 1).map(|&next| self.module.declare_func_in_func(next, function));
+            let mut f = FunctionBuilder::new(function, &mut self.builder_context);
+            let arguments = Arguments::take(&mut f);
+            body(&mut f, arguments, part);
+            if let Some(next) = next {
+                let ports = [2, 3].map(|index| arguments.reload(&mut f, index));
+                f.ins().call(next, &[&arguments.words[..2], &ports].concat());
+            }
+            f.ins().return_(&[]);
+            f.seal_all_blocks();
+            f.finalize(self.module.target_config());
+            self.module.define_function(ids[index], &mut self.context).map_err(failed)?;
+            self.bytes += self.context.compiled_code().map_or(0, |code| code.code_buffer().len());
+            self.module.clear_context(&mut self.context);
+        }
+        Ok(ids[0])
     }
 
     /// Returns the functions, ready to be called, and their bytes.

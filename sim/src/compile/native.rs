@@ -10,7 +10,7 @@ use super::layout::{Layout, Place};
 use super::live_ranges::NEAR_BYTES;
 use super::regions::SteadyState;
 use crate::memories::{Array, Memories};
-use crate::model::{Model, Storage};
+use crate::model::{ALARM, Model, Storage};
 
 /// The edges for which the rotating registers can move down before they are copied back up.
 const ROTATIONS: usize = 256;
@@ -110,9 +110,9 @@ impl NativeCircuit {
     }
 
     /// One edge. The ports and the memories must be those of the circuit that was compiled: the code has the latter's
-    /// addresses.
+    /// addresses. Tells whether a rare flag is now set.
     #[inline]
-    pub fn step(&mut self, inputs: &[u64], outputs: &mut [u64], _memories: &mut Memories) {
+    pub fn step(&mut self, inputs: &[u64], outputs: &mut [u64], _memories: &mut Memories) -> bool {
         if self.position == 0 {
             self.rotating.copy_within(..self.program.layout.rotating_words, ROTATIONS);
             self.position = ROTATIONS;
@@ -123,7 +123,8 @@ impl NativeCircuit {
         // SAFETY: the code reaches these blocks at offsets from the layouts that sized them, and the rotating
         // registers have room from either base. Addresses have just the bits of their memory's depth, and pointers wrap
         // within their ring buffer.
-        unsafe { (self.program.code.cycle)(local, rotating, inputs.as_ptr(), outputs.as_mut_ptr()) }
+        unsafe { (self.program.code.cycle)(local, rotating, inputs.as_ptr(), outputs.as_mut_ptr()) };
+        self.blocks[NEAR_BYTES + ALARM.record] != 0
     }
 
     /// The present value of each of the interpreter's cells that the code keeps up to date.

@@ -35,6 +35,8 @@ pub(super) enum Instruction {
     /// Like `If`, for a flag, which it clears.
     IfFlag(usize),
     Commit(Update),
+    /// From here on the state is that after the clock edge.
+    Edge,
 }
 
 impl Instruction {
@@ -66,6 +68,21 @@ pub(super) fn depths(instructions: &[Instruction]) -> impl Iterator<Item = usize
     instructions.iter().scan(0, |depth, instruction| {
         *depth -= usize::from(matches!(instruction, Instruction::End));
         Some(std::mem::replace(depth, *depth + usize::from(instruction.opens())))
+    })
+}
+
+/// The instructions that may run while each region takes its first path, and no register needs a check.
+pub(super) fn usual(instructions: &[Instruction]) -> impl Iterator<Item = Instruction> {
+    // The depth of the outermost condition that is left out.
+    let mut unusual = None;
+    instructions.iter().zip(depths(instructions)).filter_map(move |(&instruction, depth)| {
+        match instruction {
+            Instruction::IfSeldom(_) => _ = unusual.get_or_insert(depth),
+            Instruction::Else => _ = unusual.get_or_insert(depth - 1),
+            Instruction::End => _ = unusual.take_if(|outermost| *outermost == depth),
+            _ => {}
+        }
+        unusual.is_none().then_some(instruction)
     })
 }
 

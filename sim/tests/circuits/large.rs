@@ -49,7 +49,7 @@ fn memories_of_a_terabyte_take_only_what_is_written() {
 #[test]
 fn code_runs_when_the_free_address_space_lies_on_both_sides_of_large_memories() {
     const GAP_BYTES: usize = 8 << 10;
-    let netlist = random::netlist(0, 1500, true);
+    let netlist = random::netlist(0, 16_000, true);
     let mut run = Lockstep::new(Simulator::new(netlist.clone()).unwrap(), &netlist, 0);
     run.configure();
     run.circuit.compile_after(0);
@@ -63,7 +63,8 @@ fn code_runs_when_the_free_address_space_lies_on_both_sides_of_large_memories() 
     drop(gap);
     run.run(1);
     let statistics = run.circuit.statistics().unwrap();
-    assert!(statistics.code_bytes > 2 * GAP_BYTES, "{statistics:?}");
+    // Enough for several functions, which call each other.
+    assert!(statistics.instructions > 20_000, "{statistics:?}");
     run.run(20);
 }
 

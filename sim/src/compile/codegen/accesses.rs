@@ -5,43 +5,58 @@ use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
 use cranelift_frontend::FunctionBuilder;
 use weir_rtl::netlist::NodeId;
 
-use super::{Base, Scratch, Writer};
-use crate::compile::live_ranges::{NEAR_BYTES, Spill};
+use super::{Base, Generator, Scratch, Writer};
+use crate::compile::live_ranges::{NEAR_BYTES, Spill, Temporary};
 use crate::memories::Array;
 use crate::model::Storage;
 
-/// For how many instructions a pointer to a record stays in a register.
-const POINTER_RANGE: usize = 128;
+impl Generator<'_> {
+    /// A RAM's words, counted from the local pointer if it is a ring buffer, and otherwise from address 0.
+    fn array(&self, ram: usize) -> Array {
+        match self.model.rams[ram].storage {
+            Storage::Memory(memory) => self.arrays[memory],
+            Storage::RingBuffer(array) => Array { record: self.start(Base::Local) + array.record, ..array },
+        }
+    }
+
+    /// The words of a record share a pointer to its middle, and so have short offsets. This is that pointer for address 0.
+    pub(super) fn record(&self, ram: usize) -> Option<usize> {
+        let array = self.array(ram);
+        let is_direct = array.stride == array.word_bytes && i32::try_from(array.record + array.offset).is_ok();
+        (!is_direct).then_some(array.record + array.offset / NEAR_BYTES * NEAR_BYTES + NEAR_BYTES / 2)
+    }
+
+    /// How far past its pointer a block starts.
+    fn start(&self, base: Base) -> usize {
+        match base {
+            Base::Local => NEAR_BYTES / 2,
+            Base::Rotating if !self.is_past_edge => 8,
+            _ => 0,
+        }
+    }
+}
 
 impl Writer<'_, '_, '_> {
-    /// A word of a RAM, as a pointer, an offset from it and a size in bytes. The words of a record share the pointer,
-    /// and so have short offsets.
+    /// A word of a RAM, as a pointer, an offset from it and a size in bytes.
     fn word_of(&mut self, ram: usize, id: NodeId, address: Value) -> (Value, i32, usize) {
-        let (base, array) = match self.generator.model.rams[ram].storage {
-            Storage::Memory(memory) => (None, self.generator.arrays[memory]),
-            Storage::RingBuffer(array) => {
-                (Some(self.bases[Base::Local as usize]), Array { record: Base::Local.start() + array.record, ..array })
-            }
-        };
+        let array = self.generator.array(ram);
+        let base = self.generator.model.rams[ram].memory().is_none().then(|| self.base(Base::Local));
         let scaled = |f: &mut FunctionBuilder| {
-            let shift = i64::from(array.stride.ilog2());
-            let bytes = if shift == 0 { address } else { f.ins().ishl_imm_u(address, shift) };
+            let bytes = match array.stride {
+                1 => address,
+                stride if stride.is_power_of_two() => f.ins().ishl_imm_u(address, i64::from(stride.ilog2())),
+                stride => f.ins().imul_imm_u(address, stride as i64),
+            };
             base.map_or(bytes, |base| f.ins().iadd(base, bytes))
         };
-        if let Ok(offset) = i32::try_from(array.record + array.offset)
-            && array.stride == array.word_bytes
-        {
-            return (scaled(self.f), offset, array.word_bytes);
-        }
-        let middle = array.record + array.offset / NEAR_BYTES * NEAR_BYTES + NEAR_BYTES / 2;
-        let known = self.pointers.get(&(middle, id)).filter(|&&(_, end)| self.now < end);
-        let pointer = known.map(|&(pointer, _)| pointer).unwrap_or_else(|| {
-            let start = scaled(self.f);
+        let Some(middle) = self.generator.record(ram) else {
+            return (scaled(self.f), (array.record + array.offset) as i32, array.word_bytes);
+        };
+        let pointer = self.hold(Temporary::Pointer(middle, id), |this| {
+            let start = scaled(this.f);
             // Cranelift would fold an addition back into each long offset.
-            let negative = self.f.ins().iconst(I64, -(middle as i64));
-            let pointer = self.f.ins().isub(start, negative);
-            self.pointers.insert((middle, id), (pointer, self.live_ranges.expiry(self.now, POINTER_RANGE)));
-            pointer
+            let negative = this.f.ins().iconst(I64, -(middle as i64));
+            this.f.ins().isub(start, negative)
         });
         (pointer, from_middle(array.offset % NEAR_BYTES), array.word_bytes)
     }
@@ -74,7 +89,7 @@ impl Writer<'_, '_, '_> {
     }
 
     pub(super) fn spill(&mut self, id: NodeId, value: Value) {
-        let (near, width) = (self.bases[Base::Local as usize], self.generator.model.nodes[id.index()].width);
+        let (near, width) = (self.base(Base::Local), self.generator.model.nodes[id.index()].width);
         match self.generator.spills[id.index()] {
             Spill::Nowhere => {}
             Spill::Near(offset) if width == 1 => _ = self.f.ins().istore8(access(), value, near, from_middle(offset)),
@@ -84,7 +99,7 @@ impl Writer<'_, '_, '_> {
     }
 
     pub(super) fn reload(&mut self, id: NodeId) -> Value {
-        let (near, width) = (self.bases[Base::Local as usize], self.generator.model.nodes[id.index()].width);
+        let (near, width) = (self.base(Base::Local), self.generator.model.nodes[id.index()].width);
         match self.generator.spills[id.index()] {
             Spill::Near(offset) if width == 1 => self.f.ins().uload8(I64, access(), near, from_middle(offset)),
             Spill::Near(offset) => self.f.ins().load(I64, access(), near, from_middle(offset)),
@@ -103,18 +118,22 @@ impl Writer<'_, '_, '_> {
     }
 
     pub(super) fn load(&mut self, base: Base, offset: usize) -> Value {
-        self.f.ins().load(I64, access(), self.bases[base as usize], (base.start() + offset) as i32)
+        let (pointer, offset) = (self.base(base), self.generator.start(base) + offset);
+        self.f.ins().load(I64, access(), pointer, offset as i32)
     }
 
     pub(super) fn store(&mut self, base: Base, offset: usize, value: Value) {
-        self.f.ins().store(access(), value, self.bases[base as usize], (base.start() + offset) as i32);
+        let (pointer, offset) = (self.base(base), self.generator.start(base) + offset);
+        self.f.ins().store(access(), value, pointer, offset as i32);
     }
-}
 
-impl Base {
-    /// How far past the pointer its block starts.
-    fn start(self) -> usize {
-        if self == Base::Local { NEAR_BYTES / 2 } else { 0 }
+    /// The ports are used too seldom to keep a register each.
+    fn base(&mut self, base: Base) -> Value {
+        match base {
+            Base::Local | Base::Rotating => self.arguments.words[base as usize],
+            Base::Inputs => self.arguments.reload(self.f, base as usize),
+            Base::Outputs => self.hold(Temporary::Outputs, |this| this.arguments.reload(this.f, base as usize)),
+        }
     }
 }
 
