@@ -1,7 +1,7 @@
 //! Compiles a model, once its constants are folded, to native code. Each pass is a module.
 
-mod aliases;
 mod blocks;
+mod chains;
 mod checks;
 mod codegen;
 mod enables;
@@ -28,7 +28,9 @@ pub(crate) use profiler::Profiler;
 use rustc_hash::FxHashMap;
 use weir_rtl::netlist::{Builder, NodeId, Op};
 
-use self::layout::{HISTORY_BITS, Layout};
+use self::chains::Chains;
+use self::fast_paths::HISTORY_BITS;
+use self::layout::Layout;
 use self::native::Program;
 use self::profile::Profile;
 use self::regions::SteadyState;
@@ -44,7 +46,7 @@ pub struct Statistics {
     pub nodes: usize,
     pub registers: usize,
     pub memories: usize,
-    /// Operations, stores and branches in the generated code, and those of them that run on every cycle.
+    /// Scheduled steps, such as operations, stores and branches, and those of them that run on every cycle.
     pub instructions: usize,
     pub unconditional_instructions: usize,
     pub code_bytes: usize,
@@ -62,9 +64,9 @@ pub(crate) fn compile(mut model: Model, inputs: &[u64], memories: &mut Memories)
     ring_buffers::replace_pipeline_copies(&mut model);
     negations::remove_negations(&mut model);
     memories.pack(&model.rams.iter().filter_map(Ram::memory).collect());
-    let layout = Layout::new(&model);
-    let instructions = schedule(&model, &layout, vec![updates::of_edge(&model, &layout).into()]);
-    let edge = Edge { layout, instructions, steady_states: Vec::new() };
+    let chains = Chains::new(&model);
+    let instructions = schedule(&model, vec![updates::of_edge(&model, &chains).into()]);
+    let edge = Edge { chains, instructions, steady_states: Vec::new() };
     let statistics = Statistics { nodes, registers, memories: rams, ..Statistics::default() };
     let program = program(&model, edge, &memories.addresses(), statistics)?;
     Ok(NativeCircuit::new(model, program))
@@ -82,27 +84,27 @@ fn recompile(mut model: Model, profile: &Profile, arrays: &[Array], statistics: 
 
 /// What the code does on a clock edge.
 struct Edge {
-    layout: Layout,
+    chains: Chains,
     instructions: Vec<Instruction>,
     steady_states: Vec<SteadyState>,
 }
 
 fn with_fast_paths(model: &mut Model, profile: &Profile) -> Edge {
-    let regions = regions::find(model, profile, &updates::of_edge(model, &Layout::new(model)));
+    let regions = regions::find(model, profile, &updates::of_edge(model, &Chains::new(model)));
     let steady_states = Vec::from_iter(regions.iter().flat_map(|region| region.steady_states.clone()));
     // The versions have their own stores for the histories, so these need no true source.
     let unused = Source::Node(model.push(Op::Const(0)));
     steady_states.iter().for_each(|_| _ = model.add_line(unused, HISTORY_BITS, &[u64::MAX]));
-    let layout = Layout::new(model);
-    let choices = fast_paths::choices(model, &layout, profile, &regions);
-    Edge { instructions: schedule(model, &layout, choices), layout, steady_states }
+    let chains = Chains::new(model);
+    let choices = fast_paths::choices(model, &chains, profile, &regions);
+    Edge { instructions: schedule(model, choices), chains, steady_states }
 }
 
 fn program(model: &Model, edge: Edge, arrays: &[Array], statistics: Statistics) -> Result<Program> {
-    let Edge { mut layout, mut instructions, steady_states } = edge;
-    aliases::separate(model, &mut layout, &instructions);
+    let Edge { chains, mut instructions, steady_states } = edge;
+    let layout = Layout::new(model, &chains, &instructions);
     instructions.push(Instruction::Edge);
-    instructions.extend(schedule(model, &layout, vec![updates::of_outputs(model).into()]));
+    instructions.extend(schedule(model, vec![updates::of_outputs(model).into()]));
     let code = codegen::generate(model, &layout, arrays, &instructions)?;
     let statistics = Statistics {
         instructions: instructions.len(),

@@ -159,7 +159,7 @@ fn read_together(netlist: &Netlist) -> Vec<Vec<usize>> {
     for (index, (memory, address)) in netlist.memories.iter().zip(addresses).enumerate() {
         groups.entry((address, memory.depth)).or_default().push(index);
     }
-    // The widest first, which aligns every word. The ways of one field have one source, and so lie side by side.
+    // The widest first, so that few words are misaligned. The ways of one field have one source, and so lie side by side.
     let order = |&index: &usize| {
         let data = netlist.memories[index].data;
         (Reverse(Array::word_bytes(netlist.width(data))), data)

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use weir_rtl::netlist::{Builder, Netlist, Node, NodeId, Op, divide, multiply};
 
 use crate::Ports;
@@ -105,7 +106,7 @@ impl Ram {
 pub(crate) enum Storage {
     /// In this memory of the netlist.
     Memory(usize),
-    /// In [`Model::ring_buffers`], as is a lookup table. No word is read on the cycle that writes it.
+    /// In [`Model::ring_buffers`], as are the alarm and the lookup tables. No word is read on the cycle that writes it.
     RingBuffer(Array),
 }
 
@@ -193,7 +194,7 @@ impl Model {
             model.nodes.push(Node { op, ..node });
         }
         for (line, register) in model.lines.iter_mut().zip(&netlist.registers) {
-            line.is_rare = register.rare;
+            line.is_rare = register.rare && line.width == 1;
         }
         for (index, _) in kept() {
             model.kept.push((index, NodeId(model.nodes.len() as u32)));
@@ -243,6 +244,19 @@ impl Model {
 
     pub fn op(&self, id: NodeId) -> Op {
         self.nodes[id.index()].op
+    }
+
+    /// These nodes and all that they read within a cycle, in order. The walk stops before any that is no part of it.
+    pub fn cone(&self, mut work: Vec<NodeId>, is_part: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
+        let mut found = FxHashSet::default();
+        while let Some(id) = work.pop() {
+            if is_part(id) && found.insert(id) {
+                work.extend(self.op(id).operands());
+            }
+        }
+        let mut cone = Vec::from_iter(found);
+        cone.sort_unstable();
+        cone
     }
 
     /// The value of a line's last cell.

@@ -3,7 +3,7 @@
 mod accesses;
 
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature, Value};
+use cranelift_codegen::ir::{self, InstBuilder, Value};
 use cranelift_frontend::FunctionBuilder;
 use rustc_hash::FxHashMap;
 use weir_rtl::netlist::{NodeId, Op};
@@ -11,7 +11,7 @@ use weir_rtl::netlist::{NodeId, Op};
 use super::jit::{Arguments, Jit, failed};
 use super::layout::{Layout, Place};
 use super::live_ranges::{LiveRanges, NEAR_BYTES, Spill, Temporary};
-use super::native::{Code, wide_division};
+use super::native::Code;
 use super::operations;
 use super::schedule::Instruction;
 use super::updates::{Target, Update};
@@ -178,7 +178,7 @@ impl Writer<'_, '_, '_> {
             }
             Op::Register(line) => match this.generator.layout.places[line as usize] {
                 Place::Fixed(offset) => this.load(Base::Local, offset),
-                Place::Rotating { word, .. } => this.load(Base::Rotating, word * 8),
+                Place::Rotating(word) => this.load(Base::Rotating, word * 8),
             },
             _ => this.reload(id),
         })
@@ -200,7 +200,7 @@ impl Writer<'_, '_, '_> {
                 };
                 match self.generator.layout.places[index] {
                     Place::Fixed(offset) => self.store(Base::Local, offset, value),
-                    Place::Rotating { word, .. } => self.store(Base::Rotating, (word - 1) * 8, value),
+                    Place::Rotating(word) => self.store(Base::Rotating, (word - 1) * 8, value),
                 }
             }
             Target::Ram { ram, address } => self.write(ram, address, operands[1], operands[0]),
@@ -208,7 +208,7 @@ impl Writer<'_, '_, '_> {
         }
     }
 
-    /// The dividend's high word is mostly 0, and otherwise a function of ours divides.
+    /// The dividend's high word is mostly 0, and then one of the processor's divisions does.
     fn divide(&mut self, [high, low, by]: [NodeId; 3], operands: &[Value], width: u32, remainder: bool) -> Value {
         let (dividend, divisor) = (operands[1], operands[2]);
         let quotient = self.hold(Temporary::Quotient(low, by), |this| operations::quotient(this.f, dividend, divisor));
@@ -221,17 +221,8 @@ impl Writer<'_, '_, '_> {
         self.f.ins().brif(operands[0], wide, &[], join, &[narrow.into()]);
         self.f.set_cold_block(wide);
         self.f.switch_to_block(wide);
-        let signature = Signature {
-            params: vec![AbiParam::new(I64); 5],
-            returns: vec![AbiParam::new(I64)],
-            call_conv: self.f.func.signature.call_conv,
-        };
-        let signature = self.f.import_signature(signature);
-        let [function, width, remainder] = [wide_division as *const () as i64, width.into(), remainder.into()]
-            .map(|word| self.f.ins().iconst(I64, word));
-        let call = self.f.ins().call_indirect(signature, function, &[operands, &[width, remainder]].concat());
-        let returned = self.f.inst_results(call)[0];
-        self.f.ins().jump(join, &[returned.into()]);
+        let slow = operations::wide_division(self.f, [operands[0], dividend, divisor], width, remainder);
+        self.f.ins().jump(join, &[slow.into()]);
         self.f.switch_to_block(join);
         result
     }

@@ -10,19 +10,21 @@ use rustc_hash::FxHashMap;
 use weir_rtl::netlist::{Builder, Node, NodeId, Op};
 
 use super::blocks::{Checks, Choice};
+use super::chains::Chains;
 use super::checks::{conditions, is_zero};
-use super::layout::{HISTORY_BITS, Layout, Place};
 use super::profile::{Profile, Samples};
 use super::regions::Region;
 use super::updates::{Target, Update};
 use crate::model::{Model, Source};
 
+/// The width of the line that tells in which of the last cycles a path did not run.
+pub(super) const HISTORY_BITS: u32 = 64;
 /// Fewer registers take no longer to check than a history.
 const MIN_VOUCHED: usize = 3;
 
 /// Appends the nodes of every version to the model. The histories are its last lines, one for each steady state in order.
-pub(super) fn choices(model: &mut Model, layout: &Layout, profile: &Profile, regions: &[Region]) -> Vec<Choice> {
-    let original = Original::new(model, layout, profile);
+pub(super) fn choices(model: &mut Model, chains: &Chains, profile: &Profile, regions: &[Region]) -> Vec<Choice> {
+    let original = Original::new(model, chains, profile);
     let states = regions.iter().flat_map(|region| region.steady_states.iter().map(move |state| (region, state)));
     let mut paths = Vec::from_iter(states.map(|(region, state)| Version::new(&original, region, Some(state.samples))));
     let guards = guards(&mut paths);
@@ -54,7 +56,7 @@ pub(super) fn choices(model: &mut Model, layout: &Layout, profile: &Profile, reg
 
 fn guards(paths: &mut [Version]) -> Vec<Vec<Checks>> {
     // A path that leaves a register alone vouches for it only by assuming it too.
-    let assumed = paths.iter().flat_map(|path| path.assumed.keys().map(|&line| path.original.layout.head(line).0));
+    let assumed = paths.iter().flat_map(|path| path.assumed.keys().map(|&line| path.original.chains.head(line).0));
     let mut assumed = Vec::from_iter(assumed);
     assumed.sort_unstable();
     let mut providers = FxHashMap::default();
@@ -73,19 +75,19 @@ fn guards(paths: &mut [Version]) -> Vec<Vec<Checks>> {
 
 struct Original<'a> {
     model: &'a Model,
-    layout: &'a Layout,
+    chains: &'a Chains,
     profile: &'a Profile,
     /// The node that reads each line.
     registers: FxHashMap<usize, NodeId>,
 }
 
 impl<'a> Original<'a> {
-    fn new(model: &'a Model, layout: &'a Layout, profile: &'a Profile) -> Self {
+    fn new(model: &'a Model, chains: &'a Chains, profile: &'a Profile) -> Self {
         let registers = (0..).map(NodeId).zip(&model.nodes).filter_map(|(id, node)| match node.op {
             Op::Register(line) => Some((line as usize, id)),
             _ => None,
         });
-        Self { model, layout, profile, registers: registers.collect() }
+        Self { model, chains, profile, registers: registers.collect() }
     }
 }
 
@@ -125,7 +127,7 @@ impl<'a> Version<'a> {
         let constant = if let Source::Node(data) = update.source { self.builder.value(data) } else { None };
         match line.zip(constant) {
             Some((line, value))
-                if steady == Some((line, value)) && matches!(self.original.layout.places[line], Place::Fixed(_)) =>
+                if steady == Some((line, value)) && self.original.model.lines[line].enable.is_some() =>
             {
                 self.assumed.insert(line, value);
                 return self.left.push((line, value, true));
@@ -204,7 +206,7 @@ impl<'a> Version<'a> {
         let mut vouched = BTreeMap::<usize, (u64, Vec<_>)>::new();
         let mut checked = std::mem::take(&mut self.expected);
         for (line, value) in std::mem::take(&mut self.assumed) {
-            let (head, delay) = self.original.layout.head(line);
+            let (head, delay) = self.original.chains.head(line);
             let register = self.builder.add(Op::Register(line as u32), self.original.model.lines[line].width);
             match providers.get(&(head, value)).filter(|_| delay < HISTORY_BITS as usize) {
                 Some(&history) => {

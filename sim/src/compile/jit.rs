@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 /// The address space that is reserved for code. Only a wide division comes near its share.
 const FIXED_BYTES: usize = 1 << 20;
-const BYTES_PER_INSTRUCTION: usize = 256;
+const BYTES_PER_INSTRUCTION: usize = 512;
 
 pub(super) struct Jit {
     module: JITModule,
@@ -20,7 +20,7 @@ pub(super) struct Jit {
     bytes: usize,
 }
 
-/// Those of a function. The last two also lie on the stack.
+/// Those of a function: two bases, and the inputs and the outputs, which are used seldom and so wait on the stack.
 #[derive(Clone, Copy)]
 pub(super) struct Arguments {
     pub words: [Value; 4],

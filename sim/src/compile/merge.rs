@@ -91,7 +91,7 @@ fn classes(model: &Model) -> Vec<u64> {
     }
 }
 
-/// The nodes that these lines read within a cycle, in order.
+/// As [`Model::cone`] for these lines, by one sweep, which is faster for much of a model.
 fn cone(model: &Model, lines: &[usize]) -> Vec<usize> {
     let mut needed = vec![false; model.nodes.len()];
     lines.iter().flat_map(|&line| model.lines[line].operands()).for_each(|id| needed[id.index()] = true);

@@ -3,7 +3,7 @@
 
 use cranelift_jit::JITModule;
 use cranelift_module::FuncId;
-use weir_rtl::netlist::{NodeId, Op, divide};
+use weir_rtl::netlist::{NodeId, Op};
 
 use super::Statistics;
 use super::layout::{Layout, Place};
@@ -13,7 +13,7 @@ use crate::memories::{Array, Memories};
 use crate::model::{ALARM, Model, Storage};
 
 /// The edges for which the rotating registers can move down before they are copied back up.
-const ROTATIONS: usize = 256;
+const ROTATIONS: usize = 1024;
 /// The fixed words of the local block, addressed in bytes.
 const FIXED: Array = Array { record: 0, offset: 0, word_bytes: 8, stride: 1 };
 
@@ -43,12 +43,6 @@ impl Drop for Code {
             unsafe { module.free_memory() }
         }
     }
-}
-
-/// Called by generated code.
-pub(super) extern "C" fn wide_division(high: u64, low: u64, divisor: u64, width: u64, is_remainder: u64) -> u64 {
-    let (quotient, remainder) = divide(high, low, divisor, width as u32);
-    if is_remainder == 0 { quotient } else { remainder }
 }
 
 pub(super) struct Program {
@@ -100,7 +94,7 @@ impl NativeCircuit {
         for (place, &value) in layout.places.iter().zip(lines.iter().chain(std::iter::repeat(&u64::MAX))) {
             match *place {
                 Place::Fixed(offset) => FIXED.write(&mut self.blocks[NEAR_BYTES..], offset as u64, value),
-                Place::Rotating { word, .. } => self.rotating[ROTATIONS + word] = value,
+                Place::Rotating(word) => self.rotating[ROTATIONS + word] = value,
             }
         }
     }
@@ -173,7 +167,7 @@ impl NativeCircuit {
     fn line(&self, line: usize) -> u64 {
         match self.program.layout.places[line] {
             Place::Fixed(offset) => FIXED.read(&self.blocks[NEAR_BYTES..], offset as u64),
-            Place::Rotating { word, .. } => self.rotating[self.position + word],
+            Place::Rotating(word) => self.rotating[self.position + word],
         }
     }
 }

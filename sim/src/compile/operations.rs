@@ -107,6 +107,49 @@ pub(super) fn narrow_division(
     f.ins().select(divisor, result, divisor)
 }
 
+/// The same for a dividend of two `width`-bit words, by Knuth's algorithm D on digits of 32 bits. A call would make
+/// Cranelift move the bases out of their registers.
+pub(super) fn wide_division(
+    f: &mut FunctionBuilder,
+    [high, low, divisor]: [Value; 3],
+    width: u32,
+    remainder: bool,
+) -> Value {
+    let (fits, [zero, one]) =
+        (f.ins().icmp(IntCC::UnsignedLessThan, high, divisor), [0, 1].map(|word| f.ins().iconst(I64, word)));
+    // With the divisor's top bit set, the estimate of each digit is at most 2 too large.
+    let divisor = f.ins().umax(divisor, one);
+    let (shift, low) = (f.ins().clz(divisor), align_left(f, low, width));
+    let (divisor, dividend) = (f.ins().ishl(divisor, shift), f.ins().iconcat(low, high));
+    let dividend = f.ins().ushr_imm_u(dividend, i64::from(64 - width));
+    let dividend = f.ins().ishl(dividend, shift);
+    let (low, mut rest) = f.ins().isplit(dividend);
+    let [upper, lower] = digits(f, divisor);
+    let mut quotient = zero;
+    for digit in digits(f, low) {
+        let (estimate, left) = (f.ins().udiv(rest, upper), f.ins().urem(rest, upper));
+        let (needed, left) = (f.ins().imul(estimate, lower), append(f, left, digit));
+        let (lack, is_over) = (f.ins().isub(needed, left), compare(f, IntCC::UnsignedGreaterThan, needed, left));
+        let is_far = compare(f, IntCC::UnsignedGreaterThan, lack, divisor);
+        let excess = f.ins().ishl(is_over, is_far);
+        let exact = f.ins().isub(estimate, excess);
+        let (taken, whole) = (f.ins().imul(exact, divisor), append(f, rest, digit));
+        (quotient, rest) = (append(f, quotient, exact), f.ins().isub(whole, taken));
+    }
+    let result = if remainder { f.ins().ushr(rest, shift) } else { quotient };
+    f.ins().select(fits, result, zero)
+}
+
+/// The upper one first.
+fn digits(f: &mut FunctionBuilder, word: Value) -> [Value; 2] {
+    [f.ins().ushr_imm_u(word, 32), truncate(f, word, 32)]
+}
+
+fn append(f: &mut FunctionBuilder, word: Value, digit: Value) -> Value {
+    let moved = f.ins().ishl_imm_u(word, 32);
+    f.ins().bor(moved, digit)
+}
+
 pub(super) fn truncate(f: &mut FunctionBuilder, value: Value, width: u32) -> Value {
     if width == 64 { value } else { f.ins().band_imm_u(value, mask(width) as i64) }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use weir_rtl::netlist::{Node, NodeId, Op};
 
-use super::layout::Layout;
+use super::chains::Chains;
 use super::profile::{Profile, SAMPLES};
 use super::schedule::{Instruction, usual};
 use super::updates::{Target, Update};
@@ -13,16 +13,15 @@ use crate::model::{Model, Source};
 const MAX_FIXED_CHAIN: usize = 2;
 
 pub(super) fn place_by_profile(model: &mut Model, profile: &Profile) {
-    let (layout, always) = (Layout::new(model), model.push(Op::Const(1)));
-    let mut lengths = vec![0; model.lines.len()];
-    (0..model.lines.len()).for_each(|line| lengths[layout.head(line).0] += 1);
+    let (chains, always) = (Chains::new(model), model.push(Op::Const(1)));
+    let lengths = chains.lengths();
     for id in (0..always.0).map(NodeId) {
         let Op::Register(index) = model.op(id) else { continue };
         let (index, line) = (index as usize, &mut model.lines[index as usize]);
         let is_steady = profile.common(id).any(|(_, samples)| samples.count() > SAMPLES * 2 / 3);
         match line.enable {
             // A fast path need not store it at all.
-            None if is_steady && lengths[layout.head(index).0] <= MAX_FIXED_CHAIN => line.enable = Some(always),
+            None if is_steady && lengths[chains.head(index).0] <= MAX_FIXED_CHAIN => line.enable = Some(always),
             // It needs no branch, and no reader holds up its store.
             Some(enable) if !is_steady && profile.count(enable, 1) > SAMPLES / 4 => rotate(model, index, id),
             _ => {}

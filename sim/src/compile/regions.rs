@@ -7,7 +7,6 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashSet;
 use weir_rtl::netlist::{NodeId, Op};
 
 use super::blocks::is_leaf;
@@ -104,14 +103,8 @@ fn components(model: &Model, updates: &[Update]) -> Vec<Vec<Update>> {
 
 /// The nodes that these updates read within a cycle, but for constants.
 fn cone(model: &Model, updates: &[Update]) -> Vec<NodeId> {
-    let mut work = Vec::from_iter(updates.iter().flat_map(|update| update.operands().chain(update.enable)));
-    let mut found = FxHashSet::default();
-    while let Some(id) = work.pop() {
-        if !matches!(model.op(id), Op::Const(_)) && found.insert(id) {
-            work.extend(model.op(id).operands());
-        }
-    }
-    found.into_iter().collect()
+    let roots = updates.iter().flat_map(|update| update.operands().chain(update.enable));
+    model.cone(roots.collect(), |id| !matches!(model.op(id), Op::Const(_)))
 }
 
 /// The part of `samples` in which most is to be saved. It assumes ever more, each time what excludes fewest samples.

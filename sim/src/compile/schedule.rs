@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 use weir_rtl::netlist::{NodeId, Op};
 
 use super::blocks::{Block, Checks, Choice, Condition, Entry, is_leaf, plan};
-use super::layout::{Layout, Place};
 use super::updates::{Target, Update};
 use crate::model::Model;
 
@@ -56,9 +55,9 @@ impl Instruction {
     }
 }
 
-pub(super) fn schedule(model: &Model, layout: &Layout, choices: Vec<Choice>) -> Vec<Instruction> {
+pub(super) fn schedule(model: &Model, choices: Vec<Choice>) -> Vec<Instruction> {
     let blocks = plan(model, choices);
-    let mut scheduler = Scheduler::new(model, layout, &blocks);
+    let mut scheduler = Scheduler::new(model, &blocks);
     let commits = scheduler.emit(0);
     [scheduler.instructions, commits].concat()
 }
@@ -100,7 +99,6 @@ type Variable = usize;
 
 struct Scheduler<'a> {
     model: &'a Model,
-    layout: &'a Layout,
     blocks: &'a [Block],
     /// For each variable, the reads that are still to come.
     unread: Vec<usize>,
@@ -116,10 +114,9 @@ struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    fn new(model: &'a Model, layout: &'a Layout, blocks: &'a [Block]) -> Self {
+    fn new(model: &'a Model, blocks: &'a [Block]) -> Self {
         let mut scheduler = Self {
             model,
-            layout,
             blocks,
             unread: vec![0; model.lines.len() + model.rams.len()],
             stored: vec![Vec::new(); blocks.len()],
@@ -165,7 +162,7 @@ impl<'a> Scheduler<'a> {
 
     fn variable(&self, target: Target) -> Option<Variable> {
         match target {
-            Target::Line(line) => matches!(self.layout.places[line], Place::Fixed(_)).then_some(line),
+            Target::Line(line) => self.model.lines[line].enable.is_some().then_some(line),
             Target::Ram { ram, .. } => self.model.rams[ram].memory().map(|_| self.model.lines.len() + ram),
             Target::Output(_) => None,
         }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
 use weir_rtl::netlist::{NodeId, Op};
 
 use super::blocks::is_leaf;
@@ -21,7 +20,7 @@ pub(super) fn tabulate(model: &mut Model) {
     for id in results(model, &indexes) {
         let Some(index) = indexes[id.index()] else { continue };
         let is_operation = |&id: &NodeId| !matches!(model.op(id), Op::Const(_) | Op::ZeroExtend(_));
-        if cone(model, vec![id], index).into_iter().filter(is_operation).count() < MIN_OPERATIONS {
+        if model.cone(vec![id], |id| id != index).into_iter().filter(is_operation).count() < MIN_OPERATIONS {
             continue;
         }
         let word_bytes = Array::word_bytes(model.nodes[id.index()].width);
@@ -39,7 +38,7 @@ pub(super) fn tabulate(model: &mut Model) {
     }
     let mut values = vec![0; model.nodes.len()];
     for (index, tables) in tables {
-        let cone = cone(model, tables.iter().map(|&(id, ..)| id).collect(), index);
+        let cone = model.cone(tables.iter().map(|&(id, ..)| id).collect(), |id| id != index);
         for entry in 0..1_u64 << model.nodes[index.index()].width {
             values[index.index()] = entry;
             for node in &cone {
@@ -76,17 +75,4 @@ fn results(model: &Model, indexes: &[Option<NodeId>]) -> Vec<NodeId> {
     results.sort_unstable();
     results.dedup();
     results
-}
-
-/// The nodes between `index` and `results`, in order.
-fn cone(model: &Model, results: Vec<NodeId>, index: NodeId) -> Vec<NodeId> {
-    let (mut found, mut work) = (FxHashSet::default(), results);
-    while let Some(id) = work.pop() {
-        if id != index && found.insert(id) {
-            work.extend(model.op(id).operands());
-        }
-    }
-    let mut cone = Vec::from_iter(found);
-    cone.sort_unstable();
-    cone
 }

@@ -2,7 +2,7 @@
 
 use weir_rtl::netlist::{NodeId, Op};
 
-use super::layout::Layout;
+use super::chains::Chains;
 use crate::model::{Model, Source};
 
 #[derive(Clone, Copy, Debug)]
@@ -35,8 +35,8 @@ impl Update {
     }
 }
 
-pub(super) fn of_edge(model: &Model, layout: &Layout) -> Vec<Update> {
-    let lines = model.lines.iter().enumerate().filter(|&(index, _)| layout.is_written(index));
+pub(super) fn of_edge(model: &Model, chains: &Chains) -> Vec<Update> {
+    let lines = model.lines.iter().enumerate().filter(|&(index, _)| chains.head(index).0 == index);
     let lines =
         lines.map(|(index, line)| Update { target: Target::Line(index), source: line.source, enable: line.enable });
     let rams = model.rams.iter().enumerate().map(|(index, ram)| Update {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use weir_rtl::netlist::{Netlist, NodeId, Op};
+use weir_rtl::netlist::{Divider, Netlist, NodeId, Op};
 use weir_sim::{Circuit, Simulator, Statistics};
 
 use crate::builder::NetlistBuilder;
@@ -211,4 +211,28 @@ fn wrong_ports_are_refused() {
     builder.output("busy", &[inverted]);
     let message = Simulator::new(builder.finish()).err().unwrap().to_string();
     assert_eq!(message, "output `busy` follows an input within a cycle; put a register between them");
+}
+
+/// Random words hardly ever make an estimated digit 2 too large.
+#[test]
+fn a_dividend_of_two_words_is_exact_on_extreme_digits() {
+    const DIGITS: [u64; 8] = [0, 1, 2, 0x7fff_ffff, 0x8000_0000, 0x8000_0001, 0xffff_fffe, 0xffff_ffff];
+    for width in [1, 31, 32, 33, 63, 64] {
+        let mut builder = NetlistBuilder::new();
+        let [dividend_high, dividend_low, divisor] = builder.input("data", [width; 3]);
+        builder.netlist.dividers.push(Divider { dividend_high, dividend_low, divisor, latency: 1 });
+        let results = [Op::Quotient(0), Op::Remainder(0)].map(|op| builder.nodes.add(op, width));
+        builder.output("results", &results);
+        let netlist = builder.finish();
+        let mut run = start(&netlist, 0);
+        run.circuit.compile_after(0);
+        run.circuit.hold(&["aresetn"]).unwrap();
+        for _ in 0..20_000 {
+            let words =
+                [(); 3].map(|()| (DIGITS[run.rng.usize(..8)] << 32 | DIGITS[run.rng.usize(..8)]) >> (64 - width));
+            run.set("data", &words);
+            run.step();
+        }
+        assert!(run.circuit.statistics().is_some());
+    }
 }
