@@ -10,6 +10,9 @@ use crate::word::PAYLOAD_BITS;
 /// Rises whenever the same description gives different hardware, or its configuration words change meaning.
 const HARDWARE_REVISION: u32 = 10;
 
+/// The parameters that give more operation units, in the order in which a search raises them.
+pub const GRID: [&str; 3] = ["lanes", "columns", "column_units"];
+
 /// One key of an engine file.
 #[derive(Clone, Copy, Debug)]
 pub struct Parameter {

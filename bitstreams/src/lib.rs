@@ -15,9 +15,9 @@ mod sharing;
 mod signal;
 pub mod word;
 
-pub use beat::{BeatKind, Link};
+pub use beat::{Beat, BeatKind, Link, UnknownSignal};
 pub use compiled::{Compiled, CompiledError};
-pub use engine::{Engine, EngineError, PARAMETERS, PRESETS, Parameter};
+pub use engine::{Engine, EngineError, GRID, PARAMETERS, PRESETS, Parameter};
 pub use floorplan::{Block, Column, Extra, Unit};
 pub use image::{Address, Image};
 pub use opcode::Opcode;

@@ -4,7 +4,7 @@
 //! Between records, a word of 0 means nothing.
 
 use anyhow::{Result, ensure};
-use weir_bitstreams::Link;
+use weir_bitstreams::{Beat, Link};
 
 /// The top byte of a head. Its low half is the format's version.
 pub const MARKER: u32 = 0xb1;
@@ -18,45 +18,31 @@ pub fn max_words(link: Link) -> usize {
     TUSER_WORDS + link.tdata_bits() as usize / 32
 }
 
-/// The signals of one beat.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Record<Data> {
-    pub tdata: Data,
-    pub tuser: u64,
-    pub route: u64,
-    pub tlast: bool,
+pub fn append(link: Link, beat: &Beat<&[u64]>, words: &mut Vec<u32>) {
+    let (head, halves) = (words.len(), |word: u64| [word as u32, (word >> 32) as u32]);
+    words.push(MARKER << MARKER_OFFSET | u32::from(beat.tlast) << LAST_OFFSET | (beat.route as u32) << ROUTE_OFFSET);
+    words.extend(halves(beat.tuser));
+    words.extend(beat.tdata.iter().flat_map(|&word| halves(word).into_iter().take(link.word_bits as usize / 32)));
+    while words.last() == Some(&0) {
+        words.pop();
+    }
+    words[head] |= (words.len() - head - 1) as u32;
 }
 
-impl Record<&[u64]> {
-    pub fn append_to(&self, link: Link, words: &mut Vec<u32>) {
-        let (head, halves) = (words.len(), |word: u64| [word as u32, (word >> 32) as u32]);
-        words
-            .push(MARKER << MARKER_OFFSET | u32::from(self.tlast) << LAST_OFFSET | (self.route as u32) << ROUTE_OFFSET);
-        words.extend(halves(self.tuser));
-        words.extend(self.tdata.iter().flat_map(|&word| halves(word).into_iter().take(link.word_bits as usize / 32)));
-        while words.last() == Some(&0) {
-            words.pop();
-        }
-        words[head] |= (words.len() - head - 1) as u32;
-    }
-}
-
-impl Record<Vec<u64>> {
-    /// Takes the first record off `words`, if it is all there.
-    pub fn take(link: Link, words: &mut &[u32]) -> Result<Option<Self>> {
-        *words = &words[words.iter().take_while(|&&word| word == 0).count()..];
-        let Some((&head, rest)) = words.split_first() else { return Ok(None) };
-        let count = usize::from(head as u8);
-        ensure!(head >> MARKER_OFFSET == MARKER && count <= max_words(link), "{head:#010x} is not a record's head");
-        let Some((body, rest)) = rest.split_at_checked(count) else { return Ok(None) };
-        *words = rest;
-        let mut body = body.iter().map(|&word| u64::from(word));
-        let mut join = |halves: usize| (0..halves).map(|half| body.next().unwrap_or(0) << (32 * half)).sum::<u64>();
-        Ok(Some(Record {
-            tuser: join(TUSER_WORDS),
-            tdata: (0..link.words).map(|_| join(link.word_bits as usize / 32)).collect(),
-            route: u64::from((head >> ROUTE_OFFSET) as u8),
-            tlast: head >> LAST_OFFSET & 1 == 1,
-        }))
-    }
+/// Takes the first record off `words`, if it is all there.
+pub fn take(link: Link, words: &mut &[u32]) -> Result<Option<Beat>> {
+    *words = &words[words.iter().take_while(|&&word| word == 0).count()..];
+    let Some((&head, rest)) = words.split_first() else { return Ok(None) };
+    let count = usize::from(head as u8);
+    ensure!(head >> MARKER_OFFSET == MARKER && count <= max_words(link), "{head:#010x} is not a record's head");
+    let Some((body, rest)) = rest.split_at_checked(count) else { return Ok(None) };
+    *words = rest;
+    let mut body = body.iter().map(|&word| u64::from(word));
+    let mut join = |halves: usize| (0..halves).map(|half| body.next().unwrap_or(0) << (32 * half)).sum::<u64>();
+    Ok(Some(Beat {
+        tuser: join(TUSER_WORDS),
+        tdata: (0..link.words).map(|_| join(link.word_bits as usize / 32)).collect(),
+        route: u64::from((head >> ROUTE_OFFSET) as u8),
+        tlast: head >> LAST_OFFSET & 1 == 1,
+    }))
 }

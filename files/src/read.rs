@@ -24,6 +24,7 @@ use std::time::Duration;
 
 pub use self::parquet::parquet_columns;
 pub(crate) use input::{InputFile, Liveness};
+pub(crate) use prefetch::LIVE_TIMEOUT;
 use weir_sql::{Completion, MessageLayout, Stream, Word};
 
 use crate::cell::{Decoder, FileMark};

@@ -6,10 +6,8 @@
 
 use std::fmt;
 
-use weir_bitstreams::{Engine, PARAMETERS, Parameter};
+use weir_bitstreams::{Engine, GRID, PARAMETERS, Parameter};
 
-/// The parameters that give more operation units, in the order in which they are raised.
-const GRID: [&str; 3] = ["lanes", "columns", "column_units"];
 /// The parameters that cap others, as `lanes` caps `dividers`.
 const CAPS: [&str; 4] = ["row_words", "lanes", "columns", "column_units"];
 /// More of these is no way out. The plan was made for one word, a port needs memory behind it, and the others only speed up
@@ -95,11 +93,11 @@ fn grow(base: &Engine, mut short: &'static str, map: &mut impl FnMut(&Engine) ->
 /// The engine with twice as much of a parameter, or its maximum, and with whatever caps it raised to suit.
 fn doubled(engine: &Engine, parameter: &Parameter) -> Option<Engine> {
     let value = (parameter.get)(engine);
-    let mut engine = (value < parameter.most).then(|| with(engine, parameter, (2 * value).clamp(1, parameter.most)))?;
+    let mut engine = (value < parameter.most).then(|| engine.with(parameter, (2 * value).max(1)))?;
     while engine.check().is_err() {
-        let helps = |cap: &&Parameter| excess(&with(&engine, cap, cap.most)) < excess(&engine);
+        let helps = |cap: &&Parameter| excess(&engine.with(cap, cap.most)) < excess(&engine);
         let cap = CAPS.into_iter().map(self::parameter).find(helps)?;
-        engine = with(&engine, cap, (cap.get)(&engine) + 1);
+        engine = engine.with(cap, (cap.get)(&engine) + 1);
     }
     Some(engine)
 }
@@ -113,7 +111,7 @@ fn excess(engine: &Engine) -> usize {
 
 fn largest(base: &Engine) -> Engine {
     let free = PARAMETERS.iter().filter(|parameter| !FIXED.contains(&parameter.name));
-    let mut engine = free.fold(base.clone(), |engine, parameter| with(&engine, parameter, parameter.most));
+    let mut engine = free.fold(base.clone(), |engine, parameter| engine.with(parameter, parameter.most));
     engine.shrink(|_| false);
     engine
 }
@@ -125,7 +123,7 @@ fn lowered(engine: Engine, parameter: &Parameter, base: &Engine, map: &mut impl 
     let lower: Vec<usize> = values.take_while(|&value| value < (parameter.get)(&engine)).collect();
     let (mut best, mut untried, mut index) = (engine, &lower[..], 0);
     while let Some(&value) = untried.get(index) {
-        let candidate = with(&best, parameter, value);
+        let candidate = best.with(parameter, value);
         if candidate.check().is_ok() && map(&candidate).is_ok() {
             (best, untried) = (candidate, &untried[..index]);
         } else {
@@ -138,10 +136,4 @@ fn lowered(engine: Engine, parameter: &Parameter, base: &Engine, map: &mut impl 
 
 fn parameter(name: &str) -> &'static Parameter {
     PARAMETERS.iter().find(|parameter| parameter.name == name).expect("the mapper names only an engine's parameters")
-}
-
-fn with(engine: &Engine, parameter: &Parameter, value: usize) -> Engine {
-    let mut engine = engine.clone();
-    engine.set(parameter.name, value as i64).expect("the value is in the parameter's range");
-    engine
 }

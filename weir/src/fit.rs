@@ -8,7 +8,7 @@ mod search;
 use std::ops::ControlFlow;
 
 use anyhow::{Result, bail};
-use search::{CAPACITIES, Search, enlarged, named, with};
+use search::{CAPACITIES, Search, enlarged, named};
 use weir_bitstreams::Engine;
 use weir_files::{Destination, Location, Replay, Results, Source};
 
@@ -38,7 +38,7 @@ pub fn is_possible(workloads: &[Workload], base: &Engine) -> bool {
 /// The smallest engine that holds each workload, and has the word of `base` and at least its room for state.
 pub fn without_sample(workloads: &[Workload], base: &Engine, memory: u64) -> Result<Engine> {
     // The result has no deep state units, so the others must be as deep.
-    let floor = named(&["state_words"]).fold(base.clone(), |e, p| with(&e, p, base.keys.max(base.state_words)));
+    let floor = named(&["state_words"]).fold(base.clone(), |e, p| e.with(p, base.keys.max(base.state_words)));
     Ok(with_port(Search { workloads, floor: Some(&floor), memory }.smallest(base)?, memory))
 }
 
@@ -51,7 +51,7 @@ fn with_port(mut engine: Engine, memory: u64) -> Engine {
 /// The smallest engine with the word of `base` that holds each workload and runs the sample, and each one's run on it.
 pub fn to_sample(workloads: &[Workload], base: &Engine, sample: &Sample) -> Result<(Engine, Vec<Statistics>)> {
     let least = sample.grow(workloads, Search { workloads, floor: None, memory: sample.memory }.smallest(base)?)?.0;
-    let roomy = named(&CAPACITIES).fold(least, |engine, p| with(&engine, p, (p.get)(&engine) * sample.headroom));
+    let roomy = named(&CAPACITIES).fold(least, |engine, p| engine.with(p, (p.get)(&engine) * sample.headroom));
     // More room can change where the mapper puts things, so the result itself is run too.
     let (engine, runs) = sample.grow(workloads, roomy)?;
     Ok((with_port(engine, sample.memory), runs))

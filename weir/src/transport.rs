@@ -1,6 +1,5 @@
 //! The host's end of an engine's three links: rows in, results out, and configuration words.
 
-mod beat;
 mod beats;
 mod device;
 mod hex;
@@ -14,7 +13,6 @@ mod stalls;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-pub use beat::Beat;
 pub use beats::Beats;
 pub use device::Device;
 pub use hex::HexLayout;
@@ -26,6 +24,7 @@ pub use simulated::{SavedEngine, Simulated};
 pub use simulation::{Simulation, Simulator};
 pub(crate) use stalls::Staller;
 pub use stalls::Stalls;
+pub use weir_bitstreams::Beat;
 use weir_bitstreams::word::{Command, INDEX_OFFSET};
 use weir_query_mapper::Mapping;
 

@@ -57,6 +57,13 @@ impl Engine {
         Ok(())
     }
 
+    /// The same with one parameter changed, or at its most. It panics on any other value that the parameter does not take.
+    pub fn with(&self, parameter: &Parameter, value: usize) -> Self {
+        let mut engine = self.clone();
+        engine.set(parameter.name, value.min(parameter.most) as i64).expect("the parameter takes the value");
+        engine
+    }
+
     /// Lowers each parameter that is not `kept` to the most that the others allow.
     pub fn shrink(&mut self, kept: impl Fn(&str) -> bool) {
         for (name, most, _) in self.ceilings().into_iter().filter(|(name, ..)| !kept(name)) {

@@ -11,14 +11,12 @@ use weir_sql::Word;
 use super::columns::Columns;
 use super::frames::{Frames, unit};
 use super::{Decoders, Failure, FeedDecoder, Figures, Message, Problem, Protocol};
-use crate::read::{InputFile, Liveness, ReadStatus, Schema};
+use crate::read::{InputFile, LIVE_TIMEOUT, Liveness, ReadStatus, Schema};
 use crate::replay::Origin;
 use crate::{Error, Location, Rows};
 
 /// How many batches the thread may be ahead.
 const READ_AHEAD: usize = 16;
-/// How long a read waits for a live source.
-const LIVE_TIMEOUT: Duration = Duration::from_millis(100);
 /// Far more frames than a decoder holds.
 const REMEMBERED_FRAMES: usize = 1 << 16;
 

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 /// How many chunks the thread may be ahead.
 const READ_AHEAD: usize = 64;
-/// How long a read waits for a live source before it fails with `WouldBlock`.
-const LIVE_TIMEOUT: Duration = Duration::from_millis(100);
+/// How long a read waits for a live source before it gives up for the moment.
+pub(crate) const LIVE_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// An empty chunk is the end, so that a thread that dies is not taken for it.
 type Chunk = io::Result<Vec<u8>>;

@@ -1,7 +1,7 @@
 //! The search for a small engine that the mapper accepts.
 
 use anyhow::Result;
-use weir_bitstreams::{Engine, PARAMETERS, Parameter};
+use weir_bitstreams::{Engine, GRID, PARAMETERS, Parameter};
 use weir_query_mapper::{MapError, Mapping};
 use weir_sql::Operator;
 
@@ -18,7 +18,6 @@ pub const CAPACITIES: [&str; 8] = [
     "join_window",
     "sequencer_words",
 ];
-const GRID: [&str; 3] = ["lanes", "columns", "column_units"];
 const SPECIAL_UNITS: [&str; 4] = ["multipliers", "shifters", "dividers", "states"];
 /// Less of these only slows a join that has no key.
 const SCANNING: [&str; 2] = ["compare_lanes", "join_bands"];
@@ -30,15 +29,8 @@ pub fn named<'a>(names: &'a [&str]) -> impl Iterator<Item = &'static Parameter> 
     PARAMETERS.iter().filter(|parameter| names.contains(&parameter.name))
 }
 
-/// The engine with one parameter changed, or at its most.
-pub fn with(engine: &Engine, parameter: &Parameter, value: usize) -> Engine {
-    let mut engine = engine.clone();
-    engine.set(parameter.name, value.min(parameter.most) as i64).expect("the value is one that the parameter takes");
-    engine
-}
-
 fn with_most<'a>(engine: &Engine, parameters: impl Iterator<Item = &'a Parameter>) -> Engine {
-    let mut engine = parameters.fold(engine.clone(), |engine, parameter| with(&engine, parameter, parameter.most));
+    let mut engine = parameters.fold(engine.clone(), |engine, parameter| engine.with(parameter, parameter.most));
     engine.shrink(|_| false);
     engine
 }
@@ -109,7 +101,7 @@ impl Search<'_> {
 
     fn roomy_with_ports_of(&self, base: &Engine) -> Result<Engine> {
         let base =
-            &named(&TIME_SHARING).fold(base.clone(), |engine, parameter| with(&engine, parameter, parameter.least));
+            &named(&TIME_SHARING).fold(base.clone(), |engine, parameter| engine.with(parameter, parameter.least));
         // All state units are made as deep, so that one parameter is enough to raise.
         let mut engine = with_most(base, named(&["state_words"]));
         if !self.holds(&engine) {
@@ -143,7 +135,7 @@ impl Search<'_> {
             let floor = self.floor.filter(|_| CAPACITIES.contains(&parameter.name)).map_or(0, parameter.get);
             let lower = values(parameter).filter(|value| (floor..(parameter.get)(&engine)).contains(value));
             let candidate = |value| {
-                let mut candidate = with(&engine, parameter, value);
+                let mut candidate = engine.with(parameter, value);
                 candidate.shrink(|name| SCANNING.contains(&name));
                 candidate
             };
@@ -158,7 +150,7 @@ impl Search<'_> {
         // A column's registers cost about as much as a unit, and a lane's controllers as two.
         let cost = |engine: &Engine| engine.lanes * (engine.columns * (engine.column_units + 1) + 2);
         let mut grids = named(&GRID).fold(vec![engine.clone()], |grids, parameter| {
-            grids.iter().flat_map(|grid| values(parameter).map(move |value| with(grid, parameter, value))).collect()
+            grids.iter().flat_map(|grid| values(parameter).map(move |value| grid.with(parameter, value))).collect()
         });
         grids.retain(|grid| cost(grid) < cost(&engine));
         grids.sort_by_key(cost);

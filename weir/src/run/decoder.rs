@@ -90,7 +90,7 @@ impl Decoder {
     /// Likewise, once `rows` have gone in.
     pub(super) fn outcome(&self, mapping: &Mapping, plans: &[Plan], rows: u64) -> Result<bool, Stop> {
         let Some(beat) = &self.last else { return Ok(false) };
-        let signal = beat.signal(self.link)?;
+        let signal = beat.signal(self.link).map_err(anyhow::Error::from)?;
         if !self.gathered.is_empty() && signal.is_none_or(|signal| matches!(signal.cause, Cause::End | Cause::Mark)) {
             let (beats, tdest) = (self.gathered.len() / self.link.words, self.gathering);
             return Err(anyhow!("a row with the tdest {tdest} breaks off after {beats} of its beats").into());

@@ -9,7 +9,7 @@ use weir_bitstreams::register::{IDENTITY, Register, Status};
 use weir_bitstreams::{Cause, Engine, Link, PRESETS};
 use weir_boards::bus::{self, Bus};
 use weir_boards::frozen_load;
-use weir_boards::record::Record;
+use weir_boards::record;
 
 use super::{Beat, Beats, Receiver, Timing, Transport, is_load};
 
@@ -153,9 +153,8 @@ impl Device {
         *rows = &rows[sent..];
         self.words_moved += (sent + self.unread.len() - before) as u64;
         let mut rest = &self.unread[..];
-        while let Some(Record { tdata, tuser, route, tlast }) = Record::take(self.link, &mut rest)? {
-            self.has_ended |= tlast;
-            let beat = Beat { tdata, tuser, route, tlast };
+        while let Some(beat) = record::take(self.link, &mut rest)? {
+            self.has_ended |= beat.tlast;
             self.awaits_flush &= !beat.is_flushed(self.link);
             receiver(&beat);
         }
@@ -227,9 +226,9 @@ impl Transport for Device {
         let (mut beats, mut words) = (beats.iter(), vec![]);
         self.named(|this| {
             while !this.has_ended
-                && let Some(Beat { tdata, tuser, route, tlast }) = beats.next()
+                && let Some(beat) = beats.next()
             {
-                Record { tdata, tuser, route, tlast }.append_to(this.link, &mut words);
+                record::append(this.link, &beat, &mut words);
                 words.resize(words.len().next_multiple_of(this.bus.alignment()), 0);
                 if words.len() >= BATCH {
                     this.write_records(&std::mem::take(&mut words), receiver)?;
