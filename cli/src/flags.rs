@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use weir::transport::{Memory, Simulator};
 use weir::{Engine, Query};
@@ -85,6 +86,13 @@ impl BackendName {
             Self::Icarus => Some(Simulator::Icarus),
             Self::Reference => None,
         }
+    }
+
+    /// Takes only the names of simulators.
+    pub fn of_hardware() -> impl TypedValueParser<Value = Simulator> {
+        let hardware = Self::value_variants().iter().filter(|name| name.simulator().is_some());
+        PossibleValuesParser::new(hardware.filter_map(Self::to_possible_value))
+            .try_map(|name| Self::from_str(&name, false)?.simulator().ok_or(name))
     }
 }
 

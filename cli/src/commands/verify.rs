@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
-use weir::transport::{Simulation, Stalls};
+use weir::feed;
+use weir::transport::{Simulation, Simulator, Stalls};
 use weir::verify::{Agreement, Ending, Sample, Verifier};
-use weir::{Usage, feed};
 use weir_files::Replay;
 
 use crate::compilation::Compilation;
@@ -38,8 +38,8 @@ pub struct Verify {
     #[command(flatten)]
     memory: MemoryFlags,
     /// What simulates the hardware
-    #[arg(long, value_enum, default_value_t = BackendName::Sim)]
-    backend: BackendName,
+    #[arg(long, default_value = "sim", value_parser = BackendName::of_hardware())]
+    backend: Simulator,
     #[command(flatten)]
     late: LateFlag,
     /// Idle the source and block the sink, each in this random share of the cycles
@@ -57,8 +57,7 @@ impl Verify {
     const ROWS: u32 = 2000;
 
     pub fn execute(self) -> Result<()> {
-        let simulator = self.backend.simulator();
-        let simulator = simulator.ok_or_else(|| Usage("--backend must be sim, verilator or icarus".to_owned()))?;
+        let simulator = self.backend;
         let compilation = Compilation::with_inputs(&self.query, &[], &self.engine, &self.late, &self.inputs.input)?;
         let workload = &compilation.workload;
         let names_files = workload.streams().iter().any(|stream| stream.read && stream.options.contains_key("path"));

@@ -15,7 +15,7 @@ fn files_are_compared_up_to_an_error_that_both_give() {
     let folder = Folder::new("SELECT 100 / (n - 40) AS q FROM s;", ROWS);
     let printed = ended(folder.tiny("verify q.sql --input s=s.csv"), 0, &[]);
     assert!(printed.contains("the same 3 rows out, until both stop:\n  s.csv, line 5: division by zero"), "{printed}");
-    ended(folder.tiny("verify q.sql --backend reference"), 2, &["--backend must be"]);
+    ended(folder.tiny("verify q.sql --backend reference"), 2, &["[possible values: sim, verilator, icarus]"]);
 }
 
 #[test]
