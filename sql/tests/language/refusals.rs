@@ -54,6 +54,7 @@ fn mistakes_name_their_cause() {
         ("SELECT a FROM s WHERE LAG(a) OVER () > 1", "cannot stand in WHERE"),
         ("SELECT k FROM s POSITIONAL JOIN r", "s.k or r.k"),
         ("SELECT a FROM s JOIN r ON r.t BETWEEN s.t + 1 AND s.t", "no two rows"),
+        ("SELECT a FROM s JOIN r ON r.t = s.t AND 1 = 0", "never true"),
         ("SELECT * FROM s MATCH_RECOGNIZE (MEASURES SUM(X.a + Y.a) PATTERN (X Y))", "one pattern variable"),
         ("SELECT * FROM s MATCH_RECOGNIZE (MEASURES a PATTERN (DOWN) DEFINE DWON AS a > 1)", "`DOWN`"),
         ("SELECT * FROM s MATCH_RECOGNIZE (MEASURES a PATTERN (X $) DEFINE `$` AS a > 1)", "no pattern variable"),

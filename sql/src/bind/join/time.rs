@@ -75,8 +75,12 @@ impl Binder<'_> {
                 JoinWindow::Interval { low: self.bound_as_word(low, span)?, high: self.bound_as_word(high, span)? };
             self.set_times(pair, columns, span)?;
         }
+        let is_never_true = conditions.iter().any(|condition| matches!(condition.as_constant(), Some(None | Some(0))));
         let keys = self.take_safe_keys(sides, &mut conditions);
         if window == JoinWindow::Unbounded && keys[0].is_empty() {
+            if is_never_true {
+                return Err(self.error(span, "this join's condition is never true"));
+            }
             return Err(self
                 .error(span, "a join needs an equality or a window, or it would have to try every pair of rows")
                 .hint(Hint::BoundJoin));
