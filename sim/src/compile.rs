@@ -20,8 +20,10 @@ mod profiler;
 mod regions;
 mod ring_buffers;
 mod schedule;
+mod steady_states;
 mod tables;
 mod updates;
+mod versions;
 
 pub(crate) use native::NativeCircuit;
 pub(crate) use profiler::Profiler;
@@ -29,11 +31,11 @@ use rustc_hash::FxHashMap;
 use weir_rtl::netlist::{Builder, NodeId, Op};
 
 use self::chains::Chains;
-use self::fast_paths::HISTORY_BITS;
+use self::fast_paths::FastPath;
 use self::layout::Layout;
 use self::native::Program;
 use self::profile::Profile;
-use self::regions::SteadyState;
+use self::regions::Region;
 use self::schedule::{Instruction, schedule, unconditional};
 use crate::Result;
 use crate::memories::{Array, Memories};
@@ -66,7 +68,7 @@ pub(crate) fn compile(mut model: Model, inputs: &[u64], memories: &mut Memories)
     memories.pack(&model.rams.iter().filter_map(Ram::memory).collect());
     let chains = Chains::new(&model);
     let instructions = schedule(&model, vec![updates::of_edge(&model, &chains).into()]);
-    let edge = Edge { chains, instructions, steady_states: Vec::new() };
+    let edge = Edge { chains, instructions, fast_paths: Vec::new() };
     let statistics = Statistics { nodes, registers, memories: rams, ..Statistics::default() };
     let program = program(&model, edge, &memories.addresses(), statistics)?;
     Ok(NativeCircuit::new(model, program))
@@ -76,9 +78,12 @@ pub(crate) fn compile(mut model: Model, inputs: &[u64], memories: &mut Memories)
 fn recompile(mut model: Model, profile: &Profile, arrays: &[Array], statistics: Statistics) -> Result<Program> {
     tables::tabulate(&mut model);
     placement::place_by_profile(&mut model, profile);
-    let trial = with_fast_paths(&mut model.clone(), profile);
+    let stores = |model: &Model| updates::of_edge(model, &Chains::new(model));
+    let mut regions = regions::find(&model, profile, &stores(&model));
+    let trial = with_fast_paths(&mut model.clone(), profile, &regions);
     placement::rotate_deferred(&mut model, &trial.instructions);
-    let edge = with_fast_paths(&mut model, profile);
+    regions::refill(&mut regions, stores(&model));
+    let edge = with_fast_paths(&mut model, profile, &regions);
     program(&model, edge, arrays, statistics)
 }
 
@@ -86,22 +91,18 @@ fn recompile(mut model: Model, profile: &Profile, arrays: &[Array], statistics: 
 struct Edge {
     chains: Chains,
     instructions: Vec<Instruction>,
-    steady_states: Vec<SteadyState>,
+    fast_paths: Vec<FastPath>,
 }
 
-fn with_fast_paths(model: &mut Model, profile: &Profile) -> Edge {
-    let regions = regions::find(model, profile, &updates::of_edge(model, &Chains::new(model)));
-    let steady_states = Vec::from_iter(regions.iter().flat_map(|region| region.steady_states.clone()));
-    // The versions have their own stores for the histories, so these need no true source.
-    let unused = Source::Node(model.push(Op::Const(0)));
-    steady_states.iter().for_each(|_| _ = model.add_line(unused, HISTORY_BITS, &[u64::MAX]));
+fn with_fast_paths(model: &mut Model, profile: &Profile, regions: &[Region]) -> Edge {
+    let fast_paths = fast_paths::add(model, regions);
     let chains = Chains::new(model);
-    let choices = fast_paths::choices(model, &chains, profile, &regions);
-    Edge { instructions: schedule(model, choices), chains, steady_states }
+    let choices = fast_paths::choices(model, &chains, profile, regions, &fast_paths);
+    Edge { instructions: schedule(model, choices), chains, fast_paths }
 }
 
 fn program(model: &Model, edge: Edge, arrays: &[Array], statistics: Statistics) -> Result<Program> {
-    let Edge { chains, mut instructions, steady_states } = edge;
+    let Edge { chains, mut instructions, fast_paths } = edge;
     let layout = Layout::new(model, &chains, &instructions);
     instructions.push(Instruction::Edge);
     instructions.extend(schedule(model, vec![updates::of_outputs(model).into()]));
@@ -110,10 +111,10 @@ fn program(model: &Model, edge: Edge, arrays: &[Array], statistics: Statistics) 
         instructions: instructions.len(),
         unconditional_instructions: unconditional(&instructions),
         code_bytes: code.bytes,
-        fast_paths: steady_states.len(),
+        fast_paths: fast_paths.len(),
         ..statistics
     };
-    Ok(Program { ring_buffers: model.ring_buffers.clone(), layout, code, steady_states, statistics })
+    Ok(Program { ring_buffers: model.ring_buffers.clone(), layout, code, fast_paths, statistics })
 }
 
 /// Makes every cell a line of its own, a plain register, and keeps them all for the interpreter's return.

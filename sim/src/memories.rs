@@ -147,7 +147,7 @@ fn lay_out(arrays: &mut [Array], memories: &[usize], record: usize, stride: usiz
 }
 
 /// The memories in groups that are read at one address, as the fields of a token or the ways of a bucket are. The words
-/// at an address form a record, so that a read needs one pointer and meets few lines of the processor's cache.
+/// at an address form a record, so that a read needs one index and meets few lines of the processor's cache.
 fn read_together(netlist: &Netlist) -> Vec<Vec<usize>> {
     let mut addresses = vec![None; netlist.memories.len()];
     for node in &netlist.nodes {

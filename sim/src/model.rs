@@ -75,6 +75,11 @@ impl DelayLine {
         }
     }
 
+    /// Whether compiled code keeps it in a fixed word, and not among the rotating registers.
+    pub fn is_fixed(&self) -> bool {
+        self.enable.is_some()
+    }
+
     pub fn operands(&self) -> impl Iterator<Item = NodeId> {
         self.source.operands().iter().copied().chain(self.enable)
     }

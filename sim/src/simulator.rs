@@ -44,6 +44,8 @@ pub struct Simulator {
     later_waveform: Option<Waveform>,
     traced: Range<u64>,
     cycle: u64,
+    /// The next in which the native code cannot just run: that of a sample, or the first that is traced.
+    next_stop: u64,
     warm_up: u64,
     sampling_interval: u64,
     build_time: Duration,
@@ -52,7 +54,8 @@ pub struct Simulator {
 struct Hold {
     /// A flag for each input slot.
     slots: Vec<bool>,
-    cycles: u64,
+    /// The cycle in which it began, and that after which the circuit is compiled.
+    start: u64,
     compiles_after: u64,
 }
 
@@ -80,6 +83,7 @@ impl Simulator {
             later_waveform: None,
             traced: u64::MAX..u64::MAX,
             cycle: 0,
+            next_stop: 0,
             warm_up: WARM_UP_CYCLES,
             sampling_interval: SAMPLING_INTERVAL,
             build_time,
@@ -92,6 +96,8 @@ impl Simulator {
     }
 
     /// Sets the mean cycles between the samples of the first profile, from the next compilation on.
+    ///
+    /// All later waits are in proportion. With 1, fast paths start right after their profile.
     pub fn sample_every(&mut self, cycles: NonZeroU64) {
         self.sampling_interval = cycles.get();
     }
@@ -107,6 +113,7 @@ impl Simulator {
     ) -> Result<()> {
         self.later_waveform = Some(Waveform::new(Box::new(file), &self.netlist, &shown)?);
         self.traced = cycles.start.max(self.cycle)..cycles.end;
+        self.next_stop = 0;
         Ok(())
     }
 
@@ -145,6 +152,7 @@ impl Simulator {
     fn interpret(&mut self) {
         if let Some((native, _)) = self.native.take() {
             self.interpreter.resume(native.cells());
+            self.next_stop = 0;
         }
         match &mut self.waveform {
             Some(waveform) => self.interpreter.settle(&self.inputs, |node| waveform.note(node)),
@@ -158,15 +166,42 @@ impl Simulator {
         self.interpret();
         self.interpreter.write_outputs(&mut self.outputs);
         // One flag often sets others further down a pipeline, so the next compilation waits for those.
-        self.hold.iter_mut().for_each(|hold| hold.compiles_after = hold.cycles + BREAK_EVEN_CYCLES);
+        self.hold.iter_mut().for_each(|hold| hold.compiles_after = self.cycle + BREAK_EVEN_CYCLES);
     }
 
     fn record(&mut self) -> Result<()> {
         self.waveform.as_mut().map_or(Ok(()), |waveform| waveform.half_cycle(&self.interpreter.values))
     }
 
+    /// A cycle that has more to do than to run the native code.
     #[inline(never)]
+    fn step_slowly(&mut self) -> Result<()> {
+        if self.cycle == self.traced.start || self.cycle == self.traced.end {
+            self.switch_waveform()?;
+        }
+        let Some((native, profiler)) = &mut self.native else { return self.step_uncompiled() };
+        if self.cycle == profiler.next_sample {
+            let started = Instant::now();
+            profiler.sample(native, &self.inputs, &mut self.interpreter.memories)?;
+            self.build_time += started.elapsed();
+        }
+        let traced = Some(self.traced.start).filter(|&start| start > self.cycle);
+        self.next_stop = profiler.next_sample.min(traced.unwrap_or(u64::MAX));
+        self.step_natively();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn step_natively(&mut self) {
+        self.cycle += 1;
+        let (native, _) = self.native.as_mut().expect("it has been compiled");
+        if native.step(&self.inputs, &mut self.outputs, &mut self.interpreter.memories) {
+            self.deoptimise();
+        }
+    }
+
     fn step_uncompiled(&mut self) -> Result<()> {
+        self.cycle += 1;
         self.interpret();
         self.record()?;
         self.interpreter.clock();
@@ -174,12 +209,12 @@ impl Simulator {
         self.record()?;
         self.interpreter.write_outputs(&mut self.outputs);
         if let Some(hold) =
-            self.hold.as_ref().filter(|hold| hold.cycles > hold.compiles_after && self.waveform.is_none())
+            self.hold.as_ref().filter(|hold| self.cycle > hold.compiles_after && self.waveform.is_none())
         {
             let started = Instant::now();
             let model = specialise(&mut self.interpreter, &self.inputs, &hold.slots);
             let native = compile(model, &self.inputs, &mut self.interpreter.memories)?;
-            let profiler = Profiler::new(&native, self.sampling_interval);
+            let profiler = Profiler::new(&native, self.cycle, self.sampling_interval);
             self.native = Some((native, profiler));
             self.build_time += started.elapsed();
         }
@@ -204,22 +239,10 @@ impl Circuit for Simulator {
 
     #[inline(always)]
     fn step(&mut self) -> Result<()> {
-        if self.cycle == self.traced.start || self.cycle == self.traced.end {
-            self.switch_waveform()?;
+        if self.cycle >= self.next_stop {
+            return self.step_slowly();
         }
-        self.cycle += 1;
-        if let Some(hold) = &mut self.hold {
-            hold.cycles += 1;
-        }
-        let Some((native, profiler)) = &mut self.native else { return self.step_uncompiled() };
-        if profiler.is_due() {
-            let started = Instant::now();
-            profiler.sample(native, &self.inputs, &mut self.interpreter.memories)?;
-            self.build_time += started.elapsed();
-        }
-        if native.step(&self.inputs, &mut self.outputs, &mut self.interpreter.memories) {
-            self.deoptimise();
-        }
+        self.step_natively();
         Ok(())
     }
 
@@ -229,7 +252,7 @@ impl Circuit for Simulator {
             slots[self.ports.input(name)?].fill(true);
         }
         self.release();
-        self.hold = Some(Hold { slots, cycles: 0, compiles_after: self.warm_up });
+        self.hold = Some(Hold { slots, start: self.cycle, compiles_after: self.cycle.saturating_add(self.warm_up) });
         Ok(())
     }
 
@@ -238,7 +261,7 @@ impl Circuit for Simulator {
     }
 
     fn release(&mut self) {
-        if self.hold.take().is_some_and(|hold| hold.cycles < BREAK_EVEN_CYCLES) && self.native.is_some() {
+        if self.hold.take().is_some_and(|hold| self.cycle - hold.start < BREAK_EVEN_CYCLES) && self.native.is_some() {
             self.warm_up = (self.warm_up * 4).min(BREAK_EVEN_CYCLES);
         }
         self.interpret();

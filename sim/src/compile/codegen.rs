@@ -5,10 +5,11 @@ mod accesses;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder, Value};
 use cranelift_frontend::FunctionBuilder;
+use memmap2::MmapMut;
 use rustc_hash::FxHashMap;
 use weir_rtl::netlist::{NodeId, Op};
 
-use super::jit::{Arguments, Jit, failed};
+use super::jit::{Arguments, Base, Jit, failed};
 use super::layout::{Layout, Place};
 use super::live_ranges::{LiveRanges, NEAR_BYTES, Spill, Temporary};
 use super::native::Code;
@@ -18,16 +19,6 @@ use super::updates::{Target, Update};
 use crate::Result;
 use crate::memories::Array;
 use crate::model::{Model, Source};
-
-/// The arguments of every function, as [`super::native`] passes them.
-#[derive(Clone, Copy)]
-enum Base {
-    /// The middle of the near block, which the local block follows.
-    Local,
-    Rotating,
-    Inputs,
-    Outputs,
-}
 
 /// The users of scratch space.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,8 +30,15 @@ enum Scratch {
 pub(super) fn generate(model: &Model, layout: &Layout, arrays: &[Array], instructions: &[Instruction]) -> Result<Code> {
     let (scratch, spills) = (FxHashMap::default(), vec![Spill::Nowhere; model.nodes.len()]);
     let local_bytes = layout.local_bytes;
-    let mut generator = Generator { model, layout, arrays, scratch, spills, local_bytes, is_past_edge: false };
-    let live_ranges = LiveRanges::new(model, instructions, |ram| generator.record(ram));
+    // Each node and each flag may need a scratch word.
+    let most = NEAR_BYTES + local_bytes + 8 * (model.nodes.len() + instructions.len());
+    if most.max(layout.rotating_words * 8) > i32::MAX as usize {
+        return Err(failed("its registers must take under 2 GiB"));
+    }
+    let blocks = MmapMut::map_anon(most).map_err(failed)?;
+    let local = blocks.as_ptr().addr() + NEAR_BYTES / 2;
+    let mut generator = Generator { model, layout, arrays, local, scratch, spills, local_bytes, is_past_edge: false };
+    let live_ranges = LiveRanges::new(model, instructions, |ram| generator.stride(ram));
     let mut jit = Jit::new(instructions.len())?;
     let cycle = jit.add_chain(&live_ranges.functions, |f, arguments, range| {
         let (held, joins, fallback) = Default::default();
@@ -50,11 +48,8 @@ pub(super) fn generate(model: &Model, layout: &Layout, arrays: &[Array], instruc
             live_ranges.evictions[index].iter().for_each(|temporary| _ = writer.held.remove(temporary));
         }
     })?;
-    if (NEAR_BYTES + generator.local_bytes).max(layout.rotating_words * 8) > i32::MAX as usize {
-        return Err(failed("its registers must take under 2 GiB"));
-    }
     let (module, bytes) = jit.finish()?;
-    Ok(Code::new(module, cycle, generator.local_bytes, bytes))
+    Ok(Code::new(module, cycle, blocks, bytes))
 }
 
 struct Generator<'a> {
@@ -62,6 +57,8 @@ struct Generator<'a> {
     layout: &'a Layout,
     /// The [addresses](crate::memories::Memories::addresses) of the netlist's memories.
     arrays: &'a [Array],
+    /// The address of [`Base::Local`].
+    local: usize,
     /// Offsets in the local block.
     scratch: FxHashMap<Scratch, usize>,
     /// For each node, where its latest value waits.

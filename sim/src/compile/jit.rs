@@ -20,10 +20,28 @@ pub(super) struct Jit {
     bytes: usize,
 }
 
-/// Those of a function: two bases, and the inputs and the outputs, which are used seldom and so wait on the stack.
+/// The arguments of every function, as [`super::native`] passes them.
+#[derive(Clone, Copy)]
+pub(super) enum Base {
+    /// The middle of the near block, which the local block follows.
+    Local,
+    Rotating,
+    Inputs,
+    Outputs,
+}
+
+impl Base {
+    const ALL: [Self; 4] = [Self::Local, Self::Rotating, Self::Inputs, Self::Outputs];
+
+    /// The ports are used too seldom to keep a register each, and wait on the stack.
+    fn stack_offset(self) -> Option<i32> {
+        matches!(self, Self::Inputs | Self::Outputs).then_some(8 * self as i32)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Arguments {
-    pub words: [Value; 4],
+    words: [Value; Base::ALL.len()],
     slot: StackSlot,
 }
 
@@ -33,14 +51,17 @@ impl Arguments {
         let entry = f.create_block();
         f.append_block_params_for_function_params(entry);
         f.switch_to_block(entry);
-        let words: [Value; 4] = std::array::from_fn(|index| f.block_params(entry)[index]);
-        let slot = f.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * 4, 3));
-        (2..4).for_each(|index| _ = f.ins().stack_store(I64, words[index], slot, 8 * index as i32));
+        let words = Base::ALL.map(|base| f.block_params(entry)[base as usize]);
+        let slot =
+            f.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * words.len() as u32, 3));
+        for (base, word) in Base::ALL.into_iter().zip(words) {
+            base.stack_offset().into_iter().for_each(|offset| _ = f.ins().stack_store(I64, word, slot, offset));
+        }
         Self { words, slot }
     }
 
-    pub fn reload(self, f: &mut FunctionBuilder, index: usize) -> Value {
-        f.ins().stack_load(I64, I64, self.slot, 8 * index as i32)
+    pub fn get(self, f: &mut FunctionBuilder, base: Base) -> Value {
+        base.stack_offset().map_or(self.words[base as usize], |offset| f.ins().stack_load(I64, I64, self.slot, offset))
     }
 }
 
@@ -61,14 +82,14 @@ impl Jit {
         Ok(Self { context: module.make_context(), module, builder_context: FunctionBuilderContext::new(), bytes: 0 })
     }
 
-    /// Adds a function of four words for each part, in the host's C convention. Each ends by calling the next with the same
-    /// words. Returns the first.
+    /// Adds a function for each part, in the host's C convention. Each ends by calling the next with the same
+    /// arguments. Returns the first.
     pub fn add_chain<T>(
         &mut self,
         parts: &[T],
         mut body: impl FnMut(&mut FunctionBuilder, Arguments, &T),
     ) -> Result<FuncId> {
-        let signature = Signature { params: vec![AbiParam::new(I64); 4], ..self.module.make_signature() };
+        let signature = Signature { params: vec![AbiParam::new(I64); Base::ALL.len()], ..self.module.make_signature() };
         let ids = parts.iter().map(|_| self.module.declare_anonymous_function(&signature).map_err(failed));
         let ids = ids.collect::<Result<Vec<_>>>()?;
         for (index, part) in parts.iter().enumerate() {
@@ -79,8 +100,8 @@ impl Jit {
             let arguments = Arguments::take(&mut f);
             body(&mut f, arguments, part);
             if let Some(next) = next {
-                let ports = [2, 3].map(|index| arguments.reload(&mut f, index));
-                f.ins().call(next, &[&arguments.words[..2], &ports].concat());
+                let words = Base::ALL.map(|base| arguments.get(&mut f, base));
+                f.ins().call(next, &words);
             }
             f.ins().return_(&[]);
             f.seal_all_blocks();

@@ -45,11 +45,11 @@ impl Layout {
         let lines = model.lines.iter().zip(chains.lengths()).zip(accesses(model, chains, edge));
         let firsts = Vec::from_iter(lines.map(|((line, length), accesses)| match length {
             0 => 0,
-            _ if line.enable.is_some() => fixed.add(1, &accesses, avoids_near),
+            _ if line.is_fixed() => fixed.add(1, &accesses, avoids_near),
             _ => rotating.add(1 + length, &accesses, |_| true),
         }));
         let place = |line: usize| match chains.head(line) {
-            _ if model.lines[line].enable.is_some() => Place::Fixed(8 * firsts[line]),
+            _ if model.lines[line].is_fixed() => Place::Fixed(8 * firsts[line]),
             (head, delay) => Place::Rotating(firsts[head] + 1 + delay),
         };
         let places = (0..model.lines.len()).map(place).collect();
@@ -101,7 +101,7 @@ fn accesses(model: &Model, chains: &Chains, instructions: &[Instruction]) -> Vec
         for id in instruction.operands(model) {
             if let Op::Register(line) = model.op(id) {
                 let (head, delay) = chains.head(line as usize);
-                let word = delay + usize::from(model.lines[head].enable.is_none());
+                let word = delay + usize::from(!model.lines[head].is_fixed());
                 accesses[head].push(Access { word, time, is_store: false });
             }
         }

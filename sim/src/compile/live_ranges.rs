@@ -28,8 +28,8 @@ const NEAR_WORDS: usize = 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Temporary {
     Node(NodeId),
-    /// To the record that has this offset from an address.
-    Pointer(usize, NodeId),
+    /// An address times the bytes of a record.
+    Scaled(NodeId, usize),
     /// Of a dividend and a divisor, since a divider's remainder is stored apart from it.
     Quotient(NodeId, NodeId),
     /// The pointer to them.
@@ -67,10 +67,10 @@ struct Held {
 type Reloads = BTreeMap<usize, (usize, usize)>;
 
 impl LiveRanges {
-    /// `record` gives the offset of the pointer through which a RAM is reached, if it needs one.
-    pub fn new(model: &Model, instructions: &[Instruction], record: impl Fn(usize) -> Option<usize>) -> Self {
+    /// `stride` gives the bytes by which a RAM's address is scaled, if that takes a register.
+    pub fn new(model: &Model, instructions: &[Instruction], stride: impl Fn(usize) -> Option<usize>) -> Self {
         let functions = functions(instructions);
-        let (uses, ends) = (uses(model, instructions, record), scope_ends(instructions, &functions));
+        let (uses, ends) = (uses(model, instructions, stride), scope_ends(instructions, &functions));
         let (evictions, reloads) = allocate(model, instructions, uses, &ends);
         Self { functions, spills: spill(model, instructions, reloads), evictions }
     }
@@ -109,18 +109,18 @@ fn scope_ends(instructions: &[Instruction], functions: &[Range<usize>]) -> Vec<u
 fn uses(
     model: &Model,
     instructions: &[Instruction],
-    record: impl Fn(usize) -> Option<usize>,
+    stride: impl Fn(usize) -> Option<usize>,
 ) -> Vec<Vec<(Temporary, usize)>> {
     let (mut next, mut uses) = (FxHashMap::default(), vec![Vec::new(); instructions.len()]);
-    let pointer = |ram: usize, address| Some(Temporary::Pointer(record(ram)?, address));
+    let scaled = |ram: usize, address| Some(Temporary::Scaled(address, stride(ram)?));
     for (index, &instruction) in instructions.iter().enumerate().rev() {
         let other = match instruction {
             Instruction::Compute(id) if let Op::Read { memory, address } = model.op(id) => {
-                pointer(memory as usize, address)
+                scaled(memory as usize, address)
             }
             Instruction::Store(Update { target, source, .. }) | Instruction::Commit(Update { target, source, .. }) => {
                 match (target, source.operands()) {
-                    (Target::Ram { ram, address }, _) => pointer(ram, address),
+                    (Target::Ram { ram, address }, _) => scaled(ram, address),
                     (Target::Output(_), _) => Some(Temporary::Outputs),
                     (_, &[_, dividend, divisor]) => Some(Temporary::Quotient(dividend, divisor)),
                     _ => None,

@@ -3,12 +3,13 @@
 
 use cranelift_jit::JITModule;
 use cranelift_module::FuncId;
+use memmap2::MmapMut;
 use weir_rtl::netlist::{NodeId, Op};
 
 use super::Statistics;
+use super::fast_paths::FastPath;
 use super::layout::{Layout, Place};
 use super::live_ranges::NEAR_BYTES;
-use super::regions::SteadyState;
 use crate::memories::{Array, Memories};
 use crate::model::{ALARM, Model, Storage};
 
@@ -23,16 +24,17 @@ pub(super) struct Code {
     /// Owns the functions' memory until the drop.
     module: Option<JITModule>,
     cycle: Cycle,
-    local_bytes: usize,
+    /// The near block and then the local block, so that one pointer serves both. The code relies on their address.
+    blocks: MmapMut,
     pub bytes: usize,
 }
 
 impl Code {
     /// From a finalised module.
-    pub fn new(module: JITModule, cycle: FuncId, local_bytes: usize, bytes: usize) -> Self {
+    pub fn new(module: JITModule, cycle: FuncId, blocks: MmapMut, bytes: usize) -> Self {
         // SAFETY: it was declared with four pointer arguments in the host's C convention.
         let cycle = unsafe { std::mem::transmute::<*const u8, Cycle>(module.get_finalized_function(cycle)) };
-        Self { module: Some(module), cycle, local_bytes, bytes }
+        Self { module: Some(module), cycle, blocks, bytes }
     }
 }
 
@@ -46,13 +48,12 @@ impl Drop for Code {
 }
 
 pub(super) struct Program {
-    /// After the model's lines it has a history for each fast path.
+    /// After the model's lines it has the histories of the fast paths.
     pub layout: Layout,
     pub code: Code,
     /// The model's, and after them any lookup tables.
     pub ring_buffers: Vec<u8>,
-    /// That of each fast path.
-    pub steady_states: Vec<SteadyState>,
+    pub fast_paths: Vec<FastPath>,
     pub statistics: Statistics,
 }
 
@@ -60,8 +61,6 @@ pub(crate) struct NativeCircuit {
     /// Its cells are those from before the first edge.
     pub(super) model: Model,
     program: Program,
-    /// The near block and then the local block, so that one pointer serves both.
-    blocks: Vec<u8>,
     rotating: Vec<u64>,
     /// The base of the rotating registers.
     position: usize,
@@ -70,30 +69,29 @@ pub(crate) struct NativeCircuit {
 impl NativeCircuit {
     pub(super) fn new(model: Model, program: Program) -> Self {
         let lines = Vec::from_iter((0..model.lines.len()).map(|line| model.line_output(line)));
-        let blocks = [&[0; NEAR_BYTES], &model.ring_buffers[..]].concat();
-        let mut native = Self { model, program, blocks, rotating: Vec::new(), position: 0 };
-        native.load(&lines);
+        let kept = model.ring_buffers.clone();
+        let mut native = Self { model, program, rotating: Vec::new(), position: 0 };
+        native.load(&lines, &kept);
         native
     }
 
     /// Goes on with other code for the same model.
     pub(super) fn replace(&mut self, program: Program) {
         let lines = Vec::from_iter((0..self.model.lines.len()).map(|line| self.line(line)));
-        self.program = program;
-        self.load(&lines);
+        let old = std::mem::replace(&mut self.program, program);
+        self.load(&lines, &old.code.blocks[NEAR_BYTES..][..self.model.ring_buffers.len()]);
     }
 
-    /// Keeps the ring buffers, and gives the lines these values. No fast path has run.
-    fn load(&mut self, lines: &[u64]) {
-        let Program { layout, code, ring_buffers, .. } = &self.program;
-        let kept = self.model.ring_buffers.len();
-        self.blocks.truncate(NEAR_BYTES + kept);
-        self.blocks.extend(&ring_buffers[kept..]);
-        self.blocks.resize(NEAR_BYTES + code.local_bytes, 0);
+    /// Gives the lines these values, and the model's own ring buffers these bytes. No fast path has run.
+    fn load(&mut self, lines: &[u64], kept: &[u8]) {
+        let Program { layout, code, ring_buffers, .. } = &mut self.program;
+        let local = &mut code.blocks[NEAR_BYTES..];
+        local[..ring_buffers.len()].copy_from_slice(ring_buffers);
+        local[..kept.len()].copy_from_slice(kept);
         (self.rotating, self.position) = (vec![0; ROTATIONS + layout.rotating_words], ROTATIONS);
         for (place, &value) in layout.places.iter().zip(lines.iter().chain(std::iter::repeat(&u64::MAX))) {
             match *place {
-                Place::Fixed(offset) => FIXED.write(&mut self.blocks[NEAR_BYTES..], offset as u64, value),
+                Place::Fixed(offset) => FIXED.write(local, offset as u64, value),
                 Place::Rotating(word) => self.rotating[ROTATIONS + word] = value,
             }
         }
@@ -112,13 +110,13 @@ impl NativeCircuit {
             self.position = ROTATIONS;
         }
         self.position -= 1;
-        let local = self.blocks.as_mut_ptr().wrapping_add(NEAR_BYTES / 2);
+        let local = self.program.code.blocks.as_mut_ptr().wrapping_add(NEAR_BYTES / 2);
         let rotating = self.rotating[self.position..].as_mut_ptr();
         // SAFETY: the code reaches these blocks at offsets from the layouts that sized them, and the rotating
         // registers have room from either base. Addresses have just the bits of their memory's depth, and pointers wrap
         // within their ring buffer.
         unsafe { (self.program.code.cycle)(local, rotating, inputs.as_ptr(), outputs.as_mut_ptr()) };
-        self.blocks[NEAR_BYTES + ALARM.record] != 0
+        self.program.code.blocks[NEAR_BYTES + ALARM.record] != 0
     }
 
     /// The present value of each of the interpreter's cells that the code keeps up to date.
@@ -136,15 +134,15 @@ impl NativeCircuit {
         values
     }
 
-    /// The operations that fast paths saved on the last edge.
+    /// The instructions that fast paths saved on the last edge.
     pub(super) fn last_gain(&self) -> usize {
-        let paths = (self.model.lines.len()..).zip(&self.program.steady_states);
-        paths.filter(|&(history, _)| self.line(history) & 1 == 0).map(|(_, state)| state.gain).sum()
+        let has_run = |path: &&FastPath| path.bit(0).is_some_and(|bit| self.line(path.history) & bit == 0);
+        self.program.fast_paths.iter().filter(has_run).map(|path| path.state.gain).sum()
     }
 
     /// The same over all the samples of their profile.
     pub(super) fn profiled_gain(&self) -> usize {
-        self.program.steady_states.iter().map(|state| state.gain * state.samples.count()).sum()
+        self.program.fast_paths.iter().map(|path| path.state.gain * path.state.samples.count()).sum()
     }
 
     fn value(&self, id: NodeId) -> u64 {
@@ -158,15 +156,16 @@ impl NativeCircuit {
             Op::Read { memory, address }
                 if let Storage::RingBuffer(array) = self.model.rams[memory as usize].storage =>
             {
-                Some(array.read(&self.blocks[NEAR_BYTES..], value(address)))
+                Some(array.read(&self.program.code.blocks[NEAR_BYTES..], value(address)))
             }
             _ => None,
         }
     }
 
+    #[inline]
     fn line(&self, line: usize) -> u64 {
         match self.program.layout.places[line] {
-            Place::Fixed(offset) => FIXED.read(&self.blocks[NEAR_BYTES..], offset as u64),
+            Place::Fixed(offset) => FIXED.read(&self.program.code.blocks[NEAR_BYTES..], offset as u64),
             Place::Rotating(word) => self.rotating[self.position + word],
         }
     }

@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Value};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Type, Value};
 use cranelift_frontend::FunctionBuilder;
 use weir_rtl::netlist::{Node, NodeId, Op, mask};
 
@@ -152,6 +152,16 @@ fn append(f: &mut FunctionBuilder, word: Value, digit: Value) -> Value {
 
 pub(super) fn truncate(f: &mut FunctionBuilder, value: Value, width: u32) -> Value {
     if width == 64 { value } else { f.ins().band_imm_u(value, mask(width) as i64) }
+}
+
+/// The low bytes, as a type of their own. A constant stays one, so that a store can hold it.
+pub(super) fn narrow(f: &mut FunctionBuilder, value: Value, bytes: usize) -> Value {
+    let ty = Type::int_with_byte_size(bytes as u16).expect("it is a machine word");
+    match definition(f, value) {
+        _ if ty == I64 => value,
+        Some(InstructionData::UnaryImm { opcode: Opcode::Iconst, imm }) => f.ins().iconst(ty, imm),
+        _ => f.ins().ireduce(ty, value),
+    }
 }
 
 fn align_left(f: &mut FunctionBuilder, value: Value, width: u32) -> Value {

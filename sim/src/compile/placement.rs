@@ -9,9 +9,6 @@ use super::schedule::{Instruction, usual};
 use super::updates::{Target, Update};
 use crate::model::{Model, Source};
 
-/// A chain in fixed places costs the general code a store for each register.
-const MAX_FIXED_CHAIN: usize = 2;
-
 pub(super) fn place_by_profile(model: &mut Model, profile: &Profile) {
     let (chains, always) = (Chains::new(model), model.push(Op::Const(1)));
     let lengths = chains.lengths();
@@ -20,8 +17,8 @@ pub(super) fn place_by_profile(model: &mut Model, profile: &Profile) {
         let (index, line) = (index as usize, &mut model.lines[index as usize]);
         let is_steady = profile.common(id).any(|(_, samples)| samples.count() > SAMPLES * 2 / 3);
         match line.enable {
-            // A fast path need not store it at all.
-            None if is_steady && lengths[chains.head(index).0] <= MAX_FIXED_CHAIN => line.enable = Some(always),
+            // A fast path need not store it at all. A longer chain would cost the general code a store for each register.
+            None if is_steady && lengths[chains.head(index).0] == 1 => line.enable = Some(always),
             // It needs no branch, and no reader holds up its store.
             Some(enable) if !is_steady && profile.count(enable, 1) > SAMPLES / 4 => rotate(model, index, id),
             _ => {}

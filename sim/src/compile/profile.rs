@@ -60,23 +60,37 @@ pub(super) struct Profile {
     seen: Vec<[Seen; VALUES_PER_NODE]>,
     /// For each node, whether any logic would fold if it were a constant. Data that is only moved gains nothing.
     feeds_logic: Vec<bool>,
+    /// The nodes that it notes: those, and the registers. A bit needs no search for its value.
+    bits: Vec<usize>,
+    words: Vec<usize>,
 }
 
 impl Profile {
     pub fn new(model: &Model) -> Self {
-        Self { seen: vec![Default::default(); model.nodes.len()], feeds_logic: feeds_logic(model) }
+        let feeds_logic = feeds_logic(model);
+        let noted = model.nodes.iter().enumerate().filter(|&(index, node)| match node.op {
+            Op::Const(_) => false,
+            op => feeds_logic[index] || matches!(op, Op::Register(_)),
+        });
+        let (bits, words) = noted.map(|(index, _)| index).partition(|&index| model.nodes[index].width == 1);
+        Self { seen: vec![Default::default(); model.nodes.len()], feeds_logic, bits, words }
     }
 
-    /// Notes every node's value in one sample. A new value takes the place of the rarest.
+    /// Notes the nodes' values in one sample. A new value takes the place of the rarest.
     pub fn note(&mut self, sample: usize, values: &[u64]) {
-        for (seen, &value) in self.seen.iter_mut().zip(values) {
-            let place = seen.iter().position(|seen| seen.value == value).unwrap_or_else(|| {
-                let rarest = (0..VALUES_PER_NODE).min_by_key(|&place| seen[place].count).unwrap_or(0);
-                seen[rarest] = Seen { value, ..Seen::default() };
-                rarest
-            });
-            seen[place].count += 1;
-            seen[place].samples.0[sample / 64] |= 1 << (sample % 64);
+        let add = |seen: &mut Seen, value| {
+            (seen.value, seen.count) = (value, seen.count + 1);
+            seen.samples.0[sample / 64] |= 1 << (sample % 64);
+        };
+        self.bits.iter().for_each(|&index| add(&mut self.seen[index][values[index] as usize], values[index]));
+        for &index in &self.words {
+            let (seen, value) = (&mut self.seen[index], values[index]);
+            let rank = |seen: &Seen| if seen.value == value { 0 } else { 1 + seen.count };
+            let place = (0..VALUES_PER_NODE).min_by_key(|&place| rank(&seen[place])).unwrap_or(0);
+            if seen[place].value != value {
+                seen[place] = Seen::default();
+            }
+            add(&mut seen[place], value);
         }
     }
 
@@ -99,6 +113,11 @@ impl Profile {
     /// The samples in which a node had this value, if it is a common one.
     pub fn count(&self, id: NodeId, value: u64) -> usize {
         self.common(id).filter(|&(seen, _)| seen == value).map(|(_, samples)| samples.count()).sum()
+    }
+
+    /// Those in which a bit was set.
+    pub fn set(&self, bit: NodeId) -> Samples {
+        !self.common(bit).find(|&(value, _)| value == 0).map_or(Samples::default(), |(_, clear)| clear)
     }
 
     pub fn feeds_logic(&self, id: NodeId) -> bool {

@@ -7,18 +7,15 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
 use weir_rtl::netlist::{NodeId, Op};
 
 use super::blocks::is_leaf;
-use super::profile::{Profile, SAMPLES, Samples};
+use super::profile::Profile;
+use super::steady_states::{self, MAX_STATES, SteadyState, total};
 use super::updates::Update;
+use super::versions::Original;
 use crate::model::Model;
-
-/// What a guard takes, and a mispredicted branch with the colder code behind it, in operations.
-const GUARD_COST: usize = 2;
-const SWITCH_COST: usize = 60;
-const MAX_STATES: usize = 2;
-const MIN_SAMPLES: usize = SAMPLES / 8;
 
 pub(super) struct Region {
     pub updates: Vec<Update>,
@@ -26,53 +23,56 @@ pub(super) struct Region {
     pub steady_states: Vec<SteadyState>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct SteadyState {
-    /// Whatever had one value in all of these is taken to have it.
-    pub samples: Samples,
-    /// The nodes that then fold.
-    pub gain: usize,
-}
-
-impl SteadyState {
-    /// The operations saved over all the samples. After each switch the guards check the registers one by one.
-    fn total(self) -> usize {
-        (self.gain * self.samples.count()).saturating_sub(self.samples.switches() * (SWITCH_COST + self.gain / 2))
-    }
-}
-
+/// The last region has no steady state.
 pub(super) fn find(model: &Model, profile: &Profile, updates: &[Update]) -> Vec<Region> {
-    let with_state = |updates: Vec<Update>| (steady_state(profile, &cone(model, &updates), Samples::ALL), updates);
-    let mut components = Vec::from_iter(components(model, updates).into_iter().map(with_state));
-    components.sort_by_key(|(state, _)| Reverse(state.gain));
-    // No version would differ for these.
-    let plain =
-        Vec::from_iter(components.extract_if(.., |(state, _)| state.gain == 0).flat_map(|(_, updates)| updates));
-    let mut joined = Vec::<(SteadyState, Vec<Update>)>::new();
-    for (state, updates) in components {
-        let both =
-            |other: SteadyState| SteadyState { samples: state.samples & other.samples, gain: state.gain + other.gain };
-        let loss = |other: SteadyState| (state.total() + other.total()).saturating_sub(both(other).total());
-        let nearest = joined.iter_mut().min_by_key(|(other, _)| loss(*other));
-        match nearest.filter(|(other, _)| loss(*other) < GUARD_COST * SAMPLES) {
-            Some((other, others)) => {
-                *other = both(*other);
-                others.extend(updates);
+    let original = Original::new(model, profile);
+    let region = |updates: Vec<Update>| Region { steady_states: steady_states::find(&original, &updates), updates };
+    let mut components = Vec::from_iter(components(model, updates).into_iter().map(region));
+    components.sort_by_key(|component| Reverse(total(&component.steady_states)));
+    // With whether each has grown.
+    let mut joined = Vec::<(Region, bool)>::new();
+    for component in components {
+        let own = total(&component.steady_states).max(0);
+        let offers = joined.iter_mut().filter_map(|other| {
+            let states = joint_states(&other.0.steady_states, &component.steady_states)?;
+            Some((total(&states) - total(&other.0.steady_states) - own, states, other))
+        });
+        match offers.max_by_key(|&(gain, ..)| gain).filter(|&(gain, ..)| gain > 0) {
+            Some((_, states, (other, has_grown))) => {
+                (other.steady_states, *has_grown) = (states, true);
+                other.updates.extend(component.updates);
             }
-            None => joined.push((state, updates)),
+            None => joined.push((component, false)),
         }
     }
-    let region = |(first, updates): (SteadyState, Vec<Update>)| {
-        let (nodes, mut left) = (cone(model, &updates), Samples::ALL);
-        let states = std::iter::successors(Some(first), |last| {
-            left = left & !last.samples;
-            Some(steady_state(profile, &nodes, left))
-        });
-        let repays = |state: &SteadyState| state.total() > GUARD_COST * SAMPLES && state.samples.count() >= MIN_SAMPLES;
-        let steady_states: Vec<_> = states.take(MAX_STATES).take_while(repays).collect();
-        Region { steady_states, updates }
-    };
-    joined.into_iter().map(region).chain([Region { updates: plain, steady_states: Vec::new() }]).collect()
+    // The whole may repay a state that none of its parts did.
+    let mut regions =
+        Vec::from_iter(joined.into_iter().map(|(one, has_grown)| if has_grown { region(one.updates) } else { one }));
+    for Region { steady_states, .. } in &mut regions {
+        steady_states.retain(|state| state.total() > 0);
+        steady_states.sort_by_key(|state| Reverse(state.samples.count()));
+    }
+    let plain = regions.extract_if(.., |region| region.steady_states.is_empty()).flat_map(|region| region.updates);
+    let plain = Region { updates: plain.collect(), steady_states: Vec::new() };
+    regions.push(plain);
+    regions
+}
+
+/// Gives the regions the stores of a model whose registers have changed places. Any that is new goes to the last.
+pub(super) fn refill(regions: &mut [Region], updates: Vec<Update>) {
+    let mut updates = FxHashMap::from_iter(updates.into_iter().map(|update| (update.target.state(), update)));
+    for region in regions.iter_mut() {
+        region.updates = region.updates.iter().filter_map(|old| updates.remove(&old.target.state())).collect();
+    }
+    regions.last_mut().into_iter().for_each(|last| last.updates.extend(updates.values()));
+}
+
+fn joint_states(ours: &[SteadyState], theirs: &[SteadyState]) -> Option<Vec<SteadyState>> {
+    let mut states = Vec::from_iter(ours.iter().flat_map(|a| theirs.iter().filter_map(|&b| a.joined(b))));
+    states.sort_by_key(|state| Reverse(state.total()));
+    let repaying = states.iter().filter(|state| state.total() > 0).count();
+    states.truncate(repaying.clamp(1, MAX_STATES));
+    (!states.is_empty()).then_some(states)
 }
 
 /// The updates in groups that share no logic and no enable.
@@ -99,30 +99,4 @@ fn components(model: &Model, updates: &[Update]) -> Vec<Vec<Update>> {
         .zip(updates)
         .for_each(|(set, &update)| components.entry(set).or_default().push(update));
     components.into_values().collect()
-}
-
-/// The nodes that these updates read within a cycle, but for constants.
-fn cone(model: &Model, updates: &[Update]) -> Vec<NodeId> {
-    let roots = updates.iter().flat_map(|update| update.operands().chain(update.enable));
-    model.cone(roots.collect(), |id| !matches!(model.op(id), Op::Const(_)))
-}
-
-/// The part of `samples` in which most is to be saved. It assumes ever more, each time what excludes fewest samples.
-fn steady_state(profile: &Profile, nodes: &[NodeId], samples: Samples) -> SteadyState {
-    let mut nodes_by_samples = BTreeMap::<Samples, usize>::new();
-    for (_, seen) in nodes.iter().filter(|&&id| profile.feeds_logic(id)).flat_map(|&id| profile.common(id)) {
-        *nodes_by_samples.entry(seen & samples).or_default() += 1;
-    }
-    let mut candidates = Vec::from_iter(nodes_by_samples);
-    let mut state = SteadyState { samples, gain: 0 };
-    let mut best = state;
-    while let Some(samples) = candidates.iter().map(|&(seen, _)| seen & state.samples).max_by_key(|left| left.count()) {
-        if samples.count() < MIN_SAMPLES {
-            break;
-        }
-        let assumed = candidates.extract_if(.., |(seen, _)| seen.contains(samples));
-        state = SteadyState { samples, gain: state.gain + assumed.map(|(_, nodes)| nodes).sum::<usize>() };
-        best = std::cmp::max_by_key(best, state, |state| state.total());
-    }
-    best
 }

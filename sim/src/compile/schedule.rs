@@ -162,7 +162,7 @@ impl<'a> Scheduler<'a> {
 
     fn variable(&self, target: Target) -> Option<Variable> {
         match target {
-            Target::Line(line) => self.model.lines[line].enable.is_some().then_some(line),
+            Target::Line(line) => self.model.lines[line].is_fixed().then_some(line),
             Target::Ram { ram, .. } => self.model.rams[ram].memory().map(|_| self.model.lines.len() + ram),
             Target::Output(_) => None,
         }

@@ -1,5 +1,7 @@
 //! The stores that a cycle makes.
 
+use std::mem::{Discriminant, discriminant};
+
 use weir_rtl::netlist::{NodeId, Op};
 
 use super::chains::Chains;
@@ -18,6 +20,14 @@ pub(super) enum Target {
     Line(usize),
     Ram { ram: usize, address: NodeId },
     Output(usize),
+}
+
+impl Target {
+    /// What tells it from the others, whatever its address.
+    pub fn state(self) -> (Discriminant<Self>, usize) {
+        let (Self::Line(index) | Self::Ram { ram: index, .. } | Self::Output(index)) = self;
+        (discriminant(&self), index)
+    }
 }
 
 impl Update {

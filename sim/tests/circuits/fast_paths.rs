@@ -10,8 +10,8 @@ use crate::builder::NetlistBuilder;
 use crate::lockstep::Lockstep;
 use crate::random::{self, HELD};
 
-/// Ample for a profile and its compilation, with a sample on nearly every cycle.
-const CYCLES: usize = 1500;
+/// Ample for the first profile, with a sample on nearly every cycle. The second is over after four times as many.
+const CYCLES: usize = 1200;
 
 fn start(netlist: &Arc<Netlist>, seed: u64) -> Lockstep<'_, Simulator> {
     let mut run = Lockstep::new(Simulator::new(netlist.clone()).unwrap(), netlist, seed);
@@ -34,7 +34,7 @@ fn random_circuits_are_exact_on_fast_paths_and_off_them() {
         // These set the rare flags, each of which ends the code.
         run.run(CYCLES);
         run.circuit.hold(&HELD).unwrap();
-        run.run_steadily(3 * CYCLES);
+        run.run_steadily(4 * CYCLES);
         with_paths += usize::from(fast_paths(&run) > 0);
         run.run(100);
         run.run_steadily(300);
@@ -75,7 +75,7 @@ fn run_with_flag(run: &mut Lockstep<Simulator>, cycles: usize, mut flag: impl Fn
 
 #[test]
 fn a_disturbance_arrives_through_a_delay_of_any_length() {
-    for delay in [1, 3, 62, 63, 64, 65, 66, 130] {
+    for delay in [1, 3, 30, 31, 32, 33, 62, 63, 64, 65, 66, 130] {
         let netlist = stages(delay);
         let mut run = start(&netlist, 0);
         run_with_flag(&mut run, CYCLES, |cycle| cycle % 211 == 0);
@@ -157,11 +157,43 @@ fn a_path_may_read_a_node_of_a_check_that_is_skipped() {
 fn fast_paths_that_no_longer_run_are_dropped() {
     let netlist = stages(1);
     let mut run = start(&netlist, 0);
-    run_with_flag(&mut run, CYCLES, |_| false);
+    run_with_flag(&mut run, 4 * CYCLES, |_| false);
     assert!(fast_paths(&run) > 0);
     let mut rng = fastrand::Rng::with_seed(1);
-    run_with_flag(&mut run, 16 * CYCLES, |_| rng.u32(..8) > 0);
+    run_with_flag(&mut run, 8 * CYCLES, |_| rng.bool());
     assert_eq!(fast_paths(&run), 0);
+}
+
+#[test]
+fn a_second_profile_finds_what_the_first_could_not() {
+    let netlist = stages(1);
+    let mut run = start(&netlist, 0);
+    let mut rng = fastrand::Rng::with_seed(1);
+    run_with_flag(&mut run, CYCLES, |_| rng.bool());
+    assert_eq!(fast_paths(&run), 0);
+    run_with_flag(&mut run, 4 * CYCLES, |_| false);
+    assert!(fast_paths(&run) > 0);
+}
+
+/// One path for both would fold nothing that depends on the mode.
+#[test]
+fn two_modes_get_a_path_each_only_if_they_last() {
+    let mut builder = NetlistBuilder::new();
+    builder.input("settings", [1, 1]);
+    let [mode, word] = builder.input("data", [1, 64]);
+    let mixed = (0..40).fold(word, |mixed, _| {
+        let [sum, difference] = [Op::Add, Op::Sub].map(|operation| builder.nodes.add(operation(mixed, word), 64));
+        builder.nodes.mux(mode, sum, difference)
+    });
+    let shown = builder.stage(None, mixed);
+    builder.output("mixed", &[shown]);
+    let netlist = builder.finish();
+    let paths = [100, 2].map(|length| {
+        let mut run = start(&netlist, 0);
+        run_with_flag(&mut run, CYCLES, |cycle| cycle / length % 2 == 0);
+        fast_paths(&run)
+    });
+    assert_eq!(paths, [2, 0]);
 }
 
 #[test]

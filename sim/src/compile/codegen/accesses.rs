@@ -2,28 +2,29 @@
 
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
-use cranelift_frontend::FunctionBuilder;
 use weir_rtl::netlist::NodeId;
 
 use super::{Base, Generator, Scratch, Writer};
 use crate::compile::live_ranges::{NEAR_BYTES, Spill, Temporary};
+use crate::compile::operations;
 use crate::memories::Array;
 use crate::model::Storage;
 
 impl Generator<'_> {
-    /// A RAM's words, counted from the local pointer if it is a ring buffer, and otherwise from address 0.
-    fn array(&self, ram: usize) -> Array {
-        match self.model.rams[ram].storage {
+    /// A RAM's words, and how far their first record lies from [`Base::Local`] if an instruction can reach that far.
+    fn array(&self, ram: usize) -> (Array, Option<i32>) {
+        let array = match self.model.rams[ram].storage {
             Storage::Memory(memory) => self.arrays[memory],
-            Storage::RingBuffer(array) => Array { record: self.start(Base::Local) + array.record, ..array },
-        }
+            Storage::RingBuffer(array) => {
+                Array { record: self.local + self.start(Base::Local) + array.record, ..array }
+            }
+        };
+        (array, i32::try_from((array.record + array.offset).wrapping_sub(self.local) as isize).ok())
     }
 
-    /// The words of a record share a pointer to its middle, and so have short offsets. This is that pointer for address 0.
-    pub(super) fn record(&self, ram: usize) -> Option<usize> {
-        let array = self.array(ram);
-        let is_direct = array.stride == array.word_bytes && i32::try_from(array.record + array.offset).is_ok();
-        (!is_direct).then_some(array.record + array.offset / NEAR_BYTES * NEAR_BYTES + NEAR_BYTES / 2)
+    /// The bytes by which a RAM's address is scaled, unless an instruction can do that by itself.
+    pub(super) fn stride(&self, ram: usize) -> Option<usize> {
+        Some(self.array(ram).0.stride).filter(|stride| ![1, 2, 4, 8].contains(stride))
     }
 
     /// How far past its pointer a block starts.
@@ -39,26 +40,17 @@ impl Generator<'_> {
 impl Writer<'_, '_, '_> {
     /// A word of a RAM, as a pointer, an offset from it and a size in bytes.
     fn word_of(&mut self, ram: usize, id: NodeId, address: Value) -> (Value, i32, usize) {
-        let array = self.generator.array(ram);
-        let base = self.generator.model.rams[ram].memory().is_none().then(|| self.base(Base::Local));
-        let scaled = |f: &mut FunctionBuilder| {
-            let bytes = match array.stride {
-                1 => address,
-                stride if stride.is_power_of_two() => f.ins().ishl_imm_u(address, i64::from(stride.ilog2())),
-                stride => f.ins().imul_imm_u(address, stride as i64),
-            };
-            base.map_or(bytes, |base| f.ins().iadd(base, bytes))
+        let (array, near) = self.generator.array(ram);
+        let index = match self.generator.stride(ram) {
+            Some(by) => self.hold(Temporary::Scaled(id, by), |this| this.f.ins().imul_imm_u(address, by as i64)),
+            None if array.stride == 1 => address,
+            None => self.f.ins().ishl_imm_u(address, i64::from(array.stride.ilog2())),
         };
-        let Some(middle) = self.generator.record(ram) else {
-            return (scaled(self.f), (array.record + array.offset) as i32, array.word_bytes);
+        let base = match near {
+            Some(_) => self.base(Base::Local),
+            None => self.f.ins().iconst(I64, (array.record + array.offset) as i64),
         };
-        let pointer = self.hold(Temporary::Pointer(middle, id), |this| {
-            let start = scaled(this.f);
-            // Cranelift would fold an addition back into each long offset.
-            let negative = this.f.ins().iconst(I64, -(middle as i64));
-            this.f.ins().isub(start, negative)
-        });
-        (pointer, from_middle(array.offset % NEAR_BYTES), array.word_bytes)
+        (self.f.ins().iadd(base, index), near.unwrap_or(0), array.word_bytes)
     }
 
     pub(super) fn read(&mut self, ram: usize, id: NodeId, address: Value) -> Value {
@@ -74,13 +66,8 @@ impl Writer<'_, '_, '_> {
 
     pub(super) fn write(&mut self, ram: usize, id: NodeId, address: Value, data: Value) {
         let (pointer, offset, bytes) = self.word_of(ram, id, address);
-        let ins = self.f.ins();
-        match bytes {
-            1 => ins.istore8(access(), data, pointer, offset),
-            2 => ins.istore16(access(), data, pointer, offset),
-            4 => ins.istore32(access(), data, pointer, offset),
-            _ => ins.store(access(), data, pointer, offset),
-        };
+        let word = operations::narrow(self.f, data, bytes);
+        self.f.ins().store(access(), word, pointer, offset);
     }
 
     pub(super) fn set_flag(&mut self, flag: usize, value: i64) {
@@ -127,12 +114,10 @@ impl Writer<'_, '_, '_> {
         self.f.ins().store(access(), value, pointer, offset as i32);
     }
 
-    /// The ports are used too seldom to keep a register each.
     fn base(&mut self, base: Base) -> Value {
         match base {
-            Base::Local | Base::Rotating => self.arguments.words[base as usize],
-            Base::Inputs => self.arguments.reload(self.f, base as usize),
-            Base::Outputs => self.hold(Temporary::Outputs, |this| this.arguments.reload(this.f, base as usize)),
+            Base::Outputs => self.hold(Temporary::Outputs, |this| this.arguments.get(this.f, base)),
+            _ => self.arguments.get(self.f, base),
         }
     }
 }
