@@ -96,9 +96,12 @@ impl<T: DerefMut<Target: Transport>> Backend for Driver<T> {
         let link = Link::new(self.mapping.engine());
         for batch in rows.chunks(BATCH_ROWS) {
             self.beats.clear();
-            let mut read = batch.iter().filter_map(|&(stream, row)| Some((self.input_layouts[stream].as_ref()?, row)));
-            let encoded =
-                read.try_for_each(|(layout, row)| self.beats.push_row(link, layout, row).map(|()| self.rows += 1));
+            let encoded = batch.chunk_by(|a, b| a.0 == b.0).try_for_each(|run| {
+                let Some(layout) = &self.input_layouts[run[0].0] else { return Ok(()) };
+                let (count, outcome) = self.beats.push_rows(link, layout, run.iter().map(|&(_, row)| row));
+                self.rows += count as u64;
+                outcome
+            });
             self.transport.send(&self.beats, &mut |beat| self.decoder.take(beat, sink))?;
             self.check()?;
             encoded.map_err(|error| Stop { reason: Reason::Engine(error), row: Some(self.rows) })?;

@@ -67,8 +67,11 @@ impl Retention {
 
     /// Notes rows that the engine has taken, and takes over the holds that came with their texts.
     pub fn adopt(&mut self, rows: &[InputRow]) {
+        if self.open_keys.is_empty() && self.texts.dictionary().numbered().len() == 0 {
+            return self.count(rows);
+        }
         for &(stream, row) in rows {
-            let is_on_time = self.progress.count((stream, row));
+            let is_on_time = self.progress.count(stream, [row]) == 1;
             let columns = &mut self.columns[stream];
             for keys in self.open_keys.iter_mut().filter(|keys| is_on_time && keys.closing.stream == stream) {
                 let is_freed = |column| columns.iter().any(|(lifetime, _)| lifetime.column == column);
@@ -92,7 +95,9 @@ impl Retention {
 
     /// Notes rows that the engine has taken, and leaves their texts alone.
     pub(crate) fn count(&mut self, rows: &[InputRow]) {
-        rows.iter().for_each(|&row| _ = self.progress.count(row));
+        for run in rows.chunk_by(|a, b| a.0 == b.0) {
+            self.progress.count(run[0].0, run.iter().map(|&(_, row)| row));
+        }
     }
 
     /// Notes a change that the engine has taken, and the `mapping` after it.

@@ -1,6 +1,6 @@
 //! A batch of input beats.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
 use weir_bitstreams::{BeatKind, Link, mask};
 use weir_query_mapper::{InputLayout, LinkWord};
 use weir_sql::{Word, word_range};
@@ -17,41 +17,41 @@ pub struct Beats {
 
 impl Beats {
     /// Adds the [beats](InputLayout::beats) of a row of a stream's used columns. A row that is refused adds none.
-    #[inline(always)]
     pub fn push_row(&mut self, link: Link, layout: &InputLayout, row: &[Word]) -> Result<()> {
-        let (before, mut fits) = ((self.heads.len(), self.words.len()), true);
-        for words in &layout.earlier {
-            fits &= self.push(link, BeatKind::Tick, layout.tid, words, row);
-        }
-        if !(fits && self.push(link, BeatKind::Row, layout.tid, &layout.words, row)) {
-            self.heads.truncate(before.0);
-            self.words.truncate(before.1);
-            bail!("the time must fit a word in the finest ticks of its clock");
-        }
-        Ok(())
+        self.push_rows(link, layout, [row].into_iter()).1
     }
 
-    /// False if a time does not fit its word.
+    /// The same for rows of one stream, up to any that is refused. Also returns how many it has added.
+    pub(crate) fn push_rows<'a>(
+        &mut self,
+        link: Link,
+        layout: &InputLayout,
+        rows: impl ExactSizeIterator<Item = &'a [Word]> + Clone,
+    ) -> (usize, Result<()>) {
+        let mut count = rows.len();
+        for word in layout.beats().flatten().filter(|word| word.factor != 1) {
+            let fits = |row: &&[Word]| row[word.column].is_none_or(|at| scaled(link, at, word.factor).is_some());
+            count = rows.clone().take(count).take_while(fits).count();
+        }
+        for row in rows.clone().take(count) {
+            layout.earlier.iter().for_each(|words| self.push(link, BeatKind::Tick, layout.tid, words, row));
+            self.push(link, BeatKind::Row, layout.tid, &layout.words, row);
+        }
+        let refusal = || anyhow!("the time must fit a word in the finest ticks of its clock");
+        (count, if count == rows.len() { Ok(()) } else { Err(refusal()) })
+    }
+
     #[inline(always)]
-    fn push(&mut self, link: Link, kind: BeatKind, tid: usize, words: &[LinkWord], row: &[Word]) -> bool {
-        let (mask, mut tuser, mut fits) = (mask(link.word_bits), (kind as u64) << link.flags_end(), true);
-        self.words.extend(words.iter().enumerate().map(|(index, word)| {
-            let value = match row[word.column] {
-                Some(value) if word.factor == 1 => value,
-                Some(time) => {
-                    let time = scaled(link, time, word.factor);
-                    fits &= time.is_some();
-                    time.unwrap_or(0)
-                }
-                None => {
-                    tuser |= 1 << index;
-                    0
-                }
-            };
-            value as u64 & mask
+    fn push(&mut self, link: Link, kind: BeatKind, tid: usize, words: &[LinkWord], row: &[Word]) {
+        let (mask, mut tuser) = (mask(link.word_bits), (kind as u64) << link.flags_end());
+        self.words.extend(words.iter().enumerate().map(|(index, word)| match row[word.column] {
+            Some(value) => (value * word.factor) as u64 & mask,
+            None => {
+                tuser |= 1 << index;
+                0
+            }
         }));
         self.heads.push(Beat { tdata: words.len(), tuser, route: tid as u64, tlast: false });
-        fits
     }
 
     /// The beat that moves a stream's time on, or none if no word holds that time.
@@ -106,7 +106,9 @@ mod tests {
         let word = |column, factor| LinkWord { column, factor };
         let layout = InputLayout { tid: 1, earlier: vec![vec![word(1, 1)]], words: vec![word(0, 1000), word(2, 1)] };
         assert!(beats.push_row(link, &layout, &[Some(3_000_000), Some(5), Some(6)]).is_err());
-        beats.push_row(link, &layout, &[Some(-2), Some(7), None]).unwrap();
+        let (fits, large) = ([Some(-2), Some(7), None], [Some(-3_000_000), None, None]);
+        let (count, outcome) = beats.push_rows(link, &layout, [&fits[..], &large, &fits].into_iter());
+        assert!(count == 1 && outcome.is_err());
         let [tick, row] = [BeatKind::Tick, BeatKind::Row].map(|kind| (kind as u64) << link.flags_end());
         let beat = |tdata, tuser| Beat::<&[u64]> { tdata, tuser, route: 1, tlast: false };
         assert!(beats.iter().eq([beat(&[7], tick), beat(&[0xffff_f830, 0], row | 0b10)]));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use weir_bitstreams::{Engine, Link};
 use weir_query_mapper::{InputLayout, Mapping};
@@ -33,11 +33,14 @@ struct Pins {
 }
 
 /// What is on the input link, or on the configuration port.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Offered {
     Beat,
     Word,
 }
+
+/// What is offered, and whether the sink is ready.
+type Handshakes = (Option<Offered>, bool);
 
 /// The transport to a simulated engine.
 pub struct Simulated<C: ?Sized = weir_sim::Simulator> {
@@ -55,6 +58,8 @@ pub struct Simulated<C: ?Sized = weir_sim::Simulator> {
     memory: MemoryModel,
     /// How many words of the input link the latest beat had.
     written_words: usize,
+    /// What the inputs say, if that is known.
+    driven: Option<Handshakes>,
     result: Beat,
     has_ended: bool,
     awaits_flush: bool,
@@ -64,7 +69,7 @@ pub struct Simulated<C: ?Sized = weir_sim::Simulator> {
     last_move: u64,
     first_beat: Option<u64>,
     rows: usize,
-    sent_at: Vec<u64>,
+    sent_at: Box<[u64; REMEMBERED_ROWS]>,
     timing: Timing,
 }
 
@@ -106,6 +111,7 @@ impl<C: Circuit + ?Sized> Simulated<C> {
             link,
             staller: Staller::new(stalls),
             written_words: 0,
+            driven: None,
             result: Beat::new(link),
             has_ended: false,
             awaits_flush: false,
@@ -113,7 +119,7 @@ impl<C: Circuit + ?Sized> Simulated<C> {
             last_move: 0,
             first_beat: None,
             rows: 0,
-            sent_at: vec![0; REMEMBERED_ROWS],
+            sent_at: Box::new([0; _]),
             timing: Timing::default(),
         })
     }
@@ -129,13 +135,22 @@ impl<C: Circuit + ?Sized> Simulated<C> {
         self.cycle(None, receiver).map(drop)
     }
 
+    /// Sets the inputs that tell what is offered, and whether the sink takes a beat.
+    fn drive(&mut self, handshakes: Handshakes) {
+        let (inputs, (offered, takes)) = (self.circuit.inputs(), handshakes);
+        inputs[self.rows_out.tready] = takes.into();
+        inputs[self.rows_in.tvalid] = (offered == Some(Offered::Beat)).into();
+        inputs[self.words_in.tvalid] = (offered == Some(Offered::Word)).into();
+        self.driven = Some(handshakes);
+    }
+
     /// One cycle, in which the sink may take a beat. Tells whether the engine took what is `offered`.
     #[inline(always)]
     fn cycle(&mut self, offered: Option<Offered>, receiver: &mut Receiver) -> Result<bool> {
-        let (takes, inputs) = (!self.staller.stalls(), self.circuit.inputs());
-        inputs[self.rows_out.tready] = takes.into();
-        inputs[self.rows_in.tvalid] = matches!(offered, Some(Offered::Beat)).into();
-        inputs[self.words_in.tvalid] = matches!(offered, Some(Offered::Word)).into();
+        let takes = !self.staller.stalls();
+        if self.driven != Some((offered, takes)) {
+            self.drive((offered, takes));
+        }
         let outputs = self.circuit.outputs();
         if let Some(monitor) = &mut self.monitor {
             monitor.sample(outputs);
@@ -152,14 +167,12 @@ impl<C: Circuit + ?Sized> Simulated<C> {
         if uses_memory {
             self.memory.serve(self.circuit.as_mut())?;
         }
+        self.now += 1;
         if is_taken || gives || uses_memory {
             self.last_move = self.now;
+        } else if self.now - self.last_move >= WATCHDOG_CYCLES {
+            bail!("the engine has moved no beat for {WATCHDOG_CYCLES} cycles");
         }
-        self.now += 1;
-        ensure!(
-            self.now - self.last_move < WATCHDOG_CYCLES,
-            "the engine has moved no beat for {WATCHDOG_CYCLES} cycles"
-        );
         self.circuit.step()?;
         Ok(is_taken)
     }
@@ -193,11 +206,9 @@ impl<C: Circuit + ?Sized> Simulated<C> {
     #[inline(always)]
     fn offer_beat(&mut self, beat: &Beat<&[u64]>, receiver: &mut Receiver) -> Result<u64> {
         let (inputs, pins, count) = (self.circuit.inputs(), &self.rows_in, beat.tdata.len());
-        let tdata = &mut inputs[pins.tdata.clone()];
-        tdata[..count].copy_from_slice(beat.tdata);
-        if count < self.written_words {
-            tdata[count..self.written_words].fill(0);
-        }
+        // A call of `memcpy` would take longer.
+        let tdata = &mut inputs[pins.tdata.clone()][..count.max(self.written_words)];
+        tdata.iter_mut().enumerate().for_each(|(index, word)| *word = beat.tdata.get(index).copied().unwrap_or(0));
         self.written_words = count;
         (inputs[pins.tuser], inputs[pins.route], inputs[pins.tlast]) = (beat.tuser, beat.route, beat.tlast.into());
         self.offer(Offered::Beat, receiver)
@@ -338,7 +349,7 @@ impl<C: Circuit + ?Sized> Transport for Simulated<C> {
         (self.now, self.last_move, self.first_beat) = (state.now, state.now, state.first_beat);
         (self.rows, self.timing) = (state.rows, state.timing);
         self.sent_at.fill(state.now);
-        self.written_words = self.link.words;
+        (self.written_words, self.driven) = (self.link.words, None);
         self.hold()
     }
 

@@ -1,7 +1,7 @@
 //! How far the input has come, in rows and in time, as the engine's input judges it.
 
 use serde::{Deserialize, Serialize};
-use weir_sql::{Plan, Wait, shared_clocks};
+use weir_sql::{Plan, Wait, Word, shared_clocks};
 
 use crate::run::InputRow;
 
@@ -42,20 +42,24 @@ impl Progress {
         Progress { streams: streams.collect(), clocks: vec![START; plans[0].streams.len()], rows: 0 }
     }
 
-    /// False if the engine drops or refuses the row for its time.
+    /// Returns how many of a stream's rows the engine neither drops nor refuses for their times.
     #[inline]
-    pub fn count(&mut self, (stream, row): InputRow) -> bool {
+    pub fn count<'a>(&mut self, stream: usize, rows: impl IntoIterator<Item = &'a [Word]>) -> u64 {
         let stream = &mut self.streams[stream];
-        if let Some((at, tick, delay)) = stream.time {
-            let clock = &mut self.clocks[stream.clock];
+        let mut clock = self.clocks[stream.clock];
+        let is_on_time = |row: &&[Word]| {
+            let Some((at, tick, delay)) = stream.time else { return true };
             match row[at].map(|ticks| i128::from(ticks) * tick) {
-                Some(time) if time + delay >= *clock => *clock = time.max(*clock),
-                _ => return false,
+                Some(time) if time >= clock => clock = time,
+                time => return time.is_some_and(|time| time + delay >= clock),
             }
-        }
-        stream.rows += 1;
-        self.rows += 1;
-        true
+            true
+        };
+        let count = rows.into_iter().filter(is_on_time).count() as u64;
+        self.clocks[stream.clock] = clock;
+        stream.rows += count;
+        self.rows += count;
+        count
     }
 
     pub fn tick(&mut self, stream: usize, ticks: i64) {
