@@ -13,7 +13,7 @@ use crate::memories::Memories;
 const WATCH_INTERVAL: u64 = 4;
 const MAX_INTERVAL: u64 = 256;
 /// In the same units, about the cycles that run while the next code is compiled: without fast paths, and with them.
-const COMPILE_CYCLES: [u64; 2] = [1536, 3072];
+const COMPILE_CYCLES: [u64; 2] = [1536, 6144];
 
 /// Works in rounds of [`SAMPLES`] samples.
 pub(crate) struct Profiler {

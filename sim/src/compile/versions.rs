@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use weir_rtl::netlist::{Builder, Node, NodeId, Op};
 
 use super::profile::{Profile, Samples};
 use super::updates::{Target, Update};
 use crate::model::{Model, Source};
 
+/// About what a version has. Many are built, and growing their tables took a tenth of the time.
+const NODES_PER_STORE: usize = 6;
 /// In tenths of an instruction: an operation, one that takes a comparison, a load or a store, and a branch or a check.
 const OPERATION_COST: usize = 14;
 const COMPARISON_COST: usize = 24;
@@ -54,7 +56,10 @@ pub(super) struct Version<'a> {
 
 impl<'a> Version<'a> {
     pub fn new(original: &'a Original<'a>, stores: &[Update], samples: Option<Samples>) -> Self {
-        let (builder, copies, updates, enabled, assumed, expected, left) = Default::default();
+        let (updates, enabled, assumed, expected, left) = Default::default();
+        let room = NODES_PER_STORE * stores.len();
+        let (builder, copies) =
+            (Builder::with_capacity(room), FxHashMap::with_capacity_and_hasher(room, FxBuildHasher));
         let mut version = Self { original, samples, builder, copies, updates, enabled, assumed, expected, left };
         stores.iter().for_each(|&update| version.add(update));
         version
