@@ -1,5 +1,6 @@
-//! Finds the delimiters, quotes and spaces of a line with vector compares. Most lines are too short to repay a call to memchr.
+//! Finds the end, delimiters, quotes and spaces of a line with vector compares. Most lines are too short to repay a call to memchr.
 
+use memchr::memchr2;
 use wide::u8x16;
 
 const LANES: usize = 16;
@@ -31,6 +32,17 @@ impl Block {
         let edges = delimiters << 1 | delimiters >> 1 | 1 | 1 << (length - 1);
         Self { delimiters, has_quote: quotes != 0, is_trimmed: edges & others & !delimiters == 0 }
     }
+}
+
+/// The place of the first CR or LF.
+#[inline(always)]
+pub(super) fn line_end(text: &[u8]) -> Option<usize> {
+    let Some((start, rest)) = text.split_first_chunk::<{ Block::BYTES }>() else { return memchr2(b'\n', b'\r', text) };
+    let ends = start.as_chunks::<LANES>().0.iter().rfold(0, |later: u64, &bytes| {
+        let [feeds, returns] = [b'\n', b'\r'].map(|end| u8x16::from(bytes).simd_eq(u8x16::splat(end)));
+        later << LANES | u64::from((feeds | returns).to_bitmask())
+    });
+    if ends != 0 { Some(ends.trailing_zeros() as usize) } else { Some(Block::BYTES + memchr2(b'\n', b'\r', rest)?) }
 }
 
 /// The bytes before `end`. If the line ends sooner they are its last, with the number of lanes that came too early.
@@ -70,5 +82,17 @@ mod tests {
             }
         }
         assert!(trimmed > 10_000, "{trimmed}");
+    }
+
+    #[test]
+    fn the_first_line_end_is_found_at_any_place() {
+        for (length, end) in (0..2 * Block::BYTES + 2).flat_map(|length| [b'\n', b'\r'].map(|end| (length, end))) {
+            let mut text = vec![b'x'; length];
+            assert_eq!(line_end(&text), None);
+            for place in (0..length).rev() {
+                text[place] = end;
+                assert_eq!(line_end(&text), Some(place));
+            }
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::block::line_end;
 use super::buffer::Buffer;
 use super::{Liveness, ReadStatus};
 use crate::Error;
@@ -106,7 +107,7 @@ impl Lines {
         loop {
             self.complete_line_end();
             let unread = self.buffer.unread();
-            if let Some(at) = memchr::memchr2(b'\n', b'\r', &unread[self.searched..]) {
+            if let Some(at) = line_end(&unread[self.searched..]) {
                 let length = self.searched + at;
                 self.awaits_line_feed = unread[length] == b'\r';
                 return Ok(self.cut(length, if self.awaits_line_feed { LineEnd::Cr } else { LineEnd::Lf }));
