@@ -16,7 +16,7 @@ use self::round::Round;
 pub use self::unpack::Unpack;
 
 /// Of an exponent on its way, which is signed.
-const EXPONENT_BITS: u32 = 14;
+pub const EXPONENT_BITS: u32 = 14;
 
 bundle! {
     /// The number `(high × 2^64 + low) × 2^(exponent - 1075)`. Its lowest bit may stand for all below it.

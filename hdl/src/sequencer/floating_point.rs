@@ -8,7 +8,7 @@ use super::accumulation::Accumulation;
 use super::result::Destination;
 use super::ticket::Ticket;
 use crate::fabric::{Cell, ValidDelay};
-use crate::float::{FloatUnit, Unpack};
+use crate::float::{EXPONENT_BITS, FloatUnit, Unpack};
 
 bundle! {
     /// What travels beside an operation.
@@ -59,8 +59,9 @@ module! {
         pub sum: Cell<Out> = Cell::new(64),
 
         parts: Vec<Unpack> = many(2, |_| Unpack::new()),
-        exponent: Word<Local> = 14,
-        exponents: Delay<Word<In>, Word<Out>> = Delay::new(Column::LONG_CYCLES, Word::new(14), Word::new(14)),
+        exponent: Word<Local> = EXPONENT_BITS,
+        exponents: Delay<Word<In>, Word<Out>> =
+            Delay::new(Column::LONG_CYCLES, Word::new(EXPONENT_BITS), Word::new(EXPONENT_BITS)),
         accumulation: Accumulation,
         adds: Flag<Local>,
         unit: FloatUnit,
