@@ -1,8 +1,9 @@
 use fastrand::Rng;
+use weir_bitstreams::settings::sequencer::Instruction;
 
 use super::*;
 
-const LATENCY: usize = 5;
+const LATENCY: usize = Instruction::FLOAT_CYCLES;
 
 fn word(value: f64) -> i64 {
     value.abs().to_bits() as i64 * if value < 0.0 { -1 } else { 1 }
