@@ -11,7 +11,7 @@ mod tickets;
 
 pub use axi::{MasterOutputs, SlaveOutputs};
 pub use beat_port::{BeatPort, BeatRead, BeatWrite};
-pub use client::{FromMemory, LANE_BITS, LANES, ToMemory, beat};
+pub use client::{FromMemory, LANE_BITS, LANES, ToMemory, beat, lane_offsets};
 pub use port::{MOST_IN_FLIGHT, MemoryPort};
 pub use queue::SpillQueue;
 pub use tickets::{TICKET_BITS, Tickets, ticket};

@@ -5,7 +5,7 @@
 //! 3. Each write gets one answer and each read all its beats, in order. A block cannot hold them up.
 //! 4. A block must not read an address until its write has been answered.
 
-use weir_bitstreams::memory::{ADDRESS_BITS, BEAT_WORDS, POINTERS_PER_BEAT};
+use weir_bitstreams::memory::{ADDRESS_BITS, BEAT_WORDS, POINTER_BITS, POINTERS_PER_BEAT};
 use weir_rtl::prelude::*;
 
 /// The width of the number of beats in a burst, less one.
@@ -14,6 +14,11 @@ pub const LENGTH_BITS: u32 = 8;
 /// A beat is so many *lanes* of 4 bytes, and a lane's number has so many bits.
 pub const LANES: u32 = POINTERS_PER_BEAT as u32;
 pub const LANE_BITS: u32 = LANES.ilog2();
+
+/// Where each of the first `lanes` starts in its word. Lane `i` lies in word `i / 2`.
+pub fn lane_offsets(lanes: usize) -> Vec<usize> {
+    many(lanes, |lane| lane % 2 * POINTER_BITS as usize)
+}
 
 pub fn beat<R: Role>() -> Vec<Word<R>> {
     many(BEAT_WORDS, |_| Word::new(64))

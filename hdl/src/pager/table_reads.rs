@@ -4,7 +4,7 @@ use weir_bitstreams::memory::{POINTER_BITS, POINTERS_PER_BEAT};
 use weir_rtl::prelude::*;
 
 use super::entry::TableRead;
-use crate::memory::{LANE_BITS, beat};
+use crate::memory::{LANE_BITS, beat, lane_offsets};
 
 /// A bucket's place in its beat, and above it that the read is of an entry, and that it is the first reader's.
 pub const TABLE_NOTE_BITS: u32 = LANE_BITS + 2;
@@ -36,7 +36,7 @@ module! {
         wide_lane: Word<Local> = TABLE_NOTE_BITS,
         pointers: Vec<Word<Local>> = many(POINTERS_PER_BEAT as usize, |_| Word::new(POINTER_BITS)),
         _entry: usize = LANE_BITS as usize,
-        _offsets: Vec<usize> = many(POINTERS_PER_BEAT as usize, |lane| lane % 2 * POINTER_BITS as usize),
+        _offsets: Vec<usize> = lane_offsets(POINTERS_PER_BEAT as usize),
     }
 }
 

@@ -6,7 +6,7 @@ use weir_rtl::prelude::*;
 
 use super::bucket_fetch::{BucketStep, LINES, wide_side};
 use super::job::{DEPTH, Extent, number, pointers};
-use crate::memory::beat;
+use crate::memory::{beat, lane_offsets};
 
 bundle! {
     /// What a job does on one side.
@@ -75,7 +75,7 @@ module! {
         live: Vec<Word<Local>> = pointers(),
         points: Word<Fixed> = Word::fixed(POINTER_BITS, 1 << NUMBER_BITS),
         _chains: usize = CHAINS,
-        _offsets: Vec<usize> = many(CHAINS, |chain| chain % 2 * POINTER_BITS as usize),
+        _offsets: Vec<usize> = lane_offsets(CHAINS),
         _points: usize = NUMBER_BITS as usize,
     }
 }

@@ -2,11 +2,10 @@
 
 use strum::VariantArray;
 use weir_bitstreams::Engine;
-use weir_bitstreams::memory::POINTER_BITS;
 use weir_rtl::prelude::*;
 
 use super::job::{Reply, RowRead, number};
-use crate::memory::{LANE_BITS, LANES, MOST_IN_FLIGHT, beat};
+use crate::memory::{LANE_BITS, LANES, MOST_IN_FLIGHT, beat, lane_offsets};
 
 fn chip_places(engine: &Engine) -> usize {
     engine.join_window / 8
@@ -63,7 +62,7 @@ module! {
         lane: Word<Local> = LANE_BITS,
         _places: usize = chip_places(engine),
         _lane_bits: usize = LANE_BITS as usize,
-        _offsets: Vec<usize> = many(LANES as usize, |lane| lane % 2 * POINTER_BITS as usize),
+        _offsets: Vec<usize> = lane_offsets(LANES as usize),
     }
 }
 
