@@ -8,7 +8,7 @@ use super::column_buffer::{LINE_ROW_BITS, line};
 use super::job::{Reply, RowRead, number};
 
 /// The log of the lines in a burst. That lies within any page.
-const BURST_BITS: usize = LEAST_PAGE_BITS as usize - LINE_ROW_BITS;
+pub const BURST_BITS: usize = LEAST_PAGE_BITS as usize - LINE_ROW_BITS;
 
 module! {
     /// Asks for the lines in bursts, as many at once as the port takes, so that the next are on their way while one is

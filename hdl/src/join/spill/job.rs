@@ -4,6 +4,8 @@ use weir_bitstreams::Engine;
 use weir_bitstreams::memory::{CHAINS, NUMBER_BITS, POINTER_BITS};
 use weir_rtl::prelude::*;
 
+use super::column_reads::BURST_BITS;
+
 /// The depth of each queue, and so the most rows that wait for memory.
 pub const DEPTH: usize = 32;
 
@@ -54,7 +56,7 @@ bundle! {
         side: Word<R> = engine.side_bits(),
         number: Word<R> = number(),
         /// The lines after the first.
-        length: Word<R> = 3,
+        length: Word<R> = BURST_BITS as u32,
     }
 }
 
