@@ -2,7 +2,7 @@
 
 use weir_rtl::prelude::*;
 
-use super::layout::Layout;
+use super::layout::{BEAT_BITS, Layout};
 use crate::memory::{MOST_IN_FLIGHT, beat};
 
 module! {
@@ -29,14 +29,14 @@ module! {
         pub pop: Flag<In>,
         /// The head is the `beat` of a row that is put together.
         pub gathers: Flag<Out>,
-        pub beat: Word<Out> = 2,
+        pub beat: Word<Out> = BEAT_BITS,
         /// That row is whole, and is `accepted`.
         pub has_row: Flag<Out>,
         pub accepted: Flag<In>,
 
         beats: Fifo<Vec<Word<In>>, Vec<Word<Out>>> = Fifo::new(MOST_IN_FLIGHT, beat(), beat()).transient(),
         reserved: Word<Control> = count_bits(MOST_IN_FLIGHT),
-        count: Word<Control> = 2,
+        count: Word<Control> = BEAT_BITS,
         is_whole: Flag<Control>,
         _depth: usize = MOST_IN_FLIGHT,
     }

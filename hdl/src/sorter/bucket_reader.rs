@@ -3,7 +3,7 @@
 use weir_bitstreams::memory::ROW_BITS;
 use weir_rtl::prelude::*;
 
-use super::layout::Layout;
+use super::layout::{BEAT_BITS, Layout};
 use super::page_pool::page;
 use crate::memory::BeatRead;
 
@@ -35,7 +35,7 @@ module! {
         page: Word<Reg> = ROW_BITS,
         /// The beats of the rows before, and this row's.
         position: Word<Reg> = ROW_BITS,
-        beat: Word<Reg> = 2,
+        beat: Word<Reg> = BEAT_BITS,
         following: Word<Local> = ROW_BITS,
     }
 }

@@ -6,7 +6,7 @@ use weir_bitstreams::memory::{BEAT_ADDRESS_BITS, ROW_BITS};
 use weir_rtl::prelude::*;
 
 use super::buckets::Bucket;
-use super::layout::Layout;
+use super::layout::{BEAT_BITS, Layout};
 use super::page_pool::page;
 use crate::memory::TICKET_BITS;
 
@@ -35,7 +35,7 @@ module! {
         pub ticket: Word<Out> = TICKET_BITS,
         /// Offers the row's `beat` for `address`.
         pub writes: Flag<Out>,
-        pub beat: Word<Out> = 2,
+        pub beat: Word<Out> = BEAT_BITS,
         pub address: Word<Out> = BEAT_ADDRESS_BITS,
         pub write_ready: Flag<In>,
 
@@ -55,7 +55,7 @@ module! {
         length: Word<Local> = ROW_BITS,
         page: Word<Reg> = ROW_BITS,
         offset: Word<Reg> = ROW_BITS,
-        count: Word<Reg> = 2,
+        count: Word<Reg> = BEAT_BITS,
     }
 }
 

@@ -8,12 +8,15 @@ use weir_rtl::prelude::*;
 use crate::fabric::{Bus, Token, settings};
 use crate::memory::beat;
 
+/// The width of a beat's number in its row.
+pub const BEAT_BITS: u32 = 2;
+
 settings! { PageSettings(SortingSpill) { words: last_beat, stride_bits, page_bits, base; } }
 
 bundle! {
     /// The settings of these names, and what follows from them. All count beats.
     pub struct Layout<R>() {
-        last_beat: Word<R> = 2,
+        last_beat: Word<R> = BEAT_BITS,
         stride: Word<R> = 4,
         page_bits: Word<R> = ROW_BITS.ilog2(),
         /// A page's size, less one.
@@ -61,11 +64,11 @@ module! {
     pub struct RowPacking(engine: &Engine) {
         /// `packed` is the beat `leaving_beat` of `leaving`.
         pub leaving: Token<In> = Token::new(engine),
-        pub leaving_beat: Word<In> = 2,
+        pub leaving_beat: Word<In> = BEAT_BITS,
         pub packed: Vec<Word<Out>> = beat(),
         /// `data` is the beat `arriving_beat` of `unpacked`.
         pub arrives: Flag<In>,
-        pub arriving_beat: Word<In> = 2,
+        pub arriving_beat: Word<In> = BEAT_BITS,
         pub data: Vec<Word<In>> = beat(),
         pub unpacked: Token<Out> = Token::new(engine),
 
