@@ -61,13 +61,18 @@ module! {
             CreditFifo::new(32, DecodedBeat::new(Link::new(engine)), DecodedBeat::new(Link::new(engine))),
         is_silent: Flag<Control>,
         was_faulty: Flag<Control>,
-        tick: Word<Fixed> = Word::fixed(Link::new(engine).input_tuser_bits(), (BeatKind::Tick as u64) << engine.link_words),
-        no_kind: Word<Fixed> = Word::fixed(Link::new(engine).input_tuser_bits(), mask(Link::KIND_BITS) << engine.link_words),
+        tick: Word<Fixed> = tuser(Link::new(engine), BeatKind::Tick as u64),
+        no_kind: Word<Fixed> = tuser(Link::new(engine), mask(Link::KIND_BITS)),
         _passes: usize = Table::Passes as usize,
         _cuts: usize = Table::Cuts as usize,
         _pass_bits: usize = PASSES.ilog2() as usize,
         _words: usize = engine.link_words,
     }
+}
+
+/// The `tuser` of a beat of this kind that has no NULL.
+fn tuser(link: Link, kind: u64) -> Word<Fixed> {
+    Word::fixed(link.input_tuser_bits(), kind << link.flags_end())
 }
 
 impl Logic for Extractor {

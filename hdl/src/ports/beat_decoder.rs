@@ -50,7 +50,7 @@ module! {
         taken_tick: Flag<Reg>,
         taken_flush: Flag<Reg>,
         taken_stream: Word<Reg> = Link::new(engine).tid_bits,
-        _flags_end: usize = engine.link_words,
+        _flags_end: usize = Link::new(engine).flags_end() as usize,
     }
 }
 
