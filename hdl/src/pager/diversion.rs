@@ -52,7 +52,7 @@ module! {
         /// For each share: the last key whose contexts have lines of their own.
         last_keys: Vec<Word<Reg>> = many(shares, |_| Word::new(engine.context_bits())),
         held_offset: Word<Reg> = engine.context_bits(),
-        spread: Word<Reg> = 5,
+        spread: Word<Reg> = Sliding::new(engine).spread.bits,
         last_key: Word<Reg> = CONTEXT_BITS,
         last_line: Word<Reg> = engine.context_bits(),
         may_overflow: Vec<Flag<Local>> = many(shares, |_| Flag::default()),
