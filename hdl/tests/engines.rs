@@ -31,10 +31,8 @@ fn the_smallest_engines_build() {
 
 #[test]
 fn the_deepest_memories_cost_nothing_to_build() {
-    build(&engine(|parameter| match parameter.most {
-        1_048_576 => parameter.most,
-        _ => parameter.least.max(1),
-    }));
+    let deepest = PARAMETERS.iter().map(|parameter| parameter.most).max().unwrap();
+    build(&engine(|parameter| if parameter.most == deepest { deepest } else { parameter.least.max(1) }));
 }
 
 #[test]
