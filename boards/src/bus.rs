@@ -15,6 +15,9 @@ pub(crate) use serial::BAUD;
 pub use udp::{Datagrams, Udp};
 use weir_bitstreams::register::{IDENTITY, Register};
 
+use crate::frame::{ALTERNATES_OFFSET, COUNT_OFFSET};
+use crate::record::halves;
+
 pub trait Bus: Send {
     /// Reads one register `count` times.
     fn read(&mut self, register: Register, count: usize) -> Result<Vec<u32>>;
@@ -25,8 +28,9 @@ pub trait Bus: Send {
     /// Writes the halves of each word to `WordLow` and `WordHigh`.
     fn write_words(&mut self, words: &[u64]) -> Result<()> {
         words.iter().try_for_each(|&word| {
-            self.write(Register::WordLow, &[word as u32])?;
-            self.write(Register::WordHigh, &[(word >> 32) as u32])
+            let [low, high] = halves(word);
+            self.write(Register::WordLow, &[low])?;
+            self.write(Register::WordHigh, &[high])
         })
     }
 
@@ -86,7 +90,22 @@ fn claim(file: &File) -> Result<()> {
     }
 }
 
-/// Each word's low half, and then its high half.
-fn halves(words: &[u64]) -> Vec<u32> {
-    words.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]).collect()
+/// Reads a register `count` times, in requests of at most `most` words. `call` gets each one's head and count.
+fn read_in_parts(
+    register: Register,
+    count: usize,
+    most: usize,
+    mut call: impl FnMut(u32, usize) -> Result<Vec<u32>>,
+) -> Result<Vec<u32>> {
+    let mut values = Vec::with_capacity(count);
+    while values.len() < count {
+        let count = most.min(count - values.len());
+        values.extend(call(register as u32 | (count as u32) << COUNT_OFFSET, count)?);
+    }
+    Ok(values)
+}
+
+/// The head and the data that write each word's halves to `WordLow` and `WordHigh`.
+fn alternating(words: &[u64]) -> (u32, Vec<u32>) {
+    (Register::WordLow as u32 | 1 << ALTERNATES_OFFSET, words.iter().copied().flat_map(halves).collect())
 }

@@ -18,8 +18,13 @@ pub fn max_words(link: Link) -> usize {
     TUSER_WORDS + link.tdata_bits() as usize / 32
 }
 
+/// The low half, and then the high half.
+pub(crate) fn halves(word: u64) -> [u32; 2] {
+    [word as u32, (word >> 32) as u32]
+}
+
 pub fn append(link: Link, beat: &Beat<&[u64]>, words: &mut Vec<u32>) {
-    let (head, halves) = (words.len(), |word: u64| [word as u32, (word >> 32) as u32]);
+    let head = words.len();
     words.push(MARKER << MARKER_OFFSET | u32::from(beat.tlast) << LAST_OFFSET | (beat.route as u32) << ROUTE_OFFSET);
     words.extend(halves(beat.tuser));
     words.extend(beat.tdata.iter().flat_map(|&word| halves(word).into_iter().take(link.word_bits as usize / 32)));
@@ -38,7 +43,7 @@ pub fn take(link: Link, words: &mut &[u32]) -> Result<Option<Beat>> {
     let Some((body, rest)) = rest.split_at_checked(count) else { return Ok(None) };
     *words = rest;
     let mut body = body.iter().map(|&word| u64::from(word));
-    let mut join = |halves: usize| (0..halves).map(|half| body.next().unwrap_or(0) << (32 * half)).sum::<u64>();
+    let mut join = |count: usize| (0..count).map(|half| body.next().unwrap_or(0) << (32 * half)).sum::<u64>();
     Ok(Some(Beat {
         tuser: join(TUSER_WORDS),
         tdata: (0..link.words).map(|_| join(link.word_bits as usize / 32)).collect(),

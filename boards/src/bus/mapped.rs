@@ -9,6 +9,7 @@ use memmap2::{MmapOptions, MmapRaw};
 use weir_bitstreams::register::{ADDRESS_BITS, Register};
 
 use super::{Bus, SharedMemory, claim};
+use crate::record::halves;
 use crate::ring::RING_BYTES;
 
 const BYTES: usize = 1 << ADDRESS_BITS;
@@ -73,7 +74,7 @@ impl SharedMemory for MappedRings {
         fence(Ordering::SeqCst);
         // SAFETY: `pairs` gives aligned places inside the map, which lives as long as `self`.
         let pairs = self.pairs(word, count).map(|place| unsafe { place.read_volatile() });
-        words.extend(pairs.flat_map(|pair| [pair as u32, (pair >> 32) as u32]));
+        words.extend(pairs.flat_map(halves));
     }
 
     fn write(&mut self, word: usize, words: &[u32]) {

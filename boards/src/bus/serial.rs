@@ -10,8 +10,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serial2::SerialPort;
 use weir_bitstreams::register::Register;
 
-use super::{Bus, claim};
-use crate::frame::{self, ALTERNATES_OFFSET, COUNT_OFFSET, FIRST_BYTE, MAX_WORDS, REFUSED, WORD_BYTES, WRITES_OFFSET};
+use super::{Bus, alternating, claim, read_in_parts};
+use crate::frame::{self, COUNT_OFFSET, FIRST_BYTE, MAX_WORDS, REFUSED, WORD_BYTES, WRITES_OFFSET};
 
 pub const BAUD: u32 = 921_600;
 /// How often a request is sent, if it keeps arriving damaged.
@@ -87,12 +87,7 @@ fn shorten_latency(path: &Path) {
 
 impl Bus for Serial {
     fn read(&mut self, register: Register, count: usize) -> Result<Vec<u32>> {
-        let mut values = Vec::with_capacity(count);
-        while values.len() < count {
-            let count = MAX_WORDS.min(count - values.len());
-            values.extend(self.call(register as u32 | (count as u32) << COUNT_OFFSET, &[], count)?);
-        }
-        Ok(values)
+        read_in_parts(register, count, MAX_WORDS, |head, count| self.call(head, &[], count))
     }
 
     fn write(&mut self, register: Register, values: &[u32]) -> Result<()> {
@@ -100,6 +95,7 @@ impl Bus for Serial {
     }
 
     fn write_words(&mut self, words: &[u64]) -> Result<()> {
-        self.send(Register::WordLow as u32 | 1 << ALTERNATES_OFFSET, &super::halves(words))
+        let (head, data) = alternating(words);
+        self.send(head, &data)
     }
 }

@@ -12,9 +12,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use weir_bitstreams::register::Register;
 
-use super::Bus;
+use super::{Bus, alternating, read_in_parts};
 use crate::datagram::{CLOSES_OFFSET, COLLECTS_OFFSET, HEADER_WORDS, MAX_WORDS, PORT, WINDOW};
-use crate::frame::{ALTERNATES_OFFSET, COUNT_OFFSET, WRITES_OFFSET, checksum};
+use crate::frame::{WRITES_OFFSET, checksum};
 
 /// The bounds of the wait before requests are sent again. It starts between them, and follows the round trip.
 const SHORTEST_WAIT: Duration = Duration::from_millis(2);
@@ -151,14 +151,11 @@ impl<D: Datagrams> Udp<D> {
 
 impl<D: Datagrams> Bus for Udp<D> {
     fn read(&mut self, register: Register, count: usize) -> Result<Vec<u32>> {
-        let mut values = Vec::with_capacity(count);
-        while values.len() < count {
-            let count = MAX_WORDS.min(count - values.len());
-            let reply = self.call(register as u32 | (count as u32) << COUNT_OFFSET, &[])?;
+        read_in_parts(register, count, MAX_WORDS, |head, count| {
+            let reply = self.call(head, &[])?;
             ensure!(reply.len() == count, "its reply is not Weir's");
-            values.extend(reply);
-        }
-        Ok(values)
+            Ok(reply)
+        })
     }
 
     fn write(&mut self, register: Register, values: &[u32]) -> Result<()> {
@@ -166,7 +163,8 @@ impl<D: Datagrams> Bus for Udp<D> {
     }
 
     fn write_words(&mut self, words: &[u64]) -> Result<()> {
-        self.send(Register::WordLow as u32 | 1 << ALTERNATES_OFFSET, &super::halves(words))
+        let (head, data) = alternating(words);
+        self.send(head, &data)
     }
 
     /// Keeps the window full, so that the wire is busy both ways.
