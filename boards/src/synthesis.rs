@@ -17,9 +17,7 @@ pub use area::Area;
 use partition::Partition;
 pub use timing::{PathCell, Timing};
 pub use weir_tools::cache::default_directory as default_cache;
-use weir_tools::{Build, Tool};
-
-const YOSYS: Tool = Tool { program: "yosys", install: "conda install -c conda-forge yosys" };
+use weir_tools::{Build, YOSYS};
 
 /// All instances of one kind of module, without the kinds that have a line of their own.
 #[derive(Clone, Debug, PartialEq)]

@@ -7,7 +7,7 @@ mod tool;
 use std::io;
 
 pub use build::{Build, Builds, directory_with};
-pub use tool::Tool;
+pub use tool::{Tool, YOSYS};
 
 /// The result of anything in this crate.
 pub type Result<T> = std::result::Result<T, Error>;

@@ -15,6 +15,8 @@ pub struct Tool {
     pub install: &'static str,
 }
 
+pub const YOSYS: Tool = Tool { program: "yosys", install: "conda install -c conda-forge yosys" };
+
 impl Tool {
     /// Runs the tool to its end, after `prepare` has given it its arguments, and returns what it printed.
     pub fn run(self, prepare: impl FnOnce(&mut Command) -> &mut Command) -> Result<String> {

@@ -2,18 +2,15 @@
 //!
 //! Yosys turns a part and its harness in `harnesses.v` into gates, and its ABC proves that `bad` is never set.
 
-use tempfile::TempDir;
 use weir_hdl::{CreditFifo, LitePort};
 use weir_rtl::netlist::{Netlist, Op};
 use weir_rtl::prelude::*;
-use weir_tools::Tool;
+use weir_tools::{Tool, YOSYS, directory_with};
 
-const YOSYS: Tool = Tool { program: "yosys", install: "conda install -c conda-forge yosys" };
 const ABC: Tool = Tool { program: "yosys-abc", ..YOSYS };
 
 fn holds(harness: &str, part: &Netlist) -> bool {
-    let directory = TempDir::new().unwrap();
-    std::fs::write(directory.path().join("all.v"), part.verilog("part") + include_str!("harnesses.v")).unwrap();
+    let directory = directory_with(&[("all.v", part.verilog("part") + include_str!("harnesses.v"))]).unwrap();
     let gates = format!(
         "read_verilog all.v; prep -flatten -top {harness}; memory_map; techmap; opt -fast -keepdc; dffunmap; aigmap; \
          setundef -zero; opt_clean; write_aiger -zinit all.aig"
