@@ -3,17 +3,13 @@
 use fastrand::Rng;
 
 use super::choice::Choose;
-use super::views::{DISPLACING, OF_TWO_INPUTS, ORDER_SENSITIVE, Relation, Views};
+use super::views::{DISPLACING, OF_TWO_INPUTS, ORDER_SENSITIVE, Relation, Views, streams};
 use super::{Trial, rows};
 
 /// The watermark delays of one or two streams.
 fn delays(rng: &mut Rng) -> Vec<i64> {
     let longest = rng.pick(&[0, 0, 2, 5]);
     [longest, rng.pick(&[longest, longest, 0])][..rng.usize(1..=2)].to_vec()
-}
-
-fn streams(count: usize) -> Vec<Relation> {
-    (0..count).map(|index| Relation { name: format!("s{index}"), timed: true }).collect()
 }
 
 /// A chain of a few views, some of which also read an earlier one.

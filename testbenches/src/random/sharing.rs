@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::choice::Choose;
-use super::views::{Form, OF_TWO_INPUTS, Relation, Time, Views};
+use super::views::{Form, OF_TWO_INPUTS, Time, Views, streams};
 use super::{Trial, rows};
 
 /// Each takes a key table.
@@ -59,8 +59,7 @@ const PATTERNS: &[Form] = &[
 pub fn sharing(seed: u64, word_bits: u32) -> Trial {
     let rng = &mut Rng::with_seed(seed);
     let delays = vec![0; rng.pick(&[1, 1, 2])];
-    let streams: Vec<Relation> =
-        (0..delays.len()).map(|index| Relation { name: format!("s{index}"), timed: true }).collect();
+    let streams = streams(delays.len());
     let mut views = Views::new("", &streams);
     let kinds = [KEYED, KEYED, FRAMES, PATTERNS, PATTERNS];
     let usual = rng.pick(&kinds);

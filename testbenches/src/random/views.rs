@@ -12,6 +12,11 @@ pub struct Relation {
     pub timed: bool,
 }
 
+/// Those of [`declare`](super::rows::declare).
+pub fn streams(count: usize) -> Vec<Relation> {
+    (0..count).map(|index| Relation { name: format!("s{index}"), timed: true }).collect()
+}
+
 /// What a query needs of its inputs' time columns, and whether it has one.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Time {

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::term::{Term, expression, split};
-use crate::random::choice::Choose;
+use crate::random::choice::{self, Choose};
 
 const ALL: &[&str] = &["COUNT", "SUM", "SUM", "MIN", "MAX", "AVG", "FIRST_VALUE", "LAST_VALUE"];
 const OVER_RANGE: &[&str] = &["COUNT", "SUM", "AVG"];
@@ -78,9 +78,8 @@ fn clause(words: &str, keys: &[&str]) -> String {
 
 /// The terms as items named `c0`, `c1` and so on, and as the columns of those names.
 fn named(terms: &[Term]) -> (String, Vec<Term>) {
-    let items: Vec<String> =
-        terms.iter().enumerate().map(|(index, term)| format!("{} AS c{index}", term.sql)).collect();
-    (items.join(", "), terms.iter().enumerate().map(|(index, term)| term.called(format!("c{index}"))).collect())
+    let items = choice::named("c", terms.iter().map(|term| term.sql.clone()));
+    (items, terms.iter().enumerate().map(|(index, term)| term.called(format!("c{index}"))).collect())
 }
 
 /// `SELECT time AS t, keys, terms FROM rest`, where each key is taken with `prefix`.
