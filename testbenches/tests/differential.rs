@@ -3,8 +3,9 @@
 //! the number of trials.
 
 use weir_bitstreams::Engine;
+use weir_testbenches::engines::{engine, for_joins};
 use weir_testbenches::harness::{Verdict, compare_family, compare_meetings_beside_others, share_with_rows};
-use weir_testbenches::random::{self, ARRAY_ROWS, Family, TABLE_KEYS};
+use weir_testbenches::random::{self, Family, TABLE_KEYS};
 
 /// Makes each function of the word width a module with a test for each width.
 macro_rules! at_both_widths {
@@ -46,15 +47,6 @@ const ROOMY: &str = "lanes = 10\ncolumns = 3\nrow_words = 10\nlink_words = 6\nta
     match_registers = 4\nsorter_depth = 32\nstreams = 3";
 
 const FOR_PATTERNS: &str = "keys = 1024\nkey_tables = 1\nmerges = 0\njoins = 0";
-
-fn engine(word_bits: u32, sizes: &str) -> Engine {
-    format!("word_bits = {word_bits}\n{sizes}").parse().unwrap()
-}
-
-/// Its windows fill and its tables collide within a few hundred rows.
-fn for_joins(word_bits: u32, sizes: &str) -> Engine {
-    engine(word_bits, &format!("lanes = 3\nstates = 0\nkey_tables = 0\njoin_window = {ARRAY_ROWS}\n{sizes}"))
-}
 
 /// At least half of the trials must run to the end and give rows, or agreement would show little.
 fn agree(family: Family, count: u64, engine: &Engine, stall: f64) {

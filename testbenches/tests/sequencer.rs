@@ -1,7 +1,7 @@
 //! The sequencer against the reference evaluator. The engines have so few units and blocks that it gets nearly all of
 //! each random query, or a part that lies between lanes.
 
-use weir_bitstreams::Engine;
+use weir_testbenches::engines::engine;
 use weir_testbenches::harness::{Verdict, compare_family, compare_meetings_beside_others, share_with_rows};
 use weir_testbenches::random::{self, Family};
 
@@ -18,10 +18,6 @@ const MIXED: &str = "lanes = 3\ncolumns = 3\ncolumn_units = 2\nmultipliers = 1\n
 const NARROW: &str =
     "lanes = 2\nrow_words = 4\nlink_words = 3\nkey_words = 1\nkeys = 1024\ncompare_lanes = 2\ntags = 12
     join_window = 512\nsequencer_registers = 256\nsequencer_words = 65536\nsorter_depth = 256";
-
-fn engine(word_bits: u32, sizes: &str) -> Engine {
-    format!("word_bits = {word_bits}\n{sizes}").parse().unwrap()
-}
 
 fn agree(family: Family, count: u64) {
     for (word_bits, sizes, stall) in [(64, BARE, 0.3), (32, BARE, 0.0), (64, MIXED, 0.3), (32, NARROW, 0.3)] {

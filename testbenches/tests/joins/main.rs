@@ -5,15 +5,15 @@ mod scaling;
 use weir::transport::{Stalls, Transport};
 use weir_bitstreams::Engine;
 use weir_sql::Word;
+use weir_testbenches::engines::for_joins;
 use weir_testbenches::harness::{Verdict, compare, simulated};
 use weir_testbenches::random::{ARRAY_ROWS, Trial};
 
 const STREAMS: &str = "CREATE STREAM a (t BIGINT, k BIGINT, v BIGINT, WATERMARK FOR t AS t);
                        CREATE STREAM b (t BIGINT, k BIGINT, v BIGINT, WATERMARK FOR t AS t);";
 
-/// Its windows fill and its tables collide within a few hundred rows.
 fn engine(sizes: &str) -> Engine {
-    format!("lanes = 3\nstates = 0\nkey_tables = 0\njoin_window = {ARRAY_ROWS}\n{sizes}").parse().unwrap()
+    for_joins(64, sizes)
 }
 
 fn trial(query: &str, rows: impl IntoIterator<Item = (usize, [i64; 3])>) -> Trial {

@@ -1,19 +1,15 @@
 //! The operators that keep much state, alone and feeding one another.
 
 use weir_bitstreams::Engine;
+use weir_testbenches::engines::with_tiny_caches;
 use weir_testbenches::harness::{Verdict, compare, seeds};
 use weir_testbenches::random;
 
 use crate::{keyed_trial, start};
 
-/// Tiny caches. The second table and the sequencer have no memory, and so need room of their own.
-const SIZES: &str =
-    "keys = 64\nstate_words = 256\nminor_keys = 256\njoin_window = 16\ncompare_lanes = 2\nmerge_depth = 16
-    sorter_depth = 16\npartial_matches = 256\nsequencer_words = 65536";
-
 #[test]
 fn random_queries_agree_with_the_reference() {
-    let engines = [(SIZES.parse().unwrap(), 0.3, 60), (SIZES.parse().unwrap(), 0.0, 1), (Engine::MEDIUM, 0.2, 200)];
+    let engines = [(with_tiny_caches(), 0.3, 60), (with_tiny_caches(), 0.0, 1), (Engine::MEDIUM, 0.2, 200)];
     for (engine, share, latency) in engines {
         let mut transport = start(&engine, share, 4 << 30, latency);
         let trial = |seed| random::operators(seed + 10_000 * latency, 64);
@@ -25,7 +21,7 @@ fn random_queries_agree_with_the_reference() {
 
 #[test]
 fn their_keys_outgrow_the_chip() {
-    let engine: Engine = SIZES.parse().unwrap();
+    let engine = with_tiny_caches();
     let mut transport = start(&engine, 0.2, 64 << 20, 30);
     let best =
         |rows| format!("SELECT t, k, v FROM s QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY v DESC) <= {rows}");

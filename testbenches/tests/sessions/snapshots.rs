@@ -5,13 +5,11 @@ use std::process::Command;
 use std::{env, fs};
 
 use weir::{Engine, Query, Session};
+use weir_testbenches::engines::with_tiny_caches;
 use weir_testbenches::harness::seeds;
 
 use crate::{Bench, finish, push, trial};
 
-/// Most state lies in memory.
-const TINY_CACHES: &str = "keys = 64\nstate_words = 256\nminor_keys = 256\njoin_window = 16\ncompare_lanes = 2
-    merge_depth = 16\nsorter_depth = 16\npartial_matches = 256\nsequencer_words = 65536";
 /// Tells this test's program that it is the other process, and where the snapshots are.
 const FOLDER: &str = "WEIR_SNAPSHOTS";
 
@@ -30,7 +28,7 @@ fn a_new_process_gives_the_rows_of_an_unbroken_run() {
         return resume_all(folder.as_ref());
     }
     let (folder, mut wanted, mut spilled) = (tempfile::tempdir().unwrap(), vec![], 0);
-    let mut benches = [Engine::STANDARD, TINY_CACHES.parse().unwrap()].map(|engine| Bench(engine, None));
+    let mut benches = [Engine::STANDARD, with_tiny_caches()].map(|engine| Bench(engine, None));
     for seed in seeds(48) {
         let ((query, rows), bench) = (trial(seed), &mut benches[usize::from(seed % 3 > 0)]);
         let Some(Ok(whole)) = bench.load(&query).map(|session| finish(session, &rows)) else { continue };
