@@ -98,14 +98,19 @@ fn break_memory(trial: &Trial, next: &Trial, engine: &Engine, bytes: u64) -> usi
     rows.len()
 }
 
+/// Loads the trial and sends its first rows, but does not wait for their results.
+fn abandon(trial: &Trial, count: usize, engine: &Engine, transport: &mut dyn Transport) {
+    let workload = trial.workload(64);
+    let mut run = Run::load(&workload, workload.map(engine).unwrap(), transport).unwrap();
+    let input: Vec<_> = trial.rows[..count].iter().map(|(stream, row)| (*stream, &row[..])).collect();
+    run.push(&input, &mut |_, _| {}).unwrap();
+}
+
 /// A load while the trial has reads and writes in flight must leave nothing of them to `next`.
 fn interrupt(trial: &Trial, next: &Trial, engine: &Engine) {
-    let (workload, mut transport) = (trial.workload(64), start(engine, 0.3, 1 << 20, 200));
+    let mut transport = start(engine, 0.3, 1 << 20, 200);
     for count in [100, 151, 202] {
-        let mut run = Run::load(&workload, workload.map(engine).unwrap(), &mut transport).unwrap();
-        let input: Vec<_> = trial.rows[..count].iter().map(|(stream, row)| (*stream, &row[..])).collect();
-        run.push(&input, &mut |_, _| {}).unwrap();
-        drop(run);
+        abandon(trial, count, engine, &mut transport);
         assert!(matches!(compare(next, engine, &mut transport), Verdict::Finished(1..)));
         assert!(transport.timing().memory.read_bytes > 0);
     }

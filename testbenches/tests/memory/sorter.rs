@@ -1,14 +1,13 @@
 //! Sorters of a few places, behind watermarks that hold back thousands of rows.
 
 use fastrand::Rng;
-use weir::run::Run;
 use weir::transport::Transport;
 use weir_bitstreams::Engine;
 use weir_sql::word_range;
 use weir_testbenches::harness::{Verdict, compare, seeds};
 use weir_testbenches::random::Trial;
 
-use crate::{break_memory, fill_memory, start, stay_on_chip};
+use crate::{abandon, break_memory, fill_memory, start, stay_on_chip};
 
 fn engine(changes: &str) -> Engine {
     format!("lanes = 1\nkey_tables = 0\npatterns = 0\nmerges = 0\njoins = 0\ndividers = 0\n{changes}").parse().unwrap()
@@ -132,12 +131,9 @@ fn an_error_from_the_memory_stops_the_run_after_right_rows_and_the_next_load_run
 #[test]
 fn a_load_while_rows_move_leaves_nothing_of_them() {
     let (engine, first) = (engine("sorter_depth = 8"), DENSE.trial(1200, 3));
-    let (workload, mut transport) = (first.workload(64), start(&engine, 0.3, 1 << 20, 200));
+    let mut transport = start(&engine, 0.3, 1 << 20, 200);
     for count in [100, 951, 1102] {
-        let mut run = Run::load(&workload, workload.map(&engine).unwrap(), &mut transport).unwrap();
-        let input: Vec<_> = first.rows[..count].iter().map(|(stream, row)| (*stream, &row[..])).collect();
-        run.push(&input, &mut |_, _| {}).unwrap();
-        drop(run);
+        abandon(&first, count, &engine, &mut transport);
         assert_eq!(compare(&DENSE.trial(200, 4), &engine, &mut transport), Verdict::Finished(200));
     }
 }
