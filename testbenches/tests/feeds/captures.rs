@@ -34,7 +34,11 @@ fn read(streams: &str, engine: &Engine, bytes: &[u8]) -> (Vec<String>, Option<St
 const STREAM: &str = "CREATE STREAM s (n INT) WITH ('format' = 'binary', 'framing' = 'moldudp64', 'layout' = 'n 1:1')";
 
 fn frames() -> Vec<Vec<u8>> {
-    let frame = |n: u8| Headers::default().round(&payload(Framing::MoldUdp64, 1, n.into(), &[vec![b'A', n]]));
+    frames_with(Headers::default())
+}
+
+fn frames_with(headers: Headers) -> Vec<Vec<u8>> {
+    let frame = |n: u8| headers.round(&payload(Framing::MoldUdp64, 1, n.into(), &[vec![b'A', n]]));
     (1..=5).map(frame).collect()
 }
 
@@ -111,15 +115,8 @@ fn a_cut_off_file_is_an_error_after_its_whole_rows() {
 
 #[test]
 fn a_mangled_capture_gives_some_of_its_rows_in_order_and_no_other() {
-    let frame = |n: u8| {
-        Headers { has_udp_checksum: true, ..Headers::default() }.round(&payload(
-            Framing::MoldUdp64,
-            1,
-            n.into(),
-            &[vec![b'A', n]],
-        ))
-    };
-    let (random, frames) = (&mut Rng::with_seed(3), (1..=5).map(frame).collect::<Vec<_>>());
+    let (random, frames) =
+        (&mut Rng::with_seed(3), frames_with(Headers { has_udp_checksum: true, ..Headers::default() }));
     let mut errors = 0;
     for round in 0..1500 {
         let mut bytes = if round % 2 == 0 { pcapng(&frames) } else { pcap(&frames, 0xa1b2_c3d4, 1, u32::to_le_bytes) };
