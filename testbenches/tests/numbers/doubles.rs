@@ -35,8 +35,7 @@ fn operands(random: &mut Rng) -> Vec<Word> {
 fn agree(values: &str, seeds: Range<u64>, row: impl Fn(&mut Rng) -> Vec<Word>) {
     let engine: Engine = "base = 'medium'\nrow_words = 16\nlink_words = 16".parse().unwrap();
     let mut transport = simulated(&engine, Stalls::default());
-    let values =
-        values.split(", ").flat_map(|line| line.split(",\n")).map(|value| format!("TRY({})", value.replace(';', ",")));
+    let values = values.split(", ").flat_map(|line| line.split(",\n")).map(|value| format!("TRY({value})"));
     let sql = format!(
         "CREATE STREAM s (a DOUBLE, b DOUBLE, n BIGINT, d DECIMAL(18,7)); SELECT {} FROM s",
         Vec::from_iter(values).join(", ")
