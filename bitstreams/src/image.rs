@@ -50,10 +50,6 @@ impl Image {
         };
     }
 
-    pub fn get(&self, address: Address, field: Field) -> u64 {
-        self.0.get(&address.of(field)).map_or(0, |word| word >> field.offset & mask(field.bits))
-    }
-
     /// The words that replace whatever the engine runs with this image.
     pub fn load(&self, engine: &Engine) -> Vec<u64> {
         self.words(Command::Begin, &[Image::default()], engine)
