@@ -12,7 +12,7 @@
 use strum::VariantArray;
 use thiserror::Error;
 
-use crate::{Engine, Signal, bits_for, mask};
+use crate::{Engine, Signal, bits_for, mask, sign_extend};
 
 /// What an input beat is. Its code is its position.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, VariantArray)]
@@ -126,8 +126,7 @@ impl Beat {
     /// One word of an output beat.
     #[inline]
     pub fn word(&self, link: Link, index: usize) -> Option<i64> {
-        let spare = 64 - link.word_bits;
-        (self.tuser >> index & 1 == 0).then_some((self.tdata[index] << spare) as i64 >> spare)
+        (self.tuser >> index & 1 == 0).then_some(sign_extend(self.tdata[index], link.word_bits))
     }
 
     /// What an output beat says, if it is not a row.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::feed::{self, Table};
 use crate::settings::Field;
 use crate::word::{BLOCK_OFFSET, Command, INDEX_OFFSET, PART_OFFSET, PAYLOAD_BITS, checksum};
-use crate::{Block, Engine, mask};
+use crate::{Block, Engine, mask, sign_extend};
 
 /// Where one record of settings lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,7 @@ impl Image {
     /// If the value does not fit the field, as an unsigned or a signed number.
     pub fn set(&mut self, address: Address, field: Field, value: u64) {
         let kept = value & mask(field.bits);
-        let signed = sign_extend(kept, field.bits);
+        let signed = sign_extend(kept, field.bits) as u64;
         assert!(value == kept || value == signed, "{value:#x} does not fit `{}`", field.name);
         let word = self.0.entry(address.of(field)).or_default();
         *word = if field.bits > PAYLOAD_BITS {
@@ -78,17 +78,13 @@ fn encode(opening: u64, settings: BTreeMap<u64, u64>) -> Vec<u64> {
     let mut words = vec![opening];
     for (address, value) in settings {
         let payload = value & mask(PAYLOAD_BITS);
-        if sign_extend(payload, PAYLOAD_BITS) != value {
+        if sign_extend(payload, PAYLOAD_BITS) as u64 != value {
             words.push(Command::Extend.word(value >> PAYLOAD_BITS));
         }
         words.push(address | payload);
     }
     words.push(Command::Commit.word(checksum(&words).into()));
     words
-}
-
-fn sign_extend(value: u64, bits: u32) -> u64 {
-    ((value << (64 - bits)) as i64 >> (64 - bits)) as u64
 }
 
 #[cfg(test)]

@@ -35,3 +35,9 @@ pub fn bits_for(largest: usize) -> u32 {
 pub fn mask(bits: u32) -> u64 {
     u64::MAX.checked_shr(64 - bits).unwrap_or(0)
 }
+
+/// The lowest `bits` bits, 1 to 64 of them, as a signed number.
+#[inline]
+pub fn sign_extend(value: u64, bits: u32) -> i64 {
+    (value << (64 - bits)) as i64 >> (64 - bits)
+}

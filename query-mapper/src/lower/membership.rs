@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use weir_bitstreams::{Opcode, mask};
+use weir_bitstreams::{Opcode, mask, sign_extend};
 
 use super::builder::Builder;
 use super::relation::Relation;
@@ -74,7 +74,7 @@ impl Cuckoo {
         let least = members.len().next_power_of_two().ilog2().max(1);
         let attempt = |number: u64| {
             let odd = (2 * number + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(number as u32) | 1;
-            let multiplier = (odd as i64) << (64 - width) >> (64 - width);
+            let multiplier = sign_extend(odd, width);
             Cuckoo::with(members, width, multiplier, (least + (number / TRIES) as u32).min(width / 2))
         };
         (0..).find_map(attempt).expect("some multiplier spreads the members")

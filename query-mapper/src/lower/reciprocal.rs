@@ -5,7 +5,7 @@
 //!
 //! Every step passes on a NULL or a fault of the dividend, and a step overflows only if the quotient does.
 
-use weir_bitstreams::Opcode;
+use weir_bitstreams::{Opcode, sign_extend};
 use weir_sql::word_range;
 
 /// An operand of a step.
@@ -213,8 +213,7 @@ impl Recipe {
 
     /// The word with these bits.
     fn constant(&self, bits: u128) -> Term {
-        let spare = 64 - self.word_bits;
-        Term::Constant((bits as i64) << spare >> spare)
+        Term::Constant(sign_extend(bits as u64, self.word_bits))
     }
 
     fn step(&mut self, opcode: Opcode, a: Term, b: Term) -> Term {
