@@ -165,8 +165,7 @@ impl Engine {
             }
             for unit in units.iter_mut().rev().take(states_at(lane, rank)) {
                 let deep = states_before < self.deep_states;
-                unit.extra =
-                    Extra::State { words: if deep { self.keys.max(self.state_words) } else { self.state_words } };
+                unit.extra = Extra::State { words: if deep { self.deepest_state() } else { self.state_words } };
                 states_before += 1;
             }
         }
