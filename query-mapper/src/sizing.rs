@@ -135,5 +135,5 @@ fn lowered(engine: Engine, parameter: &Parameter, base: &Engine, map: &mut impl 
 }
 
 fn parameter(name: &str) -> &'static Parameter {
-    PARAMETERS.iter().find(|parameter| parameter.name == name).expect("the mapper names only an engine's parameters")
+    Parameter::named(name).expect("the mapper names only an engine's parameters")
 }

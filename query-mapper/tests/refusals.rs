@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use weir_bitstreams::{Engine, PARAMETERS};
+use weir_bitstreams::{Engine, Parameter};
 use weir_query_mapper::{MapError, Mapping};
 use weir_sql::Plan;
 
@@ -71,7 +71,7 @@ fn follow(file: &str, words: &str, load: impl Fn(&Engine) -> Result<Mapping, Map
     let edited = settings.iter().fold(file, |file, setting| file.with(setting));
     assert!(load(&edited.engine().expect(&hint)).is_ok(), "{error}");
     for (name, value) in &settings {
-        let before = (PARAMETERS.iter().find(|parameter| parameter.name == name).unwrap().get)(&base);
+        let before = (Parameter::named(name).unwrap().get)(&base);
         let mut without = larger.engine.clone();
         without.set(name, before as i64).unwrap();
         assert!(before < *value && (without.check().is_err() || load(&without).is_err()), "{name} in {error}");

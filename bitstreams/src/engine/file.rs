@@ -67,14 +67,17 @@ impl Engine {
     /// Lowers each parameter that is not `kept` to the most that the others allow.
     pub fn shrink(&mut self, kept: impl Fn(&str) -> bool) {
         for (name, most, _) in self.ceilings().into_iter().filter(|(name, ..)| !kept(name)) {
-            for parameter in PARAMETERS.iter().filter(|parameter| parameter.name == name) {
-                (parameter.set)(self, (parameter.get)(self).min(most));
-            }
+            let parameter = Parameter::named(name).expect("each ceiling is a parameter's");
+            (parameter.set)(self, (parameter.get)(self).min(most));
         }
     }
 }
 
 impl Parameter {
+    pub fn named(name: &str) -> Option<&'static Parameter> {
+        PARAMETERS.iter().find(|parameter| parameter.name == name)
+    }
+
     fn check(&self, value: i64) -> Result<usize, EngineError> {
         let Parameter { name, least, most, power_of_two, .. } = *self;
         let kind = if power_of_two { "a power of two" } else { "a whole number" };
@@ -86,7 +89,7 @@ impl Parameter {
 }
 
 fn parameter(name: &str) -> Result<&'static Parameter, EngineError> {
-    PARAMETERS.iter().find(|parameter| parameter.name == name).ok_or_else(|| {
+    Parameter::named(name).ok_or_else(|| {
         let names: Vec<_> = PARAMETERS.iter().map(|parameter| parameter.name).collect();
         EngineError(format!("an engine has no `{}`; it has base, {}", name.escape_debug(), names.join(", ")))
     })

@@ -1,6 +1,6 @@
 //! How large an operator may be: as large as its block, or with a sequencer to run it, as large as on any engine.
 
-use weir_bitstreams::{Engine, PARAMETERS};
+use weir_bitstreams::{Engine, Parameter};
 
 use crate::ir::InputLayout;
 
@@ -34,7 +34,7 @@ pub struct Bounds {
 impl Bounds {
     pub fn of(engine: &Engine) -> Bounds {
         let bound = |name: &str| {
-            let parameter = PARAMETERS.iter().find(|parameter| parameter.name == name).expect("engines have it");
+            let parameter = Parameter::named(name).expect("engines have it");
             if engine.sequencers > 0 { parameter.most } else { (parameter.get)(engine) }
         };
         let either = |in_block: usize, in_sequencer| if engine.sequencers > 0 { in_sequencer } else { in_block };
