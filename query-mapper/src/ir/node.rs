@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use weir_bitstreams::{Block, Opcode};
+use weir_bitstreams::Block;
 use weir_sql::Span;
 
 use super::ids::{NodeId, TagId, ValueId};
@@ -127,13 +127,7 @@ impl NodeKind {
 
     /// Whether an error may arise in it, and not only pass through.
     pub fn may_fail(&self) -> bool {
-        use Opcode::{Abs, Add, AtLeast, AtMost, Count, Multiply, Subtract, Sum};
-        let fails = |opcode: Opcode| {
-            opcode.divides()
-                || opcode.is_float() && !matches!(opcode, Opcode::Significand | Opcode::Exponent)
-                || matches!(opcode, Add | Subtract | Abs | Multiply | AtMost | AtLeast | Sum | Count)
-        };
-        !self.is_vector() || self.operation().is_some_and(|operation| fails(operation.opcode))
+        !self.is_vector() || self.operation().is_some_and(Operation::may_fail)
     }
 
     pub fn operation(&self) -> Option<&Operation> {

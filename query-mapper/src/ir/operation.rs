@@ -85,6 +85,14 @@ impl Operation {
         !self.table.is_empty() || self.routine.is_some() || self.opcode.is_float()
     }
 
+    /// Whether its opcode can make a fault of operands that have none.
+    pub fn may_fail(&self) -> bool {
+        use Opcode::{Abs, Add, AtLeast, AtMost, Count, Exponent, Multiply, Significand, Subtract, Sum};
+        self.opcode.divides()
+            || self.opcode.is_float() && !matches!(self.opcode, Significand | Exponent)
+            || matches!(self.opcode, Add | Subtract | Abs | Multiply | AtMost | AtLeast | Sum | Count)
+    }
+
     pub(super) fn uses(&self) -> Uses {
         let of_storage = self.storage.iter().flat_map(|storage| [&storage.reads, &storage.clears, &storage.closes]);
         Uses {

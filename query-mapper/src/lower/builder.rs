@@ -125,16 +125,15 @@ impl<'a> Builder<'a> {
     }
 
     fn result_may_fault(&self, operation: &Operation) -> bool {
-        use Opcode::{Abs, Add, AtLeast, AtMost, Count, Multiply, Subtract, Sum, Try};
+        use Opcode::{Count, Scale, Sum, Try};
         let Operation { opcode, a, b, c, raises, .. } = *operation;
         let inherits = [a.value(), b.value(), c].into_iter().flatten().any(|value| self.graph[value].may_fault);
         match opcode {
             Sum => true,
             Count => self.engine.word_bits < 64,
             _ if raises || opcode == Try => false,
-            Opcode::Scale => inherits || b != Operand::Constant(0),
-            Opcode::FloatAdd | Opcode::FloatMultiply => true,
-            _ => inherits || opcode.divides() || matches!(opcode, Add | Subtract | Abs | Multiply | AtMost | AtLeast),
+            Scale => inherits || b != Operand::Constant(0),
+            _ => inherits || operation.may_fail(),
         }
     }
 
