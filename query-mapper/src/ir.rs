@@ -14,6 +14,7 @@
 mod demand;
 mod fit;
 mod graph;
+mod hash;
 mod ids;
 mod inputs;
 mod join;
@@ -38,6 +39,7 @@ mod uses;
 pub use demand::demands;
 pub use fit::fits_block;
 pub use graph::{Graph, SlotConstraint, Value};
+pub use hash::hash_multiplier;
 pub use ids::{Mask, NodeId, TagId, TokenClass, TokenClasses, ValueId};
 pub use inputs::{Clock, InputLayout, InputStream, Inputs, LinkWord, Timing};
 pub use join::{Interval, Join, JoinMethod, JoinSide, JoinedWord};

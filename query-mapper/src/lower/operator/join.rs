@@ -15,6 +15,7 @@ use weir_sql::{self as sql, Binary, Comparison, Expr, JoinWindow, Op, Program};
 
 use crate::ir::{
     Bound, Interval, Join, JoinMethod, JoinSide, JoinedWord, NodeKind, Operand, Operation, SlotConstraint, ValueId,
+    hash_multiplier,
 };
 use crate::lower::builder::Builder;
 use crate::lower::delay::align_in_time;
@@ -26,9 +27,6 @@ use crate::lower::relation::Relation;
 use crate::lower::shared_tags::bare_stream;
 use crate::lower::state::row_number;
 use crate::refusal::{Refusal, Result};
-
-/// Folds a key's columns into one word: 2^64 over the golden ratio, cut to the word and made odd.
-const HASH_MULTIPLIER: i64 = 0x9e37_79b9_7f4a_7c15_u64 as i64;
 
 /// The rows of each side of a join of three or more ways with no window. An array can keep those only as windows of rows.
 const MULTIWAY_ROWS: usize = 1 << 21;
@@ -194,7 +192,7 @@ fn lower_keys(
     conditions: &mut Vec<Expr>,
 ) -> Vec<Vec<ValueId>> {
     let (first_added, span) = (columns.len(), builder.span);
-    let multiplier = Operand::Constant(HASH_MULTIPLIER >> (64 - builder.plan.word_bits) | 1);
+    let multiplier = Operand::Constant(hash_multiplier(builder.plan.word_bits));
     let mut operands = Vec::new();
     for (side, (input, keys)) in inputs.iter().zip(&join.keys).enumerate() {
         let keys: Vec<Operand> =

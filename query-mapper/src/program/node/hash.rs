@@ -6,12 +6,9 @@
 
 use weir_bitstreams::Opcode;
 
-use crate::ir::{Argument, NodeId};
+use crate::ir::{Argument, NodeId, hash_multiplier};
 use crate::program::code::{Test, ZERO, constant};
 use crate::program::translator::Translator;
-
-/// 2^64 over the golden ratio.
-const MULTIPLIER: i64 = 0x9e37_79b9_7f4a_7c15_u64 as i64;
 
 /// Entries are numbered as they come, and lie at their number modulo `places`, which is a power of two.
 #[derive(Clone, Copy)]
@@ -57,7 +54,7 @@ impl Ring {
         let hash = key.iter().fold(ZERO, |hash, &word| {
             let known = translator.compute(Opcode::Coalesce, word, ZERO);
             let mixed = if hash == ZERO { known } else { translator.compute(Opcode::BitXor, hash, known) };
-            translator.compute(Opcode::WrappingMultiply, mixed, Argument::Constant(MULTIPLIER >> (64 - bits) | 1))
+            translator.compute(Opcode::WrappingMultiply, mixed, Argument::Constant(hash_multiplier(bits)))
         });
         if hash == ZERO || self.places == 1 {
             return ZERO;
