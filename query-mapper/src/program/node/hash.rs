@@ -25,7 +25,13 @@ impl Ring {
     }
 
     pub fn place(self, translator: &mut Translator, number: Argument) -> Argument {
-        translator.compute(Opcode::BitAnd, number, constant(self.places - 1))
+        let target = translator.register();
+        self.place_into(translator, target, number);
+        target
+    }
+
+    pub fn place_into(self, translator: &mut Translator, target: Argument, number: Argument) {
+        translator.set(target, Opcode::BitAnd, number, constant(self.places - 1));
     }
 
     pub fn is_occupied(self) -> Test {

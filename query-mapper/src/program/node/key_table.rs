@@ -39,7 +39,7 @@ pub fn translate(translator: &mut Translator, node: NodeId, table: &KeyTable, re
     let (top, different) = (translator.here(), translator.label());
     let is_live = ring.has(translator, latest);
     translator.unless(is_live, missing);
-    translator.set(context, Opcode::BitAnd, latest, Argument::Constant(ring.places as i64 - 1));
+    ring.place_into(translator, context, latest);
     for (&array, &word) in keys.iter().zip(&key) {
         let stored = translator.load(array, context);
         let is_same = translator.not_distinct(stored, word);
@@ -69,7 +69,7 @@ pub fn translate(translator: &mut Translator, node: NodeId, table: &KeyTable, re
     let is_full = ring.holds(translator, ring.places);
     translator.fail_if(is_full, Cause::Keys, node);
     translator.add_tags(&translator.bits([&table.fresh]));
-    translator.set(context, Opcode::BitAnd, ring.next, Argument::Constant(ring.places as i64 - 1));
+    ring.place_into(translator, context, ring.next);
     keys.iter().zip(&key).for_each(|(&array, &word)| translator.store(array, context, word));
     // A number that is not live now may be so later, and must not close a loop.
     translator.store(older, context, Argument::Null);

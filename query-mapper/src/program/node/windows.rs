@@ -162,7 +162,7 @@ fn send_window(
             translator.repeat(
                 |_| is_known(number),
                 |translator| {
-                    translator.set(context, Opcode::BitAnd, number, Argument::Constant(ring.places as i64 - 1));
+                    ring.place_into(translator, context, number);
                     if windows.overlap() > 0 {
                         let (closing, slide) =
                             (oldest_slide(translator, windows, panes), translator.load(panes.slides, context));
