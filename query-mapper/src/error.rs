@@ -44,8 +44,7 @@ impl MapError {
             else {
                 continue;
             };
-            let (origin, rows) =
-                (placed.graph[node].origin, join.sides.iter().map(|side| side.places.len()).sum::<usize>());
+            let (origin, rows) = (placed.graph[node].origin, join.window_rows());
             let message = format!(
                 "the query is too large for the engine: it needs {rows} rows in the join window, and {} are free",
                 placed.engine.join_window

@@ -10,13 +10,12 @@ use crate::ir::{Join, JoinMethod, JoinSide, JoinedWord, MemoryMap, NodeId, Place
 /// The record of the block's own part.
 pub fn record(placed: PlacedGraph, node: NodeId, join: &Join) -> Record {
     let fields = settings::Joining::new(placed.engine);
-    let clock = join.interval.as_ref().and_then(|interval| interval.clock.as_ref());
     let mut record = vec![
         (fields.site, site(placed, node)),
         (fields.last_side, join.sides.len() as u64 - 1),
         (fields.keyed, matches!(join.method, JoinMethod::Keyed).into()),
         (fields.timed, join.interval.is_some().into()),
-        (fields.joined, placed.mask(clock.into_iter().chain([&join.joined]))),
+        (fields.joined, placed.mask(join.joined_tags())),
     ];
     let lifetimes = join.interval.iter().flat_map(|interval| interval.lifetimes).map(|ticks| ticks as u64);
     record.extend(fields.lifetimes.into_iter().zip(lifetimes));

@@ -86,10 +86,7 @@ fn describe(placed: PlacedGraph, node: NodeId) -> Option<(String, String, bool)>
                     false,
                 )
             }
-            None => {
-                let rows: usize = join.sides.iter().map(|side| side.places.len()).sum();
-                (format!("{rows} rows"), "until later rows replace them".to_owned(), false)
-            }
+            None => (format!("{} rows", join.window_rows()), "until later rows replace them".to_owned(), false),
         },
         _ => return None,
     })

@@ -91,6 +91,16 @@ impl Join {
         })
     }
 
+    /// Those of a joined row's token.
+    pub fn joined_tags(&self) -> impl Iterator<Item = &TagId> {
+        self.interval.iter().filter_map(|interval| interval.clock.as_ref()).chain([&self.joined])
+    }
+
+    /// The rows that all its windows hold.
+    pub fn window_rows(&self) -> usize {
+        self.sides.iter().map(|side| side.places.len()).sum()
+    }
+
     /// The rows that its largest window holds.
     pub fn largest_window(&self) -> usize {
         self.sides.iter().map(|side| side.places.len()).max().unwrap_or(0)

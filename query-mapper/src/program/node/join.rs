@@ -165,8 +165,7 @@ fn combine(
 ) {
     let side = windows.len() - firsts.len();
     let Some(window) = windows.get(side) else {
-        let clock = join.interval.as_ref().and_then(|interval| interval.clock.as_ref());
-        translator.set_tags(&translator.bits(clock.into_iter().chain([&join.joined])));
+        translator.set_tags(&translator.bits(join.joined_tags()));
         return translator.send(rest);
     };
     let number = translator.copy(firsts[0]);
