@@ -183,6 +183,19 @@ impl<'a> Builder<'a> {
         Operand::Value(self.operation(on, operation).0)
     }
 
+    /// The table's word at `index`.
+    pub fn table_word(&mut self, on: &Relation, table: Vec<i64>, index: Operand) -> Operand {
+        let operation = Operation { a: index, table, scope: on.scope.clone(), ..Operation::default() };
+        Operand::Value(self.operation(on, operation).0)
+    }
+
+    /// The operand, with `otherwise` in place of a NULL or a fault.
+    pub fn known_or(&mut self, on: &Relation, operand: Operand, otherwise: i64) -> Operand {
+        let tried =
+            if self.may_fault(operand) { self.compute(on, Opcode::Try, operand, Operand::Null) } else { operand };
+        self.compute(on, Opcode::Coalesce, tried, Operand::Constant(otherwise))
+    }
+
     /// The operand as a word of the row, which is all that a block can read.
     pub fn in_slot(&mut self, on: &Relation, operand: Operand) -> ValueId {
         let moved = Operation { a: operand, scope: on.scope.clone(), ..Operation::default() };

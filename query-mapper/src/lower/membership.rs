@@ -50,15 +50,13 @@ fn look_up(builder: &mut Builder, on: &Relation, x: Operand, mut members: Vec<i6
     let [first, second] = [1, 2].map(|table| Operand::Constant((width - table * bits).into()));
 
     // A NULL or a fault has no place, and shows again in the comparisons.
-    let known = if builder.may_fault(x) { builder.compute(on, Opcode::Try, x, Operand::Null) } else { x };
-    let known = builder.compute(on, Opcode::Coalesce, known, Operand::Constant(0));
+    let known = builder.known_or(on, x, 0);
     let hash = builder.compute(on, Opcode::WrappingMultiply, known, Operand::Constant(multiplier));
     let mut places = [first, second].map(|shift| builder.compute(on, Opcode::ShiftRightLogical, hash, shift));
     places[1] = builder.compute(on, Opcode::BitAnd, places[1], Operand::Constant(mask(bits) as i64));
     [0, 1].map(|index| {
         let table = tables[index].iter().map(|member| member.unwrap_or(members[0])).collect();
-        let load = Operation { a: places[index], table, scope: on.scope.clone(), ..Operation::default() };
-        Operand::Value(builder.operation(on, load).0)
+        builder.table_word(on, table, places[index])
     })
 }
 

@@ -6,7 +6,7 @@ use weir_sql::{Binary, Comparison, Op, Program, word_range};
 
 use super::builder::Builder;
 use super::relation::Relation;
-use crate::ir::{Operand, Operation};
+use crate::ir::Operand;
 
 /// Fewer cost less as comparisons, even in the sequencer.
 const MIN_STEPS: usize = 16;
@@ -57,14 +57,10 @@ impl StepFunction {
 
     pub fn lower(&self, builder: &mut Builder, on: &Relation, x: Operand) -> Operand {
         let largest = *word_range(builder.plan.word_bits).end();
-        let known = if builder.may_fault(x) { builder.compute(on, Opcode::Try, x, Operand::Null) } else { x };
-        let known = builder.compute(on, Opcode::Coalesce, known, Operand::Constant(largest));
+        let known = builder.known_or(on, x, largest);
         let load = |builder: &mut Builder, index: Operand, table: Vec<i64>| match table[..] {
             [only] => Operand::Constant(only),
-            _ => {
-                let load = Operation { a: index, table, scope: on.scope.clone(), ..Operation::default() };
-                Operand::Value(builder.operation(on, load).0)
-            }
+            _ => builder.table_word(on, table, index),
         };
         // The bounds that `x` has reached are counted from the top bit down. Missing ones lie at the front, and all reach them.
         let places = (self.bounds.len() + 1).next_power_of_two();
