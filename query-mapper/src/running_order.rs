@@ -1,6 +1,5 @@
 //! A subscriber may need the blocks that it shares to stand in a certain order. They were placed without it.
 
-use weir_bitstreams::Block;
 use weir_sql::Span;
 
 use crate::ir::{Graph, NodeId, NodeKind, Placement, RowOrder};
@@ -13,7 +12,7 @@ pub fn require(graph: &Graph, placement: &Placement, wanted: &[(NodeId, RowOrder
         let is_alone = || placement.locations.values().filter(|&&other| other == location).count() == 1;
         let is_ahead = |earlier: &NodeId| stands_before(graph, placement, *earlier, *node);
         order.after.iter().filter(|earlier| placement.locations.contains_key(earlier)).all(is_ahead)
-            && (!order.needs_own_entry || location.block() == Block::Sequencer || is_alone())
+            && (!order.needs_own_entry || placement.is_in_sequencer(*node) || is_alone())
     };
     let message = "the running operators that it brings together do not stand in the order that its rows need";
     if wanted.iter().all(holds) { Ok(()) } else { Err(Refusal::new(span, message, Remedy::LOAD_TOGETHER)) }
@@ -33,8 +32,7 @@ fn stands_before(graph: &Graph, placement: &Placement, earlier: NodeId, later: N
     // A pattern's matches take the places of its steps.
     let first_half = if let NodeKind::Advance(advance) = &graph[earlier].kind { advance.recall } else { earlier };
     let position = |node: NodeId| placement.position(placement.locations[&node]);
-    let in_sequencer = |node: NodeId| placement.locations[&node].block() == Block::Sequencer;
     position(earlier) < position(later)
         || [earlier, first_half].iter().any(|node| placement.earlier_sharers(later).contains(node))
-        || in_sequencer(earlier) && in_sequencer(later) && earlier < later
+        || placement.is_in_sequencer(earlier) && placement.is_in_sequencer(later) && earlier < later
 }
