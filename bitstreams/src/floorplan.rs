@@ -8,7 +8,7 @@ use crate::Engine;
 /// The ways that the four LUTs of a slice pick from.
 const FULL_MULTIPLEXER: usize = 16;
 
-/// In such a row, every column writes so many slots from 0 on. That covers those in which state is swapped.
+/// Even where columns take turns at the slots, each writes so many from 0 on. That covers those in which state is swapped.
 const ALWAYS_WRITTEN: usize = 6;
 
 /// A stop on the stream switch. Each has one entry, one exit and its own settings.

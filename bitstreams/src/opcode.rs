@@ -64,7 +64,7 @@ pub enum Opcode {
     DivideCeiling,
     Remainder,
 
-    /// Adds `a - b` to the stored word. Like all that follow, it passes over NULLs.
+    /// Adds `a - b` to the stored word. It and those up to `FloatSum` hold state, and pass over NULLs.
     Sum,
     /// Adds one for an `a` and takes one off for a `b`. Never NULL.
     Count,

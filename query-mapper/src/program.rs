@@ -4,8 +4,8 @@
 //! or keep keys, and all that follow them, become the *scalar part*. That takes one token through its nodes in the order
 //! of a chain, and a node that makes a token *calls* the rest of the chain for it.
 //!
-//! [`translator`] and [`code`] are what the translations share, and [`node`] has a file for each kind of node. The other
-//! files are the pass's stages, in the order [`order`], [`parts`], [`memory`], [`registers`] and [`timing`].
+//! [`translator`], [`tags`] and [`code`] are what the translations share, and [`node`] has a file for each kind of node.
+//! The other files are the pass's stages, in the order [`order`], [`parts`], [`memory`], [`registers`] and [`timing`].
 
 mod code;
 mod memory;

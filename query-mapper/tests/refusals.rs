@@ -1,4 +1,4 @@
-//! Every refusal of the mapper. Each hint is followed as a user would, from its text, and the query must then map.
+//! The mapper's refusals. Each hint is followed as a user would, from its text, and the query must then map.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! What key tables and joins share: a ring of numbered entries, and a hash of their keys.
+//! A ring of numbered entries, and for key tables and joins a hash of their keys.
 //!
 //! A bucket holds the number of its newest entry, and each entry that of the one before. An entry leaves the ring as its
 //! oldest, so its number is no longer live, and nothing has to unlink it. Nor is a bucket ever cleared: what it holds at
