@@ -181,9 +181,15 @@ impl Workload {
         Ok(Change::Set { parameter, value: value.map_err(|problem| Usage(problem.to_string()))? })
     }
 
-    /// Ends an output after `row` input rows.
+    /// Ends an output after `row` input rows. Its query must have started by then.
     pub fn drop_output(&mut self, name: &str, row: u64) -> Result<(), Usage> {
-        self.schedule(row, Change::Drop(self.output(name)?));
+        let output = self.output(name)?;
+        let add =
+            (0..self.plans.len()).flat_map(|plan| vec![Change::Add(plan); self.plans[plan].outputs.len()]).nth(output);
+        if self.changes.iter().any(|&(at, change)| at > row && Some(change) == add) {
+            return Err(Usage(format!("output {name} cannot be dropped before its query is added")));
+        }
+        self.schedule(row, Change::Drop(output));
         Ok(())
     }
 

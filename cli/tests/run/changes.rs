@@ -28,6 +28,15 @@ fn an_added_query_names_its_failures_and_conflicts() {
 }
 
 #[test]
+fn an_output_cannot_be_dropped_before_it_is_added() {
+    let folder = Folder::new("SELECT n FROM s;", ROWS);
+    folder.put("more.sql", "INSERT INTO more SELECT t FROM s;");
+    ended(folder.run("--add more.sql@3 --drop more@1"), 2, &["more cannot be dropped before"]);
+    ended(folder.run("--add more.sql@3 --drop more@3 --output more=more.csv"), 0, &[]);
+    assert_eq!(folder.get("more.csv"), "t\n");
+}
+
+#[test]
 fn an_added_query_shares_the_clock_on_every_backend() {
     let folder = Folder::new("", "t,name,n\n1,a,0\n2,a,0\n20,a,0\n5,a,0\n21,a,0\n40,a,0\n");
     folder.put("q.sql", &format!("{} SELECT t FROM s;", STREAM.replace("AS t)", "AS t - 5)")));
