@@ -34,11 +34,10 @@ impl Deployment {
     pub fn new(workload: &Workload, engine: &Engine, memory: u64) -> Result<Self> {
         let (settings, steps): (Vec<Change>, Vec<Change>) =
             workload.changes.iter().map(|&(_, change)| change).partition(|change| matches!(change, Change::Set { .. }));
-        let mut mappings = vec![Mapping::new(engine, &workload.plans, workload.drops_late)?];
-        mappings[0].set_memory(memory, &workload.plans)?;
-        for step in steps {
-            mappings.push(workload.changed(mappings[mappings.len() - 1].clone(), step)?);
-        }
+        let mappings = workload.map_first(engine, |mut first| {
+            first.set_memory(memory, &workload.plans)?;
+            workload.after_each(first, steps.iter().copied())
+        })?;
         let stage = |mapping: Mapping| {
             let label = label(workload, &mapping);
             let mapping = settings.iter().try_fold(mapping, |mapping, &setting| workload.changed(mapping, setting))?;
@@ -90,8 +89,8 @@ impl Deployment {
         let reached = self.stages.iter().rposition(|stage| stage.label == label).context(
             "the device does not run this query with the first of these adds and drops, on the same columns; nothing \
              was written\n  = help: name all that it has had since it was loaded, in order, and load it with \
-             --all-columns if added queries read more. One that reads state which no running output needs must be \
-             named when the device is loaded, without --live",
+             --all-columns if added queries read more. One that reads state which no running output needs, or a \
+             column whose word the running queries have taken, must be named when the device is loaded, without --live",
         )?;
         let (stages, running) = (&self.stages[reached..], &self.stages[reached].mapping);
         // The parameters may have any value now, so every word that holds one is written.

@@ -102,20 +102,30 @@ impl Workload {
 
     /// Maps the first plan, and makes sure that each change will fit when its time comes.
     pub fn map(&self, engine: &Engine) -> Result<Mapping> {
-        let rehearse = |mapping| {
+        self.map_first(engine, |mapping| {
             let mapping = self.in_step(mapping);
             self.rehearse(&mapping).map(|_| mapping)
-        };
-        rehearse(Mapping::new(engine, &self.plans, self.drops_late)?).or_else(|error| {
+        })
+    }
+
+    /// Gives `then` a mapping of the first plan. If it fails, as when a later plan lacks a column, it gets one that keeps
+    /// the input's columns.
+    pub(crate) fn map_first<T>(&self, engine: &Engine, then: impl Fn(Mapping) -> Result<T>) -> Result<T> {
+        then(Mapping::new(engine, &self.plans, self.drops_late)?).or_else(|error| {
             let roomier = Mapping::keeping_columns(engine, &self.plans, self.drops_late);
-            roomier.and_then(|mapping| rehearse(mapping).ok()).ok_or(error)
+            roomier.and_then(|mapping| then(mapping).ok()).ok_or(error)
         })
     }
 
     /// The mapping as it is, and after each change.
     pub(crate) fn rehearse(&self, mapping: &Mapping) -> Result<Vec<Mapping>> {
-        let mut mappings = vec![mapping.clone()];
-        for &(_, change) in &self.changes {
+        self.after_each(mapping.clone(), self.changes.iter().map(|&(_, change)| change))
+    }
+
+    /// Likewise for these changes.
+    pub(crate) fn after_each(&self, mapping: Mapping, changes: impl Iterator<Item = Change>) -> Result<Vec<Mapping>> {
+        let mut mappings = vec![mapping];
+        for change in changes {
             mappings.push(self.changed(mappings[mappings.len() - 1].clone(), change)?);
         }
         Ok(mappings)

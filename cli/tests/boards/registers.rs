@@ -73,6 +73,25 @@ fn a_deployment_changes_a_running_engine_and_keeps_its_state() {
 }
 
 #[test]
+fn a_deployment_keeps_the_columns_that_an_added_query_reads() {
+    let tiny = Folder::new(0).get("tiny.toml");
+    let engine: Engine = tiny.replace("row_words = 7", "row_words = 6").parse().unwrap();
+    // Alone, it would put a result in the word of a column.
+    let first = Query::new(
+        "CREATE STREAM s (t INT, k INT, n INT, WATERMARK FOR t AS t);
+         SELECT (t + 1) + (k + 2) AS a, (n + 3) - (k + 4) AS b FROM s",
+    );
+    let added = Query::new("INSERT INTO w SELECT t, k, n FROM s WHERE t + k + n > 0");
+    let workload = Workload::compile(&first, &[(added, 0)], &engine).unwrap();
+    let board = Lite::boxed(weir_hdl::design(&engine).unwrap());
+    let mut device = Device::new("board", board.clone(), &engine).unwrap();
+    Deployment::new(&workload, &engine, 0).unwrap().load(&mut device).unwrap();
+    let mut results = board.stream(&[1, 7, 20]);
+    results.sort();
+    assert_eq!(results, [(0, vec![11, 12]), (1, vec![1, 7])]);
+}
+
+#[test]
 fn a_cut_off_or_damaged_load_leaves_the_engine_idle() {
     let folder = Folder::new(0);
     let engine = folder.engine("plain.toml");
