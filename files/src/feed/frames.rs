@@ -42,10 +42,8 @@ impl Frames {
         };
         outcome.map_err(|error| match error.kind() {
             ErrorKind::NotConnected => file.cannot_open(error),
-            ErrorKind::UnexpectedEof => {
-                Error::Input(format!("{}, {} {}: it is cut off", file.name, unit(file), count + 1))
-            }
-            _ => Error::Input(format!("{}, {} {}: {error}", file.name, unit(file), count + 1)),
+            ErrorKind::UnexpectedEof => error_at(file, count + 1, "it is cut off"),
+            _ => error_at(file, count + 1, &error.to_string()),
         })
     }
 }
@@ -53,6 +51,11 @@ impl Frames {
 /// What a place in the file counts, once its start has been read.
 pub(crate) fn unit(file: &InputFile) -> &'static str {
     if file.has_messages.get().is_some() { "message" } else { "packet" }
+}
+
+/// A problem with the file's packet or message of this number.
+pub(super) fn error_at(file: &InputFile, number: u64, problem: &str) -> Error {
+    Error::Input(format!("{}, {} {number}: {problem}", file.name, unit(file)))
 }
 
 /// `count` follows the packets or the messages that have been read whole.

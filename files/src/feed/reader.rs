@@ -9,7 +9,7 @@ use std::time::Duration;
 use weir_sql::Word;
 
 use super::columns::Columns;
-use super::frames::{Frames, unit};
+use super::frames::{Frames, error_at};
 use super::{Decoders, Failure, FeedDecoder, Figures, Message, Problem, Protocol};
 use crate::read::{InputFile, LIVE_TIMEOUT, Liveness, ReadStatus, Schema};
 use crate::replay::Origin;
@@ -213,8 +213,7 @@ impl Decoding {
 
     fn error(&self, frame: u64, number: u64, problem: &str) -> Error {
         let Origin { file, line } = self.origin(frame, number);
-        let file = &self.files[file as usize];
-        Error::Input(format!("{}, {} {line}: {problem}", file.name, unit(file)))
+        error_at(&self.files[file as usize], line, problem)
     }
 
     /// A wrong framing or filter must not pass for a quiet day.
