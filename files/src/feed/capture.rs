@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use etherparse::{IpNumber, LaxSlicedPacket};
 use pcap_file::DataLink;
 use pcap_file::pcap::{PcapReadError, PcapReader};
 use pcap_file::pcapng::{Block, PcapNgReadError, PcapNgReader};
@@ -85,6 +86,6 @@ fn ethernet(link: DataLink, packet: &[u8]) -> io::Result<Vec<u8>> {
 
 /// Or may be, as too little of it is there to tell.
 fn is_udp(frame: &[u8]) -> bool {
-    let packet = etherparse::LaxSlicedPacket::from_ethernet(frame).ok();
-    packet.as_ref().and_then(|packet| packet.ip_payload()).is_none_or(|payload| payload.ip_number.0 == 17)
+    let packet = LaxSlicedPacket::from_ethernet(frame).ok();
+    packet.as_ref().and_then(|packet| packet.ip_payload()).is_none_or(|payload| payload.ip_number == IpNumber::UDP)
 }

@@ -1,6 +1,6 @@
 //! What a feed means, in plain software. The hardware is tested against it.
 
-use etherparse::{NetSlice, SlicedPacket, TransportSlice};
+use etherparse::{IpNumber, NetSlice, SlicedPacket, TransportSlice};
 use weir_sql::{Field, Framing};
 
 use super::{Failure, FeedDecoder, Figures, MAX_FRAME_BYTES, Message, Problem, Protocol};
@@ -33,7 +33,9 @@ impl SoftwareDecoder {
         let (options, packet) = (self.protocol.options(), SlicedPacket::from_ethernet(frame).map_err(|_| other)?);
         let Some(NetSlice::Ipv4(ip)) = &packet.net else { return Err(other) };
         let header = ip.header();
-        if header.protocol().0 != 17 || options.address.is_some_and(|address| address != header.destination_addr()) {
+        if header.protocol() != IpNumber::UDP
+            || options.address.is_some_and(|address| address != header.destination_addr())
+        {
             return Err(other);
         }
         let Some(TransportSlice::Udp(udp)) = &packet.transport else { return Err(|all| &mut all.fragments) };
