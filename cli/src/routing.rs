@@ -8,7 +8,7 @@ use weir_files::{Destination, Location, Source};
 use weir_sql::Stream;
 
 use crate::flags::Route;
-use crate::terminal::say;
+use crate::terminal::warn;
 
 fn by_name(routes: &[Route]) -> impl Iterator<Item = (&str, &Location)> {
     routes.iter().map(|route| (route.name.as_str(), &route.location))
@@ -41,7 +41,7 @@ pub fn destinations(workload: &Workload, outputs: &[Route]) -> Result<Vec<Destin
     }
     let destination = |(output, location): (&weir_sql::Output, &Option<Location>)| {
         let location = location.clone().unwrap_or_else(|| {
-            say(format_args!("warning: output {0} is not kept; keep it with --output {0}=PATH", output.name));
+            warn([format!("output {0} is not kept; keep it with --output {0}=PATH", output.name)]);
             Location::new("/dev/null")
         });
         Destination { columns: output.result_columns().to_vec(), location }

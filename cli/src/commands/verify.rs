@@ -13,7 +13,7 @@ use crate::compilation::Compilation;
 use crate::flags::{self, BackendName, EngineFlag, InputFlags, LateFlag, MemoryFlags};
 use crate::output;
 use crate::routing;
-use crate::terminal::{Bar, announce_build, count_rows, say, warn};
+use crate::terminal::{Bar, announce_build, count_rows, warn};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -93,7 +93,7 @@ impl Verify {
             }
         }
         if rows_out == 0 {
-            say("warning: these rows gave no result, so little was compared; try others with --input or --rows");
+            warn(["these rows gave no result, so little was compared; try others with --input or --rows".to_owned()]);
         }
         output::print("the hardware and the reference evaluator agree\n")
     }
