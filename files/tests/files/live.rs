@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn rows_come_as_they_arrive_and_half_a_row_is_an_error() {
     let (fixture, (listener, address)) = (Fixture::new(64), listen());
-    let mut replay = fixture.replay(&[(&stream(&[("x", Type::Int)], &[]), &address)], false).unwrap();
+    let mut replay = fixture.replay(&[(&integers(), &address)], false).unwrap();
     let mut peer = listener.accept().unwrap().0;
     assert_eq!((replay.is_live(), replay.receive(Duration::ZERO)), (true, Ok(Next::Waiting)));
     peer.write_all(b"x\r\n1\r\n2").unwrap();
@@ -17,7 +17,7 @@ fn rows_come_as_they_arrive_and_half_a_row_is_an_error() {
 
 #[test]
 fn one_program_may_feed_named_pipes_in_any_order() {
-    let (fixture, stream) = (Fixture::new(64), stream(&[("x", Type::Int)], &[]));
+    let (fixture, stream) = (Fixture::new(64), integers());
     ["a", "b"].into_iter().for_each(|name| fixture.make_pipe(name));
     let mut replay = fixture.replay(&[(&stream, "a"), (&stream, "b")], false).unwrap();
     fixture.put("b", "x\n2\n");
@@ -28,7 +28,7 @@ fn one_program_may_feed_named_pipes_in_any_order() {
 #[test]
 fn results_reach_a_connection_when_flushed_and_its_closing_is_noticed() {
     let (fixture, (listener, address)) = (Fixture::new(64), listen());
-    let mut results = fixture.results(&stream(&[("x", Type::Int)], &[]), &address).unwrap();
+    let mut results = fixture.results(&integers(), &address).unwrap();
     let peer = BufReader::new(listener.accept().unwrap().0);
     results.push(0, &[Some(7)]);
     results.flush();

@@ -45,7 +45,7 @@ fn a_run_that_is_given_up_or_fails_leaves_only_the_older_file() {
 
 #[test]
 fn links_are_followed_and_permissions_kept() {
-    let (fixture, stream) = (Fixture::new(64), stream(&[("x", Type::Int)], &[]));
+    let (fixture, stream) = (Fixture::new(64), integers());
     fixture.put("real.csv", "older");
     std::fs::set_permissions(fixture.path("real.csv"), Permissions::from_mode(0o660)).unwrap();
     for (link, target) in [("link.csv", "real.csv"), ("dangling.csv", "new.csv")] {
@@ -59,7 +59,7 @@ fn links_are_followed_and_permissions_kept() {
 
 #[test]
 fn places_that_cannot_be_written_are_named() {
-    let (fixture, stream) = (Fixture::new(64), stream(&[("x", Type::Int)], &[]));
+    let (fixture, stream) = (Fixture::new(64), integers());
     for name in ["/dev/full", "absent/a.csv", ".", "absent/"] {
         assert_names(&fixture.write(&stream, name, &[]).unwrap_err().to_string(), &["cannot write", name]);
     }
