@@ -23,8 +23,7 @@ fn folder() -> Folder {
 }
 
 fn limited(folder: &Folder, mebibytes: u64, arguments: &str) -> Output {
-    let line = format!("ulimit -v {}; exec {} {arguments}", mebibytes << 10, env!("CARGO_BIN_EXE_weir"));
-    Command::new("sh").args(["-c", &line]).current_dir(folder.0.path()).output().unwrap()
+    folder.limited(mebibytes << 10, arguments)
 }
 
 /// The mebibytes that a refusal asks for.

@@ -4,8 +4,7 @@ use super::*;
 
 #[track_caller]
 fn refuses(folder: &Folder, arguments: &str, words: &[&str]) {
-    let line = format!("ulimit -v 1000000; exec {} {arguments}", env!("CARGO_BIN_EXE_weir"));
-    ended(Command::new("sh").args(["-c", &line]).current_dir(folder.0.path()).output().unwrap(), 1, words);
+    ended(folder.limited(1_000_000, arguments), 1, words);
 }
 
 #[test]

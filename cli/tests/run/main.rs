@@ -66,6 +66,12 @@ impl Folder {
         self.weir(&format!("{arguments} --engine tiny.toml")).output().unwrap()
     }
 
+    /// Runs a command in a shell, with so many KiB of address space.
+    fn limited(&self, kibibytes: u64, arguments: &str) -> Output {
+        let line = format!("ulimit -v {kibibytes}; exec {} {arguments}", env!("CARGO_BIN_EXE_weir"));
+        Command::new("sh").args(["-c", &line]).current_dir(self.0.path()).output().unwrap()
+    }
+
     fn command(&self, flags: &str) -> Command {
         self.weir(&format!("run q.sql --backend reference {flags}"))
     }

@@ -15,10 +15,14 @@ fn is_like(printed: &str, shown: &str) -> bool {
     (0..=printed.len()).filter_map(|at| printed.get(at..)).any(|tail| is_like(tail, rest))
 }
 
-fn follow(page: &str) {
-    let (folder, text) =
-        (Folder(TempDir::new().unwrap()), std::fs::read_to_string(format!("{ROOT}/docs/{page}")).unwrap());
+fn with_examples() -> Folder {
+    let folder = Folder(TempDir::new().unwrap());
     std::os::unix::fs::symlink(format!("{ROOT}/examples"), folder.0.path().join("examples")).unwrap();
+    folder
+}
+
+fn follow(page: &str) {
+    let (folder, text) = (with_examples(), std::fs::read_to_string(format!("{ROOT}/docs/{page}")).unwrap());
     let programs = Path::new(env!("CARGO_BIN_EXE_weir")).with_file_name("");
     let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
     let (pieces, mut commands) = (text.split("```").collect::<Vec<_>>(), 0);
@@ -161,8 +165,7 @@ fn simulator() {
 
 #[test]
 fn medium_runs_every_example() {
-    let folder = Folder(TempDir::new().unwrap());
-    std::os::unix::fs::symlink(format!("{ROOT}/examples"), folder.0.path().join("examples")).unwrap();
+    let folder = with_examples();
     let names = std::fs::read_dir(format!("{ROOT}/examples")).unwrap().map(|entry| entry.unwrap().file_name());
     let queries: Vec<_> =
         names.filter_map(|name| name.into_string().ok()).filter(|name| name.ends_with(".sql")).collect();
