@@ -92,8 +92,8 @@ def assert_rounded(found, exact, where):
 
 @pytest.mark.parametrize(("backend", "seeds"), [("reference", 400), ("sim", 8)])
 def test_expressions_and_their_totals(backend, seeds, tmp_path):
-    compared = 0
-    for seed in range(int(os.environ.get("WEIR_SEEDS", seeds))):
+    seeds, compared = int(os.environ.get("WEIR_SEEDS", seeds)), 0
+    for seed in range(seeds):
         random = Random(seed)
         (x, left), (y, right) = expression(random, 3), expression(random, 2)
         frame = "OVER (ORDER BY t ROWS 3 PRECEDING)"
