@@ -2,25 +2,22 @@
 
 The engine and the reference evaluator share one binder and optimiser, so only a peer can find a fault in those. Every
 query runs on the reference evaluator, and a few of each family on the simulator too. `WEIR_SEEDS` sets how many there
-are, and `WEIR` the command.
+are.
 """
 
-import csv
 import os
-import subprocess
 from collections import Counter
 from datetime import datetime
 from decimal import Decimal
-from pathlib import Path
 from random import Random
 
 import duckdb
 import pytest
 import queries
 import streams
+from command import cells_of, run_weir
 from dialects import MACROS, sql
 
-WEIR = os.environ.get("WEIR", Path(__file__).resolve().parents[2] / "target/debug/weir")
 SIMULATED = 2
 FAMILIES = {
     queries.expressions: 250,
@@ -43,14 +40,8 @@ def parse(cell, duckdb_type):
     return datetime.fromisoformat(cell) if duckdb_type.startswith("TIMESTAMP") else Decimal(cell)
 
 
-def run_weir(folder, *flags):
-    return subprocess.run([WEIR, "run", "query.sql", *flags], cwd=folder, capture_output=True, text=True, check=False)
-
-
 def rows_of(run, types):
-    assert run.returncode == 0, run.stderr
-    lines = list(csv.reader(run.stdout.splitlines()))[1:]
-    return Counter(tuple(parse(*cell) for cell in zip(line, types, strict=True)) for line in lines)
+    return Counter(tuple(parse(*cell) for cell in zip(line, types, strict=True)) for line in cells_of(run))
 
 
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.__name__)
@@ -62,9 +53,8 @@ def test_agrees(family, tmp_path):
         random = Random(seed)
         time = streams.Time(is_timestamp=random.random() < 0.5, delay=random.choice([0, 0, 3]))
         query = sql("{}{};", streams.create(random, time, tmp_path), family(random, time))
-        (tmp_path / "query.sql").write_text(query.weir)
         which = f"seed {seed}\n{query.weir}\n{query.duckdb}"
-        run = run_weir(tmp_path, "--backend", "reference")
+        run = run_weir(tmp_path, query.weir, "reference")
         try:
             result = connection.execute(query.duckdb)
             types, expected = [str(column[1]) for column in result.description], Counter(result.fetchall())
@@ -75,7 +65,7 @@ def test_agrees(family, tmp_path):
         assert rows_of(run, types) == expected, which
         with_rows += bool(expected)
         if expected and simulated < SIMULATED:
-            run = run_weir(tmp_path)
+            run = run_weir(tmp_path, query.weir, "sim")
             if "too large for the engine" not in run.stderr:
                 assert rows_of(run, types) == expected, which
                 simulated += 1

@@ -1,18 +1,14 @@
 """The calendar against Python's own, from 1900 to 2100 and in zones with odd rules."""
 
 import calendar
-import csv
-import os
-import subprocess
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta
-from pathlib import Path
 from random import Random
 from zoneinfo import ZoneInfo, reset_tzpath
 
 import pytest
+from command import cells_of, run_weir
 
-WEIR = os.environ.get("WEIR", Path(__file__).resolve().parents[2] / "target/debug/weir")
 STREAM = "CREATE STREAM s (ts TIMESTAMP(3), k INT, WATERMARK FOR ts AS ts) WITH ('path' = 's.csv');"
 # Half and quarter hours, a summer time of half an hour, clocks that go back over midnight, a day that was skipped, and
 # a summer time that stops for Ramadan.
@@ -25,15 +21,11 @@ reset_tzpath([])
 
 def run(folder, sql, lines, backend="sim"):
     (folder / "s.csv").write_text("\n".join(lines) + "\n")
-    (folder / "q.sql").write_text(sql)
-    command = [WEIR, "run", "q.sql", "--backend", backend]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    return run_weir(folder, sql, backend)
 
 
 def rows(folder, query, times, backend):
-    done = run(folder, STREAM + query, ["ts,k", *(f"{text(t)},{t.second % 2}" for t in times)], backend)
-    assert done.returncode == 0, done.stderr
-    return list(csv.reader(done.stdout.splitlines()))[1:]
+    return cells_of(run(folder, STREAM + query, ["ts,k", *(f"{text(t)},{t.second % 2}" for t in times)], backend))
 
 
 def text(value):

@@ -6,15 +6,13 @@ ties as Weir does.
 
 import csv
 import os
-import subprocess
 from collections import Counter
-from pathlib import Path
 from random import Random
 
 import duckdb
 import pytest
+from command import cells_of, run_weir
 
-WEIR = os.environ.get("WEIR", Path(__file__).resolve().parents[2] / "target/debug/weir")
 COLUMNS = "t INT, i INT, k INT, g VARCHAR, v INT"
 TEXTS = ["a", "B", "ab", "a/b/c", " pad ", "née/Ångström", "a longer text/9", "100%", "a_b"]
 DECLARATIONS = f"""
@@ -145,12 +143,9 @@ def write_tables(random, folder):
 def test_agrees(seed, tmp_path):
     connection = write_tables(Random(seed), tmp_path)
     for number, (own, theirs) in enumerate(QUERIES):
-        (tmp_path / "query.sql").write_text(DECLARATIONS + own)
-        backend = "sim" if number % 16 == seed else "reference"
-        command = [WEIR, "run", "query.sql", "--backend", backend]
-        run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        run = run_weir(tmp_path, DECLARATIONS + own, "sim" if number % 16 == seed else "reference")
         assert run.returncode == 0, f"{own}\n{run.stderr}"
-        got = [tuple(row) for row in csv.reader(run.stdout.splitlines())][1:]
+        got = [tuple(row) for row in cells_of(run)]
         wanted = [
             tuple("" if cell is None else str(cell) for cell in row) for row in connection.execute(theirs).fetchall()
         ]

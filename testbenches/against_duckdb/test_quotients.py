@@ -1,16 +1,13 @@
 """Expressions with quotients against Python's exact fractions."""
 
-import csv
 import math
 import os
-import subprocess
 from fractions import Fraction
-from pathlib import Path
 from random import Random
 
 import pytest
+from command import cells_of, run_weir
 
-WEIR = os.environ.get("WEIR", Path(__file__).resolve().parents[2] / "target/debug/weir")
 # The declared digits decide whether Weir keeps a fraction or 18 decimals, so each seed has its own.
 SCALES = {"a": 2, "b": 4, "c": 0, "d": 1}
 PLACES = 5
@@ -72,15 +69,11 @@ def run(folder, random, query, backend):
     lines = [",".join("" if x is None else f"{float(x):.4f}" for x in row.values()) for row in rows]
     (folder / "s.csv").write_text("\n".join(["t,a,b,c,d", *lines]) + "\n")
     columns = ", ".join(f"{name} DECIMAL({random.choice([scale + 2, 18])}, {scale})" for name, scale in SCALES.items())
-    (folder / "q.sql").write_text(
-        f"CREATE STREAM s (t INT, {columns}, WATERMARK FOR t AS t) WITH ('path' = 's.csv');{query}"
-    )
-    command = [WEIR, "run", "q.sql", "--backend", backend]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    stream = f"CREATE STREAM s (t INT, {columns}, WATERMARK FOR t AS t) WITH ('path' = 's.csv');"
+    done = run_weir(folder, stream + query, backend)
     if "a product's scale must be at most" in done.stderr:
         return rows, None
-    assert done.returncode == 0, done.stderr
-    return rows, [[Fraction(x) if x else None for x in line] for line in list(csv.reader(done.stdout.splitlines()))[1:]]
+    return rows, [[Fraction(x) if x else None for x in line] for line in cells_of(done)]
 
 
 def assert_rounded(found, exact, where):
