@@ -11,7 +11,8 @@ impl Parser<'_> {
     /// `'2' SECOND`, `2 SECONDS`, `'1:30' MINUTE TO SECOND` or `'1 hour 30 minutes'`.
     pub fn interval(&mut self) -> Result<Kind> {
         let amount = self.take();
-        let parts = if amount.text.trim_end().ends_with(char::is_alphabetic) {
+        let names_units = amount.text.trim_end().ends_with(char::is_alphabetic);
+        let parts = if names_units {
             let parts = literal::interval_parts(&amount.text).unwrap_or_default().into_iter();
             parts.map(|(count, unit)| Ok((count, self.unit_named(unit, amount.span)?))).collect::<Result<_>>()?
         } else {
@@ -25,7 +26,9 @@ impl Parser<'_> {
         }
         let parts: Vec<_> =
             parts.into_iter().map(|(count, Unit::Fixed(unit) | Unit::Months(unit))| (count, unit)).collect();
-        let Some(length) = literal::interval_length(&parts, amount.text.trim_start().starts_with('-')) else {
+        // Beside its own unit, each count has its own sign.
+        let negative = !names_units && amount.text.trim_start().starts_with('-');
+        let Some(length) = literal::interval_length(&parts, negative) else {
             let error = self.error(amount.span, format!("{} is no length of time", names::quote(&amount.text)));
             return Err(error.hint(Hint::IntervalLiteral));
         };
