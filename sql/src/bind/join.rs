@@ -58,8 +58,15 @@ impl Binder<'_> {
             for condition in &join.on {
                 on.extend(self.conjuncts(&mut scope, Some(condition))?);
             }
-            if let Some(time) = &join.table.as_of {
-                on.extend(self.system_time(&mut scope, time, &side, &on)?);
+            if let Some(time) = &join.table.as_of
+                && let Some(version) = self.system_time(&mut scope, time, &side, &on)?
+            {
+                if side.rows.is_some() || matches!(join.kind, JoinKind::Outer([_, true]) | JoinKind::Positional) {
+                    let message =
+                        "FOR SYSTEM_TIME AS OF picks a version only in JOIN and LEFT JOIN, with no window of rows";
+                    return Err(self.error(time.span, message));
+                }
+                on.push(version);
             }
             sides.push(side);
             conditions.push(on);

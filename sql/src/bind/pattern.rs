@@ -83,6 +83,7 @@ fn last_variable(pattern: &Pattern) -> Option<usize> {
 
 impl Binder<'_> {
     pub(super) fn match_recognize(&mut self, clause: &ast::Match) -> Result<Relation> {
+        self.refuse_system_time(&clause.input)?;
         let (input, from_window) = self.table(&clause.input)?;
         let input = self.unwindowed(input, from_window)?;
         self.match_over(input, clause)

@@ -23,9 +23,7 @@ pub struct Selection {
 
 impl Binder<'_> {
     pub(super) fn select(&mut self, select: &Select, order: &[SortKey]) -> Result<(Relation, Selection)> {
-        if let Some(time) = &select.from.as_of {
-            return Err(self.error(time.span, "FOR SYSTEM_TIME AS OF can stand only on the right side of a join"));
-        }
+        self.refuse_system_time(&select.from)?;
         let (input, from_window, filter) = match select.joins.is_empty() {
             true => {
                 self.table(&select.from).map(|(input, from_window)| (input, from_window, select.filter.as_ref()))?

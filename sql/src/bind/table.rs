@@ -138,6 +138,16 @@ impl Binder<'_> {
         Ok((relation, from_window))
     }
 
+    /// For a table that is not the right side of a join.
+    pub(super) fn refuse_system_time(&self, table: &ast::Table) -> Result<()> {
+        match &table.as_of {
+            Some(time) => {
+                Err(self.error(time.span, "FOR SYSTEM_TIME AS OF can stand only on the right side of a join"))
+            }
+            None => Ok(()),
+        }
+    }
+
     pub(super) fn rename(&self, relation: &mut Relation, names: &[Name]) -> Result<()> {
         if let Some(last) = names.last().filter(|_| names.len() != relation.fields.len()) {
             let message =

@@ -130,6 +130,20 @@ fn a_call_ignores_nothing_that_is_written_on_it() {
 }
 
 #[test]
+fn system_time_stands_only_where_it_picks_a_version() {
+    for (from, words) in [
+        ("s RIGHT JOIN r @ ON s.k = r.k", "picks a version only"),
+        ("s FULL JOIN r @ ON s.k = r.k", "picks a version only"),
+        ("s POSITIONAL JOIN r @", "picks a version only"),
+        ("s [ROWS 5] JOIN r [ROWS 5] @ ON s.k = r.k", "picks a version only"),
+        ("s @", "right side of a join"),
+        ("s @ MATCH_RECOGNIZE (MEASURES a PATTERN (X))", "right side of a join"),
+    ] {
+        assert_refused(&format!("SELECT a FROM {}", from.replace('@', "FOR SYSTEM_TIME AS OF s.t")), words);
+    }
+}
+
+#[test]
 fn a_narrow_word_refuses_only_what_is_used() {
     let compile = |values| {
         let query = format!("CREATE STREAM s (ts TIMESTAMP(3), a BIGINT); SELECT {values} FROM s");

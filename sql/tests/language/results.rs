@@ -277,6 +277,7 @@ fn joins() {
             ("SELECT a, b FROM s ASOF LEFT JOIN r USING (k, t)", "10,1; 20,2; 30,NULL"),
             ("SELECT a FROM s ASOF LEFT JOIN r ON s.k = r.k AND r.t < s.t WHERE b IS NULL", "30"),
             ("SELECT a, b FROM s ASOF JOIN r ON s.t > r.t WHERE b < 3", "10,1; 20,2"),
+            ("SELECT a, b FROM s LEFT JOIN r FOR SYSTEM_TIME AS OF s.t ON s.k = r.k", "10,1; 20,2; 30,NULL"),
             ("SELECT a, b FROM s POSITIONAL JOIN r", "10,1; 20,2; 30,3"),
             ("SELECT a, b FROM s [ROWS 1] JOIN r [ROWS 1] ON a < 25 AND b > 1", "10,2; 20,2; 20,3"),
             (
