@@ -52,7 +52,7 @@ fn order_by_means_the_column_that_it_names() {
     for query in
         ["SELECT t AS u FROM s ORDER BY s.t", "SELECT t AS u FROM s ORDER BY t", "SELECT * FROM s q ORDER BY q.t"]
     {
-        plan(query);
+        assert!(plan(query).outputs[0].finish.is_none(), "{query}");
     }
     assert!(compile("SELECT t FROM s q ORDER BY s.t").is_err());
     // These name other columns than the time, so their rows wait for the end of the input.
