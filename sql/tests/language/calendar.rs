@@ -20,12 +20,6 @@ fn windows_and_times_move_by_constants() {
 }
 
 #[test]
-fn first_and_last_may_respect_nulls() {
-    let query = "SELECT FIRST(a), FIRST_VALUE(a) RESPECT NULLS, LAST(d IGNORE NULLS), LAST(d RESPECT NULLS) FROM s [SIZE 10 TIME]";
-    assert_eq!(run(&plan(query), S), "20,NULL,1.50,NULL; 30,30,4.00,4.00");
-}
-
-#[test]
 fn a_function_of_the_querys_own_may_be_called_time_bucket() {
     let query = "CREATE FUNCTION time_bucket(x INT) RETURNS INT RETURN x / 10; SELECT time_bucket(t) FROM s";
     assert_eq!(run(&plan(query), S), "0; 0; 1; 1");

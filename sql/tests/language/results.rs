@@ -222,6 +222,13 @@ fn windows() {
 }
 
 #[test]
+fn first_and_last_may_respect_nulls() {
+    let rows = "s 1,A,NULL,1.50; s 3,A,20,NULL; s 12,A,30,-2.25; s 13,A,0,4.00";
+    let query = "SELECT FIRST(a), FIRST_VALUE(a) RESPECT NULLS, LAST(d IGNORE NULLS), LAST(d RESPECT NULLS) FROM s [SIZE 10 TIME]";
+    assert_results(rows, &[(query, "20,NULL,1.50,NULL; 30,30,4.00,4.00")]);
+}
+
+#[test]
 fn one_view_serves_two_time_columns() {
     let query = "CREATE VIEW bars AS SELECT window_start AS o, window_end AS c FROM s [SIZE 10 TIME];
         SELECT LAG(o) OVER (ORDER BY o) FROM bars UNION ALL SELECT LAG(c) OVER (ORDER BY c) FROM bars";
