@@ -45,7 +45,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn c_call(&mut self, scope: &mut Scope, callee: &Callee, call: &Call) -> Result<Typed> {
-        if self.text.functions.iter().any(|function| call.name.is(&function.name)) {
+        if self.text.function(&call.name).is_some() {
             return Err(self.repeated("a SQL function", &call.name).hint(Hint::Rename));
         }
         let signature = self.refused(callee.signature())?;

@@ -81,7 +81,7 @@ impl Binder<'_> {
         if let Some(bound) = self.bound_of_group_window(scope, name, call) {
             return call.require_plain(false, &self.plan.sources).and(bound);
         }
-        if !is_built_in && !is_unreserved && !self.text.functions.iter().any(|f| call.name.is(&f.name)) {
+        if !is_built_in && !is_unreserved && self.text.function(&call.name).is_none() {
             return Err(self.unknown_function(call));
         }
         let takes_over = WITH_OVER.contains(&name) || is_unreserved && [EMA, LEAD].contains(&name);
@@ -129,7 +129,7 @@ impl Binder<'_> {
 
     /// Whether the name is that of one of [`unreserved`], and of no function of the query's own.
     pub(super) fn is_unreserved(&self, name: &Name) -> bool {
-        let is_own = self.text.functions.iter().any(|function| name.is(&function.name));
+        let is_own = self.text.function(name).is_some();
         unreserved().any(|known| name.is(known)) && !is_own && self.c_function(name, false).is_none()
     }
 
@@ -213,7 +213,7 @@ impl Binder<'_> {
     }
 
     fn sql_function(&mut self, scope: &mut Scope, call: &Call) -> Result<Typed> {
-        let Some(function) = self.text.functions.iter().find(|function| call.name.is(&function.name)).cloned() else {
+        let Some(function) = self.text.function(&call.name).cloned() else {
             return Err(self.unknown_function(call));
         };
         self.arity(call, function.arguments.len(), function.arguments.len())?;

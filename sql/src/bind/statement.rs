@@ -47,7 +47,7 @@ impl Binder<'_> {
     }
 
     fn function(&mut self, name: &Name, arguments: &[(Name, Type)], returns: Type, body: &ast::Expr) -> Result<()> {
-        if call::built_in().chain(self.text.functions.iter().map(|f| f.name.as_str())).any(|known| name.is(known)) {
+        if call::built_in().any(|known| name.is(known)) || self.text.function(name).is_some() {
             return Err(self.repeated("a function", name).hint(Hint::Rename));
         }
         self.at_most(arguments.len(), limits::COLUMNS, "arguments", name.span)?;

@@ -27,6 +27,11 @@ impl Text {
         let (outputs, functions, operators) = Default::default();
         Text { query, tables, outputs, functions, c_functions: Library::new(word_bits), operators }
     }
+
+    /// The SQL function of that name.
+    pub fn function(&self, name: &Name) -> Option<&Function> {
+        self.functions.iter().find(|function| name.is(&function.name))
+    }
 }
 
 impl Binder<'_> {
