@@ -193,11 +193,7 @@ impl Aggregation<'_, '_, '_, '_> {
                 binder.error(span, format!("{} cannot give an array; give it each element", binder.quote(span)))
             );
         }
-        // A low word has no sign, and a complement reverses the order.
-        let ordered = |(index, word): (usize, Typed)| {
-            let mask = if index == 0 { 0 } else { i64::MIN } ^ -i64::from(is_least);
-            binder.binary(Binary::BitXor, &word, &Typed::constant(Some(mask), BIGINT, span), BIGINT, span)
-        };
+        let ordered = |(index, word): (usize, Typed)| binder.ordered_word(&word, index > 0, is_least, span);
         let known = value.map_or(Ok(key.clone()), |value| self.beside(key, value))?;
         let mut arguments: Vec<Typed> = known.words().into_iter().enumerate().map(ordered).collect();
         let keys = arguments.len();

@@ -40,6 +40,13 @@ impl Binder<'_> {
         Err(self.error(span, format!("{} needs an order, and {lacking} has none in the engine", self.quote(span))))
     }
 
+    /// One word of a value, changed so that signed comparisons put it in order. A low word has no sign, and a complement
+    /// reverses the order.
+    pub(super) fn ordered_word(&self, word: &Typed, is_low: bool, is_reversed: bool, span: Span) -> Typed {
+        let mask = if is_low { i64::MIN } else { 0 } ^ -i64::from(is_reversed);
+        self.binary(Binary::BitXor, word, &Typed::constant(Some(mask), BIGINT, span), BIGINT, span)
+    }
+
     /// Keeps a constant on the right.
     fn compare_words(&self, comparison: Comparison, left: &Typed, right: &Typed, span: Span) -> Typed {
         if left.word().is_some() && right.word().is_none() {

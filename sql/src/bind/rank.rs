@@ -4,11 +4,11 @@ use super::relation::Field;
 use super::scope::{Clause, SLOTS, Scope, Slot};
 use super::stage::{Stage, made};
 use super::table::FromWindow;
-use super::typed::{BIGINT, BOOLEAN, Typed};
+use super::typed::{BOOLEAN, Typed};
 use super::{Binder, Result};
 use crate::graph::TimeOrder;
 use crate::syntax::ast::SortKey;
-use crate::{Binary, Expr, Lead, Operator, OverFunction, Span, TimeExtent, Top, Type, Unary, limits};
+use crate::{Expr, Lead, Operator, OverFunction, Span, TimeExtent, Top, Type, Unary, limits};
 
 /// The window of a ROW_NUMBER that has an ORDER BY.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,12 +55,8 @@ impl Binder<'_> {
                 self.require_ordered(value.kind, span).map(|()| value.words())?
             };
             order.extend(key.nulls_first.then(|| self.unary(Unary::IsNull, &words[0], BOOLEAN, span).expr));
-            // A low word has no sign, and a complement reverses the order.
             for (index, word) in words.iter().enumerate() {
-                let mask = if index == 0 || is_text { 0 } else { i64::MIN } ^ -i64::from(!key.descending);
-                order.push(
-                    self.binary(Binary::BitXor, word, &Typed::constant(Some(mask), BIGINT, span), BIGINT, span).expr,
-                );
+                order.push(self.ordered_word(word, index > 0 && !is_text, !key.descending, span).expr);
             }
         }
         Ok(order)
