@@ -61,7 +61,7 @@ impl Graph {
         for (index, (column, facts)) in made.into_iter().enumerate() {
             let edge = self.edge(&operator, &inputs, index, column.ty);
             let (order, side) = match &operator {
-                Operator::Scan(_) if column.ty.is_time() || column.ty.is_integer() => (TimeOrder::Possible, None),
+                Operator::Scan(_) if column.ty.suits_a_time_column() => (TimeOrder::Possible, None),
                 Operator::Project(values) => self.projected(&values[index], column.ty, inputs[0]),
                 Operator::Union => (
                     inputs.iter().map(|&input| self.properties[input][index].order).min().unwrap_or(TimeOrder::None),

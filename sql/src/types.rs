@@ -108,6 +108,10 @@ impl Type {
         matches!(self, Type::Date | Type::Timestamp { .. })
     }
 
+    pub(crate) fn suits_a_time_column(self) -> bool {
+        self.is_time() || self.is_integer()
+    }
+
     pub fn is_time_of_day(self) -> bool {
         matches!(self, Type::Time { .. })
     }

@@ -166,11 +166,7 @@ impl Binder<'_> {
         SortKey::require_rising_time(window.order, &self.plan.sources)?;
         let order = scope.within(clause, |scope| self.exprs(scope, window.order.iter().map(|key| &key.value)))?.pop();
         if let Some(order) = &order {
-            self.require(
-                order,
-                |ty| ty.is_time() || ty.is_integer(),
-                "the time column: a TIMESTAMP, a DATE or an integer",
-            )?;
+            self.require(order, Type::suits_a_time_column, "the time column: a TIMESTAMP, a DATE or an integer")?;
         }
         let time = order.as_ref().map(|order| order.kind.ty());
         Ok((Partition { keys, order: order.map(|order| order.expr) }, time))

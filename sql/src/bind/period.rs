@@ -77,7 +77,7 @@ impl Binder<'_> {
     }
 
     fn bucket(&mut self, length: &ast::Expr, time: &Typed) -> Result<Period> {
-        self.require(time, |ty| ty.is_time() || ty.is_integer(), "a DATE, a TIMESTAMP or an integer")?;
+        self.require(time, Type::suits_a_time_column, "a DATE, a TIMESTAMP or an integer")?;
         let ty = time.kind.ty();
         Ok(match self.period(length, ty)? {
             Period::Months { length, .. } => Period::Months { length, origin: BUCKET_MONTHS % length },

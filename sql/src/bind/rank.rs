@@ -32,9 +32,8 @@ impl Binder<'_> {
         self.at_most(order.len(), limits::AGGREGATES, "keys", order[0].value.span)?;
         let clause = Clause { name: "ORDER BY", over: false, ..scope.clause };
         let values = scope.within(clause, |scope| self.exprs(scope, order.iter().map(|key| &key.value)))?;
-        let is_time = |value: &&Typed| {
-            order.len() == 1 && !order[0].descending && value.kind.is(|ty| ty.is_time() || ty.is_integer())
-        };
+        let is_time =
+            |value: &&Typed| order.len() == 1 && !order[0].descending && value.kind.is(Type::suits_a_time_column);
         let rising = values.first().filter(is_time).map(|value| value.expr.clone());
         Ok(Ranking { keys, order: self.rank_words(scope, order.iter().zip(values))?, rising, is_bounded })
     }

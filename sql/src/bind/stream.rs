@@ -168,7 +168,7 @@ impl Binder<'_> {
         let Some((name, watermark)) = &declaration.watermark else { return Ok(None) };
         let time = self.column_named(columns, name)?;
         let ty = columns[time].ty;
-        if !ty.is_time() && !ty.is_integer() || columns[time].length.is_some() {
+        if !ty.suits_a_time_column() || columns[time].length.is_some() {
             let ty = columns[time].type_name();
             return Err(
                 self.error(name.span, format!("a time column must be a TIMESTAMP, a DATE or an integer, not {ty}"))
