@@ -167,6 +167,10 @@ impl<'a> Binder<'a> {
         if count > limit { Err(self.error(span, format!("there may be at most {limit} {what}"))) } else { Ok(()) }
     }
 
+    fn check_width(&self, columns: usize, span: Span) -> Result<()> {
+        self.at_most(columns, limits::COLUMNS, "columns in a row", span)
+    }
+
     /// Refuses a name that comes twice.
     fn distinct<'n>(&self, what: &str, names: impl IntoIterator<Item = &'n Name>) -> Result<()> {
         let mut seen = HashSet::new();
@@ -192,7 +196,7 @@ impl<'a> Binder<'a> {
         self.note_lineage(id);
         self.at_most(id + 1, limits::OPERATORS, "streams and operators in a query", span)?;
         self.at_most(self.graph.chains[id], limits::CHAIN, "operators in a row", span)?;
-        self.at_most(self.width(id), limits::COLUMNS, "columns in a row", span)?;
+        self.check_width(self.width(id), span)?;
         Ok(id)
     }
 

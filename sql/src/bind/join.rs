@@ -18,7 +18,7 @@ use super::table::{Extent, FromWindow, RowWindowSpec};
 use super::{Binder, Result};
 use crate::facts::Facts;
 use crate::syntax::ast::{self, JoinKind, Select};
-use crate::{Comparison, Expr, Frame, Join, JoinWindow, NodeId, Operator, Program, Span, limits};
+use crate::{Comparison, Expr, Frame, Join, JoinWindow, NodeId, Operator, Program, Span};
 
 /// One input of a join.
 #[derive(Clone)]
@@ -88,7 +88,7 @@ impl Binder<'_> {
             (relation, from_window) => (self.unwindowed(relation, from_window)?, None),
         };
         let end = start + self.width(node);
-        self.at_most(end, limits::COLUMNS, "columns in a row", table.span)?;
+        self.check_width(end, table.span)?;
         for field in &mut fields {
             field.column += start;
             field.facts = Facts { nullable: field.facts.nullable || outer, faulty: false, ..field.facts };

@@ -221,7 +221,7 @@ impl Binder<'_> {
             scope.aliases.extend(item.alias.iter().map(|alias| (alias.text.clone(), value.clone())));
             items.push((self.column_name(&item.value, item.alias.as_ref()), value));
         }
-        self.at_most(items.len(), limits::COLUMNS, "columns in a row", span)
+        self.check_width(items.len(), span)
     }
 
     pub(super) fn column_name(&self, value: &ast::Expr, alias: Option<&ast::Name>) -> String {

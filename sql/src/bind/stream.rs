@@ -10,7 +10,7 @@ use super::{Binder, Result, connector};
 use crate::facts::Facts;
 use crate::hint::Hint;
 use crate::syntax::ast::{self, Arithmetic, Kind as Syntax, Name};
-use crate::{Column, Expr, MessageLayout, Op, Operator, Program, Rounding, Span, Stream, Type, binary, limits};
+use crate::{Column, Expr, MessageLayout, Op, Operator, Program, Rounding, Span, Stream, Type, binary};
 
 pub const OPTIONS: [&str; 12] = [
     "path",
@@ -30,12 +30,7 @@ pub const OPTIONS: [&str; 12] = [
 impl Binder<'_> {
     pub(super) fn stream(&mut self, declaration: &ast::Stream) -> Result<()> {
         let name = &declaration.name;
-        self.at_most(
-            declaration.columns.len() + declaration.computed.len(),
-            limits::COLUMNS,
-            "columns in a row",
-            name.span,
-        )?;
+        self.check_width(declaration.columns.len() + declaration.computed.len(), name.span)?;
         let computed = declaration.computed.iter().map(|(_, name, _)| name);
         self.distinct("a column", declaration.columns.iter().map(|(name, _)| name).chain(computed))?;
         if let Some(index) = self.plan.streams[..self.running.0].iter().position(|stream| name.is(&stream.name)) {
@@ -47,7 +42,7 @@ impl Binder<'_> {
             None => Err(self.error(name.span, format!("the column {} needs a type", self.quote(name.span)))),
         };
         let mut columns = declaration.columns.iter().map(run).collect::<Result<Vec<_>>>()?.concat();
-        self.at_most(columns.len(), limits::COLUMNS, "columns in a row", name.span)?;
+        self.check_width(columns.len(), name.span)?;
         if columns.is_empty() {
             return Err(self.error(name.span, "a stream needs at least one column"));
         }
