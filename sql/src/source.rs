@@ -36,6 +36,11 @@ impl Sources {
         self.files.get(file as usize).map_or(Path::new(""), |(path, _)| path)
     }
 
+    /// The path of a file that the query includes by this name.
+    pub(crate) fn included(&self, name: &str) -> PathBuf {
+        self.path(0).with_file_name("").join(name)
+    }
+
     /// Each file's path and text, in the order of their numbers.
     pub fn files(&self) -> impl Iterator<Item = (&Path, &str)> {
         self.files.iter().map(|(path, text)| (path.as_path(), text.as_str()))

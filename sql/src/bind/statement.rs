@@ -89,7 +89,7 @@ impl Binder<'_> {
     }
 
     fn include(&mut self, file: &Name) -> Result<()> {
-        let path = self.plan.sources.path(0).with_file_name("").join(&file.text);
+        let path = self.plan.sources.included(&file.text);
         let text = (self.load)(&path)
             .map_err(|cause| self.error(file.span, format!("cannot read {}: {cause}", path.display())))?;
         self.include_text(&path, &text)

@@ -59,7 +59,7 @@ impl Binder<'_> {
             match &statement {
                 Statement::Stream(_) | Statement::Parameter { .. } => {}
                 Statement::Include(name) => {
-                    let path = sources.path(0).with_file_name("").join(&name.text);
+                    let path = sources.included(&name.text);
                     let text = sources.files().skip(1).find(|&(other, _)| other == path).map_or("", |(_, text)| text);
                     self.include_text(&path, text)?;
                 }
