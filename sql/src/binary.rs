@@ -165,7 +165,7 @@ fn fields(layout: &str, columns: &[Column], is_little: bool) -> Result<Vec<Field
         let (name, offset, bytes, is_signed) = entry(text).ok_or_else(|| {
             format!("{} must be a column and its offset:bytes, with an s after a signed one", names::quote(text))
         })?;
-        let named = Column::runs(columns).find(|(column, _)| column.name.to_lowercase() == name.to_lowercase());
+        let named = Column::runs(columns).find(|(column, _)| names::same(&column.name, name));
         let (column, words) = named.ok_or_else(|| format!("the stream has no stored column {}", names::quote(name)))?;
         let is_little = is_little && !column.ty.is_text();
         let field = Field { offset, bytes, is_signed, is_little, ty: Some(column.ty) };

@@ -6,7 +6,7 @@ use super::{Binder, Result};
 use crate::facts::Facts;
 use crate::hint::Hint;
 use crate::syntax::ast::{self, Call, FrameStart, SortKey};
-use crate::{Frame, Op, OverFunction, Rounding, Span, Type, limits, word_range};
+use crate::{Frame, Op, OverFunction, Rounding, Span, Type, limits};
 
 /// The parts of a window specification, with those of the windows that it names.
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Binder<'_> {
             }
             None => Slot::Over(self.row_partition(scope, call)?, OverFunction::RowNumber),
         };
-        let facts = Facts { nullable: false, ..Facts::within(1..=*word_range(self.bits()).end()) };
+        let (_, facts) = self.count_column();
         self.slot(scope, slot, facts, BIGINT, call.span)
     }
 
