@@ -20,7 +20,8 @@ pub struct Match {
     pub within: Option<i64>,
     /// What the columns of conditions, updates and measures stand for. No term comes twice.
     pub terms: Vec<Term>,
-    /// The words of state that each partial match holds for C functions, zero at its start.
+    /// The words of state that each partial match holds, zero at its start: for C functions, and for the aggregates that
+    /// are not [plain](crate::AggregateKind::is_plain).
     pub state_fields: usize,
     /// Over the terms.
     pub measures: Vec<Expr>,

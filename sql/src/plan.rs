@@ -66,8 +66,8 @@ pub struct Node {
     pub inputs: Vec<NodeId>,
     pub columns: Vec<Column>,
     /// The time column, which never falls from row to row. It is set on a Scan that has one, and on every node whose
-    /// time an operator downstream relies on: so on each input of a TimeWindow, an ordered Over or Match, an interval
-    /// Join, an AsOf, and a Union that has it set.
+    /// time an operator downstream relies on: so on each input of a TimeWindow or a Top whose extent is not Whole, an
+    /// ordered Over or Match, an interval Join, an AsOf with an offset, and a Union that has it set.
     ///
     /// It passes from the (left) input's time column unchanged, with these exceptions. A TimeWindow's is
     /// `window_start` or `window_end`. An interval Join's rows come in the order of their later time, which is one

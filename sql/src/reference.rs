@@ -71,7 +71,7 @@ pub enum State {
     WaitingRows,
     /// The rows of a clock that the watermark has not passed.
     SorterRows,
-    /// The rows in the window of one side of a join.
+    /// The rows in the window of one side of a join, or of a top-N.
     JoinRows,
     /// Over all of a pattern's keys. See [`Evaluator::count_partial_matches`].
     PartialMatches,

@@ -19,7 +19,8 @@ impl Span {
     }
 }
 
-/// The query's file, which is number 0, and the files that it includes.
+/// The query's file, which is number 0, and all else that was read for it: included files, inferred declarations, and the
+/// earlier queries whose views it reads.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sources {
     files: Vec<(PathBuf, String)>,

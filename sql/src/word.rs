@@ -6,9 +6,9 @@ use crate::{Binary, Comparison, Op, Rounding, Span, Unary, Word, double, word_ra
 
 /// A word, or the fault that took its place.
 ///
-/// A fault passes through Project, and vanishes in an If branch that is not taken, behind an And or Or that the other
-/// side decides, and in Try. It is raised when it reaches a Filter's condition or an output column, or when any other
-/// operator takes it in: as a column, a key, or the argument of an aggregate whose filter holds.
+/// A fault passes through Project, Filter and Union. It vanishes in an If branch that is not taken, behind an And or Or
+/// that the other side decides, and in Try. It is raised when it reaches a Filter's condition or an output column, or
+/// when any other operator takes it in: as a column, a key, or the argument of an aggregate whose filter holds.
 pub type Value = Result<Word, Fault>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,7 +7,7 @@ pub const MACRO_DEPTH: usize = 32;
 pub const NESTING: usize = 100;
 /// The same, through all the calls that are open.
 pub const INLINED_NESTING: usize = 200;
-/// The integers in all the variables that are alive at once.
+/// The numbers in all the variables that are alive at once.
 pub const CELLS: usize = 4096;
 /// Of one loop.
 pub const ITERATIONS: usize = 1024;

@@ -40,7 +40,7 @@ impl RowBuffer {
 pub struct MatchState {
     /// One for each term.
     terms: Vec<TermState>,
-    /// The state of the C functions.
+    /// Those of [`Match::state_fields`].
     fields: Vec<Word>,
 }
 
