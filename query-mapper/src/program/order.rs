@@ -109,37 +109,55 @@ impl Order {
                 earlier.filter(|other| nodes.contains(other)).map(owner).filter(|&other| other != owner(node));
             waits.entry(owner(node)).or_default().extend(earlier);
         }
-        let divides = |node: NodeId| graph[node].kind.operation().is_some_and(|operation| operation.opcode.divides());
-        let (mut last, mut clock): (Option<NodeId>, _) = (None, Clock::new(placed));
-        while !waits.is_empty() {
-            // Tokens that would have to be chosen again, once others have had their turn, wait until then.
-            let demand = |node: &NodeId| order.demands.get(node);
-            let held = waits.iter().filter(|(node, earlier)| earlier.iter().any(|other| demand(other) != demand(node)));
-            let held: BTreeSet<Option<&Mask>> = held.map(|(node, _)| demand(node)).collect();
-            // A change of tokens costs cycles, and whatever follows a division waits for it, unless it divides too.
-            let cost = |&node: &NodeId| {
-                let changes = last.is_some_and(|last| order.demands.get(&last) != order.demands.get(&node));
-                let makes_tokens = !order.demands.contains_key(&node) && !matches!(graph[node].kind, NodeKind::Port(_));
-                let returns = changes || last.is_none();
-                let returns = returns && !scalar.contains(&node) && held.contains(&demand(&node));
-                (scalar.contains(&node), makes_tokens, changes, returns, divides(node) != last.is_some_and(divides))
-            };
-            let ready = waits.iter().filter(|(_, earlier)| earlier.is_empty()).map(|(&node, _)| node);
-            let least = ready.clone().map(|node| cost(&node)).min();
-            let near = ready.filter(|node| Some(cost(node)) == least).take(LOOKAHEAD);
-            let next = near.min_by_key(|&node| clock.delay(node)).expect("the scheduler has found an order");
-            clock.issue(next);
-            waits.remove(&next);
-            for earlier in waits.values_mut() {
-                earlier.remove(&next);
-            }
-            if scalar.contains(&next) { &mut order.scalar } else { &mut order.vector }.push(next);
-            last = Some(next);
-        }
+        order.list(placed, &scalar, waits);
 
         // Ports come last and in their own order, as on the output link.
         let is_port = |node: &NodeId| matches!(graph[*node].kind, NodeKind::Port(_));
         order.scalar.sort_by_key(|node| is_port(node).then_some(*node));
         order
+    }
+
+    /// List scheduling of nodes, each of which `waits` for some others.
+    fn list(&mut self, placed: PlacedGraph, scalar: &BTreeSet<NodeId>, mut waits: BTreeMap<NodeId, BTreeSet<NodeId>>) {
+        let graph = placed.graph;
+        // A demand may have a thousand tags, so each is compared by its number.
+        let mut numbers = BTreeMap::new();
+        let number = |node: &NodeId| {
+            let next = numbers.len();
+            (*node, *numbers.entry(self.demands.get(node)).or_insert(next))
+        };
+        let demands: BTreeMap<NodeId, usize> = waits.keys().map(number).collect();
+        // For each demand, the waits of its nodes for those of another.
+        let (mut crossings, mut waiters) = (vec![0; numbers.len()], BTreeMap::<NodeId, Vec<NodeId>>::new());
+        for (node, earlier) in waits.iter().flat_map(|(node, all)| all.iter().map(move |earlier| (node, earlier))) {
+            crossings[demands[node]] += usize::from(demands[node] != demands[earlier]);
+            waiters.entry(*earlier).or_default().push(*node);
+        }
+        let mut ready: BTreeSet<NodeId> = waits.keys().copied().filter(|node| waits[node].is_empty()).collect();
+        let divides = |node: NodeId| graph[node].kind.operation().is_some_and(|operation| operation.opcode.divides());
+        let (mut last, mut clock): (Option<NodeId>, _) = (None, Clock::new(placed));
+        for _ in 0..waits.len() {
+            // A change of tokens costs cycles, and whatever follows a division waits for it, unless it divides too.
+            let cost = |&node: &NodeId| {
+                let changes = last.is_some_and(|last| demands[&last] != demands[&node]);
+                let makes_tokens = !self.demands.contains_key(&node) && !matches!(graph[node].kind, NodeKind::Port(_));
+                // Tokens that would have to be chosen again, once others have had their turn, wait until then.
+                let returns = (changes || last.is_none()) && !scalar.contains(&node) && crossings[demands[&node]] > 0;
+                (scalar.contains(&node), makes_tokens, changes, returns, divides(node) != last.is_some_and(divides))
+            };
+            let least = ready.iter().map(cost).min();
+            let near = ready.iter().copied().filter(|node| Some(cost(node)) == least).take(LOOKAHEAD);
+            let next = near.min_by_key(|&node| clock.delay(node)).expect("the scheduler has found an order");
+            clock.issue(next);
+            ready.remove(&next);
+            for waiter in waiters.remove(&next).unwrap_or_default() {
+                crossings[demands[&waiter]] -= usize::from(demands[&waiter] != demands[&next]);
+                let earlier = waits.entry(waiter).or_default();
+                earlier.remove(&next);
+                ready.extend(earlier.is_empty().then_some(waiter));
+            }
+            if scalar.contains(&next) { &mut self.scalar } else { &mut self.vector }.push(next);
+            last = Some(next);
+        }
     }
 }

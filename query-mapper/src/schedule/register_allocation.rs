@@ -47,7 +47,11 @@ impl FreeSlots {
 }
 
 #[derive(Clone, Debug)]
-pub struct SlotAllocator(BTreeMap<ValueId, LiveRange>);
+pub struct SlotAllocator {
+    ranges: BTreeMap<ValueId, LiveRange>,
+    /// The values that have a slot. In a query for the sequencer they are few among thousands.
+    assigned: BTreeSet<ValueId>,
+}
 
 impl SlotAllocator {
     pub fn new(graph: &Graph, inputs: &Inputs, running: &Placement, new: &[NodeId]) -> Result<Self> {
@@ -70,21 +74,22 @@ impl SlotAllocator {
                 }
             }
         }
-        Ok(SlotAllocator(ranges))
+        let assigned = ranges.keys().copied().filter(|value| ranges[value].slot.is_some()).collect();
+        Ok(SlotAllocator { ranges, assigned })
     }
 
     pub fn is_used(&self, value: ValueId) -> bool {
-        self.0.contains_key(&value)
+        self.ranges.contains_key(&value)
     }
 
     pub fn slot(&self, value: ValueId) -> Option<usize> {
-        self.0.get(&value)?.slot
+        self.ranges.get(&value)?.slot
     }
 
     /// Notes that a node has read these.
     pub fn release(&mut self, values: &[ValueId]) {
         for value in values {
-            self.0.entry(*value).and_modify(|range| range.users -= 1);
+            self.ranges.entry(*value).and_modify(|range| range.users -= 1);
         }
     }
 
@@ -98,7 +103,7 @@ impl SlotAllocator {
         position: Position,
     ) -> FreeSlots {
         let (mut taken, mut from_link) = (0_u64, 0_u64);
-        for (&other, range) in &self.0 {
+        for (&other, range) in self.assigned.iter().map(|other| (other, &self.ranges[other])) {
             let Some(slot) = range.slot.filter(|&slot| slot < count && graph.interfere(value, other)) else { continue };
             let is_read_later = range.users > operands.iter().filter(|&&operand| operand == other).count();
             taken |= u64::from(is_read_later || range.last_use > position) << slot;
@@ -109,12 +114,15 @@ impl SlotAllocator {
     }
 
     pub fn assign(&mut self, value: ValueId, slot: usize) {
-        self.0.entry(value).and_modify(|range| range.slot = Some(slot));
+        if let Some(range) = self.ranges.get_mut(&value) {
+            range.slot = Some(slot);
+            self.assigned.insert(value);
+        }
     }
 
     /// The slots that it has chosen, as against those that were fixed.
     pub fn chosen(&self, graph: &Graph) -> impl Iterator<Item = (ValueId, usize)> {
-        let unconstrained = self.0.iter().filter(|(value, _)| graph[**value].constraint == SlotConstraint::Any);
+        let unconstrained = self.ranges.iter().filter(|(value, _)| graph[**value].constraint == SlotConstraint::Any);
         unconstrained.filter_map(|(&value, range)| Some((value, range.slot?)))
     }
 }
