@@ -299,3 +299,13 @@ fn what_cannot_be_added_maps_in_one_file_with_the_others() {
         loaded_together(error, words, &format!("{timed} {first} {second}"));
     }
 }
+
+#[test]
+fn a_top_n_is_refused_at_once_only_where_no_engine_could_hold_it() {
+    let refusal = |rows: usize| {
+        let sql = format!("SELECT t FROM s QUALIFY ROW_NUMBER() OVER (ORDER BY t DESC) <= {rows};");
+        map(&Engine::STANDARD, &sql).err().unwrap().to_string()
+    };
+    assert!(refusal(160).contains("too large for any engine: on the largest, it needs"), "{}", refusal(160));
+    assert!(refusal(161).contains("lacks the instructions for a top 161"), "{}", refusal(161));
+}

@@ -20,7 +20,10 @@ use crate::lower::intern::intern;
 use crate::lower::partition::key_words;
 use crate::lower::relation::Relation;
 use crate::lower::state::state_operation;
-use crate::refusal::Result;
+use crate::refusal::{Refusal, Result};
+
+/// Even the plainest list of so many rows outgrows the largest sequencer. A longer one would take minutes to show that.
+const MAX_ROWS: usize = 160;
 
 /// Where a column of the result comes from.
 enum Supply {
@@ -33,6 +36,10 @@ enum Supply {
 
 pub fn lower(builder: &mut Builder, id: sql::NodeId, top: &Top, input: &Relation) -> Result<Relation> {
     let (node, input) = (&builder.plan.nodes[id], builder.checked_columns(input));
+    if top.limit > MAX_ROWS {
+        let what = format_args!("the sequencer lacks the instructions for a top {}", top.limit);
+        return Err(Refusal::beyond_any_engine(node.span, what));
+    }
     let keys = key_words(builder, &input, &top.keys)?;
     let Grouping { mut storage, mut closed, windows, .. } =
         group(builder, node, top.extent, &input, keys.clone(), true)?;
