@@ -67,6 +67,8 @@ pub struct Scope<'q> {
     pub from_window: FromWindow,
     /// The rows of FROM, in a SELECT.
     pub input: Option<NodeId>,
+    /// In a declaration, where PROCTIME() is the time at which the host reads a row.
+    pub has_wall_clock: bool,
     /// In DEFINE and MEASURES.
     pub pattern: Option<PatternScope>,
     pub states: PatternState,
@@ -84,9 +86,14 @@ impl Scope<'_> {
             windows: &[],
             from_window: FromWindow::None,
             input: None,
+            has_wall_clock: false,
             pattern: None,
             states: PatternState::default(),
         }
+    }
+
+    pub fn of_declaration(fields: Vec<Field>, clause: &'static str) -> Self {
+        Scope { has_wall_clock: true, ..Scope::new(fields, clause) }
     }
 
     pub fn has_column(&self, name: &Name) -> bool {

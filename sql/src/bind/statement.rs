@@ -57,7 +57,7 @@ impl Binder<'_> {
             (own.text.clone(), Typed::column(0, facts, Kind::Of(*ty), own.span))
         };
         let fields = Field::row(&Vec::from_iter(arguments.iter().map(argument)));
-        let value = self.expr(&mut Scope::new(fields, "a function's body"), body)?;
+        let value = self.expr(&mut Scope::of_declaration(fields, "a function's body"), body)?;
         let words = self.cast(&value, returns, body.span)?.words();
         let body = Rc::new(Program::new(words.iter().map(|word| &word.expr)));
         let arguments = arguments.iter().map(|&(_, ty)| ty).collect();

@@ -82,7 +82,7 @@ impl Binder<'_> {
     /// All declared columns over the `stored` ones, or nothing if none is computed.
     fn computed_view(&mut self, declaration: &ast::Stream, stored: &[Column]) -> Result<Vec<(Column, Expr)>> {
         let Some((_, first, _)) = declaration.computed.first() else { return Ok(Vec::new()) };
-        let mut scope = Scope::new(self.stored_fields(stored), "a computed column");
+        let mut scope = Scope::of_declaration(self.stored_fields(stored), "a computed column");
         let mut view: Vec<_> = scope.fields.iter().map(|own| (own.name.clone(), own.value(first.span))).collect();
         for (earlier, (place, name, value)) in declaration.computed.iter().enumerate() {
             let value = self.expr(&mut scope, value)?;
@@ -199,7 +199,8 @@ impl Binder<'_> {
     fn check_against_running(&mut self, declaration: &ast::Stream, index: usize) -> Result<()> {
         let running = self.plan.streams[index].clone();
         for (_, name, value) in &declaration.computed {
-            let value = self.expr(&mut Scope::new(self.stored_fields(&running.columns), "a computed column"), value)?;
+            let value = self
+                .expr(&mut Scope::of_declaration(self.stored_fields(&running.columns), "a computed column"), value)?;
             let is_same = |(column, own): &(Column, Expr)| {
                 let is_time = own.as_column().is_some_and(|own| Some(own) == running.time);
                 name.is(&column.name)

@@ -205,7 +205,7 @@ impl Binder<'_> {
 
     /// In a declaration it is the wall clock, as the host reads the row. A SELECT has only its rows' own time.
     pub(super) fn processing_time(&mut self, scope: &Scope, span: Span) -> Result<Typed> {
-        let Some(input) = scope.input else {
+        if scope.has_wall_clock {
             self.require_long_words("PROCTIME", span)?;
             let zero = Typed::constant(Some(0), BIGINT, span);
             return Ok(self.op(
@@ -213,10 +213,12 @@ impl Binder<'_> {
                 Kind::Of(Type::Timestamp { precision: 3 }),
                 span,
             ));
-        };
-        let time = self.graph.default_time(input).map(|time| self.words_of(input, span).swap_remove(time));
+        }
+        let time_of = |input| Some(self.words_of(input, span).swap_remove(self.graph.default_time(input)?));
+        let time = scope.input.and_then(time_of);
         time.ok_or_else(|| {
-            self.error(span, "PROCTIME() in a SELECT needs rows with a time column").hint(Hint::DeclareProcessingTime)
+            self.error(span, "PROCTIME() in a SELECT needs one input with a time column")
+                .hint(Hint::DeclareProcessingTime)
         })
     }
 

@@ -206,3 +206,12 @@ fn growth_is_refused() {
     assert_refused("SELECT COUNT(*) FROM s [SIZE 2000001 ADVANCE 2 TIME]", "1000000 slides");
     assert_refused(&" ".repeat(300_000), "bytes");
 }
+
+/// There it was the wall clock, so a replay gave other rows.
+#[test]
+fn a_joins_condition_has_no_processing_time() {
+    for condition in ["AND", "WHERE"] {
+        let query = format!("SELECT x.v FROM x JOIN x z ON x.ts = z.ts {condition} x.ts = PROCTIME()");
+        assert_refused(&query, "needs one input with a time column");
+    }
+}
