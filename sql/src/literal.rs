@@ -1,11 +1,10 @@
 //! Values written as text: a query's literals, and parameters set from outside.
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
-use nom::branch::alt;
 use nom::bytes::complete::{take_while, take_while1};
 use nom::character::complete::{alpha1, char, i16 as exponent, one_of, space0};
 use nom::combinator::{all_consuming, opt, recognize};
-use nom::multi::many1;
+use nom::multi::{many1, separated_list1};
 use nom::sequence::{preceded, terminated};
 use nom::{IResult, Parser};
 
@@ -99,8 +98,8 @@ pub(crate) fn interval_fields(text: &str, first: Unit, last: Unit) -> Option<Vec
         _ => [first, last].contains(unit),
     };
     let units = UNITS.iter().rev().map(|&(_, unit)| unit).filter(is_field);
-    let field = terminated(count, opt(alt((char(':'), char(' ')))));
-    let counts: IResult<&str, _> = all_consuming(many1(field)).parse(text.trim());
+    let separator = one_of(if matches!(last, Unit::Months(_)) { "- " } else { ": " });
+    let counts: IResult<&str, _> = all_consuming(separated_list1(separator, count)).parse(text.trim());
     let (_, counts) = counts.ok()?;
     // A sign in front is the whole interval's.
     let signed = |(index, count): (usize, &&str)| index > 0 && count.starts_with(['-', '+']);

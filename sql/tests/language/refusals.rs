@@ -215,3 +215,9 @@ fn a_joins_condition_has_no_processing_time() {
         assert_refused(&query, "needs one input with a time column");
     }
 }
+
+#[test]
+fn an_interval_has_a_count_after_each_separator() {
+    assert_refused("SELECT ts + INTERVAL '1:' MINUTE TO SECOND FROM x", "1:");
+    assert_refused("SELECT ts + INTERVAL '1:2:' MINUTE TO SECOND FROM x", "1:2:");
+}

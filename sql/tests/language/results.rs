@@ -135,6 +135,8 @@ fn times_and_intervals() {
                 "ts + INTERVAL '1 minute 30 seconds', ts + v * INTERVAL 1 SECONDS, ts + INTERVAL '-1:30' MINUTE TO SECOND",
                 "250,-87750,-179750",
             ),
+            ("ts + INTERVAL '1-2' YEAR TO MONTH = ts + INTERVAL 14 MONTH", "true"),
+            ("ts + INTERVAL '-1-2' YEAR TO MONTH = ts - INTERVAL '1 2' YEAR TO MONTH", "true"),
             ("ts + INTERVAL '-1 minute 30 seconds', ts + INTERVAL '-1 minute -30 seconds'", "-119750,-179750"),
             ("EXTRACT(HOUR FROM ts), EXTRACT(MINUTE FROM ts), SECOND(ts), CAST(ts AS DATE)", "23,58,30,-1"),
             (
