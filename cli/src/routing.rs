@@ -28,8 +28,14 @@ pub fn sources_where(workload: &Workload, inputs: &[Route], wanted: fn(&Stream) 
 /// Without `--output` or a table's own path, `result` or an only output goes to standard output, and any other is only counted.
 pub fn destinations(workload: &Workload, outputs: &[Route]) -> Result<Vec<Destination>, Usage> {
     let mut locations = workload.output_locations(by_name(outputs))?;
-    for (output, location) in workload.outputs().zip(&mut locations).filter(|(_, location)| location.is_none()) {
-        *location = output.table.map(|table| file_of_table(workload, table)).transpose()?.flatten();
+    // For each output, the table whose path it takes.
+    let mut tables = vec![];
+    for (output, location) in workload.outputs().zip(&mut locations) {
+        let table = output.table.filter(|&table| location.is_none() && workload.own_location(table).is_some());
+        if let Some(table) = table {
+            *location = file_of_table(workload, table)?;
+        }
+        tables.push(table.map(|table| &workload.streams()[table]));
     }
     if let Some(main) = workload.output("result").ok().or((locations.len() == 1).then_some(0)) {
         locations[main].get_or_insert(Location::Standard);
@@ -39,14 +45,15 @@ pub fn destinations(workload: &Workload, outputs: &[Route]) -> Result<Vec<Destin
     if let (Some((first, _)), Some((second, _))) = (standard.next(), standard.next()) {
         return Err(Usage(format!("standard output can take one output, not both {} and {}", first.name, second.name)));
     }
-    let destination = |(output, location): (&weir_sql::Output, &Option<Location>)| {
+    let destination = |((output, location), table): ((&weir_sql::Output, &Option<Location>), Option<&Stream>)| {
         let location = location.clone().unwrap_or_else(|| {
             warn([format!("output {0} is not kept; keep it with --output {0}=PATH", output.name)]);
             Location::new("/dev/null")
         });
-        Destination { columns: output.result_columns().to_vec(), location }
+        let plain = Destination::new(output.result_columns(), location);
+        table.into_iter().try_fold(plain, Destination::as_declared).map_err(|error| Usage(error.to_string()))
     };
-    Ok(named().map(destination).collect())
+    named().zip(tables).map(destination).collect()
 }
 
 /// Where a declared table's `'path'` has its rows written. As in Flink, a path with no ending is a directory. Each run adds a file to it.

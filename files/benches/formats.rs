@@ -48,8 +48,7 @@ fn trades() -> Stream {
 }
 
 fn write(path: &Path, texts: &Texts) -> Outcome<Vec<weir_files::OutputFile>> {
-    let mut results =
-        Results::create(&[Destination { columns: trades().columns, location: Location::new(path) }], texts, false)?;
+    let mut results = Results::create(&[Destination::new(&trades().columns, Location::new(path))], texts, false)?;
     let symbols = ["IBM", "AAPL", "MSFT", "F"].map(|symbol| texts.dictionary().encode(symbol));
     let mut random = fastrand::Rng::with_seed(1);
     for row in 0..ROWS as i64 {

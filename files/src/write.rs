@@ -21,9 +21,11 @@ pub use compress::CompressedFile;
 pub use file::{OutputFile, discard_and_exit};
 use output::{Ending, Output};
 pub use text::cells;
-use weir_sql::{Column, Word};
+use weir_sql::{Column, Stream, Word};
 use worker::Worker;
 
+use crate::format::Format;
+use crate::options::Options;
 use crate::{Error, Location, Texts};
 
 /// How long a stopped run waits for a pipe or a connection that takes nothing.
@@ -34,6 +36,40 @@ const STALL_TIMEOUT: Duration = Duration::from_secs(3);
 pub struct Destination {
     pub columns: Vec<Column>,
     pub location: Location,
+    /// What a declared table's options ask for. Otherwise the name's ending tells.
+    format: Option<Format>,
+}
+
+impl Destination {
+    pub fn new(columns: &[Column], location: Location) -> Self {
+        Self { columns: columns.to_vec(), location, format: None }
+    }
+
+    /// Follows the options of the table that has named the location, and refuses those that are only for reading.
+    pub fn as_declared(self, table: &Stream) -> Result<Self, Error> {
+        let is_followed = |key: &str, value: &str| match key {
+            "format" => Format::named(value).is_some(),
+            "header" => value.eq_ignore_ascii_case("true"),
+            "quote" => value == "\"",
+            // Numbers and times are never quoted.
+            "delimiter" => {
+                !matches!(value.as_bytes(), [byte] if byte.is_ascii_alphanumeric() || b" :-.+".contains(byte))
+            }
+            _ => ["connector", "path"].contains(&key),
+        };
+        if let Some((key, value)) = table.options.iter().find(|(key, value)| !is_followed(key, value)) {
+            let name = &table.name;
+            return Err(Error::Output(format!(
+                "Weir cannot write table {name} with '{key}' = '{value}'; leave it out"
+            )));
+        }
+        let Options { format, delimiter, .. } = Options::of(table)?;
+        let format = match (format.or_else(|| Format::of(self.location.path()?)), delimiter) {
+            (Some(Format::Delimited(_)) | None, Some(delimiter)) => Some(Format::Delimited(delimiter)),
+            _ => format,
+        };
+        Ok(Self { format, ..self })
+    }
 }
 
 /// What takes a run's results.

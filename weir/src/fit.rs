@@ -93,10 +93,7 @@ impl Sample<'_> {
             bail!(Usage(message.to_owned()));
         }
         let mut run = Run::load(workload, workload.map(engine)?, to)?;
-        let discard = |output: &weir_sql::Output| Destination {
-            columns: output.result_columns().to_vec(),
-            location: Location::new("/dev/null"),
-        };
+        let discard = |output: &weir_sql::Output| Destination::new(output.result_columns(), Location::new("/dev/null"));
         let mut results =
             Results::create(&workload.outputs().map(discard).collect::<Vec<_>>(), &workload.texts, false)?;
         let watch = |progress| {

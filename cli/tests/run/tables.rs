@@ -47,3 +47,29 @@ fn a_row_that_does_not_suit_its_table_is_refused() {
         ended(Folder::new(&format!("{sink} INSERT INTO o SELECT {values} FROM s"), ROWS).run(""), 1, &[words]);
     }
 }
+
+#[test]
+fn a_tables_options_say_how_it_is_written() {
+    let run = |options: &str| {
+        let sink =
+            format!("CREATE TABLE o (a INT, b INT) WITH ('connector' = 'filesystem', 'path' = 'o.txt', {options});");
+        let folder = Folder::new(&format!("{sink} INSERT INTO o SELECT t, t + 1 FROM s WHERE t = 2"), ROWS);
+        (folder.run(""), folder)
+    };
+    for (options, text) in [
+        ("'format' = 'json'", "{\"a\":2,\"b\":3}\n"),
+        ("'format' = 'csv', 'csv.field-delimiter' = ';'", "a;b\n2;3\n"),
+        ("'format' = 'tsv', 'header' = 'true'", "a\tb\n2\t3\n"),
+    ] {
+        let (output, folder) = run(options);
+        ended(output, 0, &[]);
+        assert_eq!(folder.get("o.txt"), text);
+    }
+    for (options, key) in [
+        ("'csv.null-literal' = 'n/a'", "'null'"),
+        ("'header' = 'false'", "'header'"),
+        ("'delimiter' = ':'", "'delimiter'"),
+    ] {
+        ended(run(options).0, 2, &["table o", key, "leave it out"]);
+    }
+}

@@ -12,7 +12,7 @@ use super::parquet::ParquetEncoder;
 use super::text::TextEncoder;
 use super::{Destination, OutputFile};
 use crate::format::{Compression, Format, format_ending};
-use crate::{Error, Location, Rows, Texts};
+use crate::{Error, Rows, Texts};
 
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -59,7 +59,7 @@ pub(super) struct Output {
 impl Output {
     pub fn create(to: &Destination, texts: &Texts, is_live: bool, others: &[Output]) -> Result<Self, Error> {
         let refuse = |error: io::Error| Error::Output(format!("cannot write {}: {error}", to.location.output_name()));
-        let (format, compressor) = format_of(&to.location).map_err(refuse)?;
+        let (format, compressor) = format_of(to).map_err(refuse)?;
         let encoder: Box<dyn Encoder> = match format {
             Format::Delimited(delimiter) => Box::new(TextEncoder::new(Some(delimiter), &to.columns, texts)),
             Format::Json => Box::new(TextEncoder::new(None, &to.columns, texts)),
@@ -127,10 +127,10 @@ impl Output {
     }
 }
 
-/// What an output's name asks for.
-fn format_of(location: &Location) -> io::Result<(Format, Option<Compressor>)> {
-    let Some(path) = location.path() else { return Ok((Format::CSV, None)) };
-    let format = Format::of(path).unwrap_or(Format::CSV);
+/// What an output's table or its name asks for.
+fn format_of(to: &Destination) -> io::Result<(Format, Option<Compressor>)> {
+    let Some(path) = to.location.path() else { return Ok((to.format.unwrap_or(Format::CSV), None)) };
+    let format = to.format.or(Format::of(path)).unwrap_or(Format::CSV);
     let compression = Compression::of(path);
     if let Some(ending) = format_ending(path).and_then(|ending| ending.to_str())
         && (FOREIGN_ENDINGS.split(' ').any(|foreign| foreign.eq_ignore_ascii_case(ending))

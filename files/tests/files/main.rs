@@ -139,10 +139,8 @@ impl Fixture {
     }
 
     fn outputs(&self, stream: &Stream, names: &[&str], is_live: bool) -> Result<Results, Error> {
-        let destination = |name| Destination {
-            columns: stream.columns.clone(),
-            location: Location::new(name).relative_to(self.directory.path()),
-        };
+        let destination =
+            |name| Destination::new(&stream.columns, Location::new(name).relative_to(self.directory.path()));
         Results::create(&names.iter().map(destination).collect::<Vec<_>>(), &self.texts, is_live)
     }
 

@@ -109,7 +109,7 @@ fn a_replay_frees_what_it_has_written() {
         let source = Source { stream: workload.streams()[0].clone(), location: Some(Location::new(&input)) };
         let columns = workload.plans[0].outputs[0].columns.clone();
         let mut replay = Replay::start(&[source], &workload.texts, false).unwrap();
-        let destination = Destination { columns, location: Location::new(&output) };
+        let destination = Destination::new(&columns, Location::new(&output));
         let mut results = Results::create(&[destination], &workload.texts, false).unwrap();
         let mut run = match is_reference {
             true => Run::reference(&workload),
