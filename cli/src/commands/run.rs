@@ -140,6 +140,9 @@ impl Run {
         if self.vcd.is_some() && self.backend != BackendName::Sim {
             bail!(Usage("--vcd needs --backend sim".to_owned()));
         }
+        if self.vcd.as_ref().is_some_and(|path| !matches!(Location::new(path), Location::Path(_))) {
+            bail!(Usage("--vcd needs the name of a file".to_owned()));
+        }
         compilation.reads(&self.inputs, &sources);
 
         let only_prints = matches!(destinations[..], [Destination { location: Location::Standard, .. }]);

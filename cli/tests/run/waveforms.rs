@@ -18,6 +18,7 @@ fn a_waveform_has_the_cycles_and_modules_that_are_asked_for_and_is_compressed_by
     let (shown, hidden) = (["s_axis_tvalid", "refusal_pending"], "mark_pending");
     assert!(shown.iter().all(|name| vcd.contains(name)) && !vcd.contains(hidden));
 
+    ended(run("--vcd - --output result=o.csv"), 2, &["name of a file"]);
     ended(run("--vcd part.vcd.gz --vcd-cycles 2000..2010 --vcd-modules output_port"), 0, &[]);
     let unpacked = Command::new("gzip").arg("-dc").arg(folder.0.path().join("part.vcd.gz")).output().unwrap();
     assert_eq!(ended(unpacked, 0, &[]), vcd);
