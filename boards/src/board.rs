@@ -7,6 +7,7 @@ use weir_rtl::netlist::Netlist;
 use crate::Wrapper;
 use crate::area::estimate_area;
 use crate::ring::Region;
+use crate::synthesis::Area;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
@@ -58,14 +59,15 @@ impl Board {
         }
     }
 
-    /// Its LUTs, RAMB36, DSP48 and flip-flops.
-    fn capacity(self) -> [usize; 4] {
-        match self {
-            Board::Arty => [63_400, 135, 240, 126_800],
-            Board::Vc709 => [433_200, 1470, 3600, 866_400],
-            Board::Zc706 => [218_600, 545, 900, 437_200],
-            Board::Kv260 => [117_120, 144, 1248, 234_240],
-        }
+    /// All that its part has.
+    pub const fn capacity(self) -> Area {
+        let (luts, memory_luts, ramb36, dsp48) = match self {
+            Board::Arty => (63_400, 19_000, 135.0, 240),
+            Board::Vc709 => (433_200, 174_200, 1470.0, 3600),
+            Board::Zc706 => (218_600, 70_400, 545.0, 900),
+            Board::Kv260 => (117_120, 57_600, 144.0, 1248),
+        };
+        Area { luts, memory_luts, registers: 2 * luts, ramb36, dsp48 }
     }
 
     /// Refuses some circuits together by what can be counted without synthesis.
@@ -77,7 +79,10 @@ impl Board {
             "DSP48",
             "flip-flops",
         ]);
-        let lacking = needs.zip(self.capacity()).filter(|((needed, _), there)| needed > there);
+        let Area { luts, ramb36, dsp48, registers, .. } = self.capacity();
+        let lacking = needs
+            .zip([luts as usize, ramb36 as usize, dsp48 as usize, registers as usize])
+            .filter(|((needed, _), there)| needed > there);
         let lacking: Vec<_> = lacking.map(|((needed, what), there)| format!("{needed} {what} of {there}")).collect();
         ensure!(
             lacking.is_empty(),

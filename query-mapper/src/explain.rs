@@ -48,8 +48,8 @@ pub struct Throughput {
     pub cycles_a_row: f64,
     /// The block that sets it.
     pub slowest: Block,
-    /// The piece of SQL that costs most there: its plan, its place and its cycles a row.
-    pub costliest: Option<(usize, Span, f64)>,
+    /// The piece of SQL that costs most there: its place and its cycles a row.
+    pub costliest: Option<(Span, f64)>,
 }
 
 #[derive(Clone, Debug)]
@@ -108,7 +108,8 @@ fn slowest(placed: PlacedGraph, costs: &Costs) -> Throughput {
             None => pieces.push((plan, span, cycles)),
         }
     }
-    Throughput { cycles_a_row, slowest, costliest: pieces.into_iter().max_by(|a, b| a.2.total_cmp(&b.2)) }
+    let costliest = pieces.into_iter().map(|(_, span, cycles)| (span, cycles)).max_by(|a, b| a.1.total_cmp(&b.1));
+    Throughput { cycles_a_row, slowest, costliest }
 }
 
 fn explain_block(placed: PlacedGraph, block: Block, costs: &Costs) -> ExplainedBlock {

@@ -82,7 +82,7 @@ fn explain_foretells_the_cycles_a_row_and_names_what_costs_most() {
         let expected = workload.map(&Engine::STANDARD).unwrap().explain().throughput;
         let ratio = timing(&mut transport, &trial).cycles as f64 / 3000.0 / expected.cycles_a_row;
         assert!((0.75..1.25).contains(&ratio), "{query}: {expected:?} is off by {ratio}");
-        let text = expected.costliest.map_or("", |(_, span, _)| workload.plans[0].sources.text(span));
+        let text = expected.costliest.map_or("", |(span, _)| workload.plans[0].sources.text(span));
         assert!(expected.slowest == slowest && text.contains(costliest), "{query}: {expected:?}, {text}");
     }
 }

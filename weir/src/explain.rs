@@ -116,9 +116,11 @@ fn throughput(plan: &Plan, explanation: &Explanation) -> Vec<String> {
         lines.push(format!("  {}, if every row passes and has results of its own", pace(worst)));
     }
     let costliest = usual.costliest.filter(|_| usual.cycles_a_row >= SLOW_CYCLES);
-    lines.extend(costliest.map(|(_, span, cycles)| {
-        format!("costliest: {}, at about {cycles:.1} cycles a row", sql(plan, span, SQL_WIDTH))
-    }));
+    lines.extend(
+        costliest.map(|(span, cycles)| {
+            format!("costliest: {}, at about {cycles:.1} cycles a row", sql(plan, span, SQL_WIDTH))
+        }),
+    );
     lines
 }
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::{HumanCount, ProgressBar, ProgressFinish};
 use serde_json::{Value, json};
+use weir_boards::Board;
 use weir_boards::synthesis::{Area, PathCell, Synthesis, Timing, default_cache};
 use weir_files::Location;
 
@@ -24,10 +25,7 @@ It needs `yosys` on PATH. The first run on an engine takes minutes; each mapped 
 const REPORT_VERSION: u32 = 1;
 
 /// The parts that `small` and `standard` are made for.
-const PARTS: [(&str, Area); 2] = [
-    ("XC7A100T", Area { luts: 63_400, memory_luts: 19_000, registers: 126_800, ramb36: 135.0, dsp48: 240 }),
-    ("XC7VX690T", Area { luts: 433_200, memory_luts: 174_200, registers: 866_400, ramb36: 1470.0, dsp48: 3600 }),
-];
+const PARTS: [(&str, Area); 2] = [("XC7A100T", Board::Arty.capacity()), ("XC7VX690T", Board::Vc709.capacity())];
 
 /// Each figure's key in JSON and its heading.
 const FIGURES: [(&str, &str); 5] = [
