@@ -11,6 +11,7 @@ HEADER = ["LUTs", "Registers", "RAMB36", "DSP48"]
 PARTS = {"standard": "XC7VX690T", "small": "XC7A100T"}
 XC7VX690T_LUTS = 433_200
 LUTS_IN = {"INV": 1, "SRL16E": 1, "SRLC32E": 1, "RAM32X1D": 2, "RAM64X1D": 2, "RAM32M": 4, "RAM64M": 4, "RAM128X1D": 4}
+LUTS_IN |= {"RAM32X1S": 1, "RAM64X1S": 1, "RAM128X1S": 2, "RAM256X1S": 4}
 FITTED = ["filter", "candles", "sweeps"]
 
 
