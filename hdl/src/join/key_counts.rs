@@ -44,7 +44,7 @@ module! {
     /// Counts each key's rows, gives it a context with its first and frees that with its last. An Insert whose buckets
     /// are both full becomes a Fail.
     ///
-    /// A micro-op a cycle on any keys, with a latency of 8. Costs a multiplier, and two keys of block RAM for each row.
+    /// A micro-op a cycle on any keys, with a latency of 8. Costs a multiplier, and block RAM for at least 1.5 keys a row.
     pub struct KeyCounts(engine: &Engine) {
         /// Forgets all that is in flight.
         pub clear: Flag<In>,

@@ -28,7 +28,7 @@ module! {
     /// reads another's tags, the rows are those of as many tables in series.
     ///
     /// A row a cycle on any keys, or a cycle for each share that wants it, with a latency of 11 and a pager's. A
-    /// window's end costs a cycle for each context, and about 12. Costs block RAM for twice its keys, and a multiplier.
+    /// window's end costs a cycle for each context, and about 12. Costs a multiplier, and block RAM for at least 1.5 times its keys.
     pub struct KeyTable(engine: &Engine, table: usize) {
         pub from_switch: FromSwitch<In> = FromSwitch::new(engine),
         pub to_switch: ToSwitch<Out> = ToSwitch::new(engine),

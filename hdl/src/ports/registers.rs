@@ -15,7 +15,7 @@ bundle! {
         offers: Flag<R>,
         /// The output link moves it.
         beat_out: Flag<R>,
-        /// The beat on offer is no row, and `signal` says what it is.
+        /// The beat on offer is the end or an error, and `signal` says what it is.
         last: Flag<R>,
         signal: Word<R> = Signal::BITS,
         /// How many late rows the input has dropped.
