@@ -99,10 +99,12 @@ fn state_that_outgrows_the_chip_lies_in_the_processors_memory() {
 fn an_error_from_the_memory_of_a_ring_ends_the_run_after_right_rows() {
     for ring in [0, RING_BYTES as u64] {
         let lite = board(Board::Kv260, &spilling(), 0.0);
-        lite.board().memories[0].broken = region(Board::Kv260).address + ring + 1024;
         let mut session = load(&lite, "SELECT t FROM s");
-        let error = (0..200).try_for_each(|t| push(&mut session, t, 1)).and_then(|()| session.finish()).unwrap_err();
+        (0..4).try_for_each(|t| push(&mut session, t, 1)).and_then(|()| session.flush()).unwrap();
+        lite.board().memories[0].broken = region(Board::Kv260).address + ring + 1024;
+        let error = (4..200).try_for_each(|t| push(&mut session, t, 1)).and_then(|()| session.finish()).unwrap_err();
         assert!(format!("{error:#}").contains("answered with an error"), "{error:#}");
-        assert!(numbers(&mut session).into_iter().enumerate().all(|(row, t)| row == t));
+        let rows = numbers(&mut session);
+        assert!((4..200).contains(&rows.len()) && rows.iter().enumerate().all(|(row, &t)| row == t), "{rows:?}");
     }
 }
