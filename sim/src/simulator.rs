@@ -44,7 +44,7 @@ pub struct Simulator {
     later_waveform: Option<Waveform>,
     traced: Range<u64>,
     cycle: u64,
-    /// The next in which the native code cannot just run: that of a sample, or the first that is traced.
+    /// The next that has more to do than to run native code: a sample's, or the first that is traced. With no code, any.
     next_stop: u64,
     warm_up: u64,
     sampling_interval: u64,

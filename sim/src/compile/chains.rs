@@ -16,7 +16,7 @@ impl Chains {
         for (index, line) in model.lines.iter().enumerate() {
             if let (Source::Node(source), None) = (line.source, line.enable)
                 && let Op::Register(original) = model.op(source)
-                && model.lines[original as usize].enable.is_none()
+                && !model.lines[original as usize].is_fixed()
                 && copy_of[original as usize].is_none()
             {
                 (copy_of[original as usize], is_copy[index]) = (Some(index), true);

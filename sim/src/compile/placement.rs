@@ -20,7 +20,7 @@ pub(super) fn place_by_profile(model: &mut Model, profile: &Profile) {
             // A fast path need not store it at all. A longer chain would cost the general code a store for each register.
             None if is_steady && lengths[chains.head(index).0] == 1 => line.enable = Some(always),
             // It needs no branch, and no reader holds up its store.
-            Some(enable) if !is_steady && profile.count(enable, 1) > SAMPLES / 4 => rotate(model, index, id),
+            Some(enable) if !is_steady && profile.set(enable).count() > SAMPLES / 4 => rotate(model, index, id),
             _ => {}
         }
     }

@@ -110,12 +110,7 @@ impl Profile {
         self.common(id).find(|(_, seen)| seen.contains(samples)).map(|(value, _)| value)
     }
 
-    /// The samples in which a node had this value, if it is a common one.
-    pub fn count(&self, id: NodeId, value: u64) -> usize {
-        self.common(id).filter(|&(seen, _)| seen == value).map(|(_, samples)| samples.count()).sum()
-    }
-
-    /// Those in which a bit was set.
+    /// The samples in which a bit was set: all, if it knows nothing of it.
     pub fn set(&self, bit: NodeId) -> Samples {
         !self.common(bit).find(|&(value, _)| value == 0).map_or(Samples::default(), |(_, clear)| clear)
     }

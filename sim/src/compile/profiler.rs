@@ -9,13 +9,13 @@ use super::{NativeCircuit, recompile};
 use crate::Result;
 use crate::memories::Memories;
 
-/// In units of the first profile's mean cycles between samples: the same while watching, and the most in any profile.
+/// The mean cycles between samples, as multiples of the first profile's: while watching, and at most while profiling.
 const WATCH_INTERVAL: u64 = 4;
 const MAX_INTERVAL: u64 = 256;
-/// In the same units, about the cycles that run while the next code is compiled: without fast paths, and with them.
+/// In the same multiples, about the cycles that run while the next code is compiled: without fast paths, and with them.
 const COMPILE_CYCLES: [u64; 2] = [1536, 6144];
 
-/// Works in rounds of [`SAMPLES`] samples.
+/// Profiles, compiles and watches, in turn.
 pub(crate) struct Profiler {
     round: Round,
     sample: usize,

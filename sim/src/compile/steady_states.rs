@@ -6,6 +6,7 @@ use super::profile::{SAMPLES, Samples};
 use super::updates::Update;
 use super::versions::{Original, Version};
 
+/// [`find`] looks for a first and a second.
 pub(super) const MAX_STATES: usize = 2;
 const MIN_SAMPLES: usize = SAMPLES / 8;
 /// A state that comes and goes more often follows the data, and the processor would mispredict its guard.

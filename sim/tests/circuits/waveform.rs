@@ -56,3 +56,20 @@ fn every_signal_is_exact_even_while_ports_are_held() {
     }
     assert_eq!(seen, expected);
 }
+
+#[test]
+fn only_the_traced_cycles_leave_the_compiled_code() {
+    let netlist = random::netlist(3, 20, false);
+    let mut simulator = Simulator::new(netlist).unwrap();
+    simulator.compile_after(0);
+    simulator.hold(&HELD).unwrap();
+    let mut is_compiled = Vec::new();
+    for cycle in 0..400 {
+        if cycle == 200 {
+            simulator.trace(std::io::sink(), 300..310, |_| true).unwrap();
+        }
+        simulator.step().unwrap();
+        is_compiled.push(simulator.statistics().is_some());
+    }
+    assert!((200..400).filter(|&cycle| !is_compiled[cycle]).eq(300..310), "{is_compiled:?}");
+}

@@ -11,7 +11,7 @@ use crate::memories::Array;
 use crate::model::Storage;
 
 impl Generator<'_> {
-    /// A RAM's words, and how far their first record lies from [`Base::Local`] if an instruction can reach that far.
+    /// A RAM's words, and how far the first lies from [`Base::Local`] if an instruction can reach that far.
     fn array(&self, ram: usize) -> (Array, Option<i32>) {
         let array = match self.model.rams[ram].storage {
             Storage::Memory(memory) => self.arrays[memory],
