@@ -6,7 +6,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder, Value};
 use cranelift_frontend::FunctionBuilder;
 use memmap2::MmapMut;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use weir_rtl::netlist::{NodeId, Op};
 
 use super::jit::{Arguments, Base, Jit, failed};
@@ -41,8 +41,8 @@ pub(super) fn generate(model: &Model, layout: &Layout, arrays: &[Array], instruc
     let live_ranges = LiveRanges::new(model, instructions, |ram| generator.stride(ram));
     let mut jit = Jit::new(instructions.len())?;
     let cycle = jit.add_chain(&live_ranges.functions, |f, arguments, range| {
-        let (held, joins, fallback) = Default::default();
-        let mut writer = Writer { generator: &mut generator, f, arguments, held, joins, fallback };
+        let (held, deferred, joins, fallback) = Default::default();
+        let mut writer = Writer { generator: &mut generator, f, arguments, held, deferred, joins, fallback };
         for index in range.clone() {
             writer.instruction(instructions[index], live_ranges.spills[index]);
             live_ranges.evictions[index].iter().for_each(|temporary| _ = writer.held.remove(temporary));
@@ -82,6 +82,8 @@ struct Writer<'a, 'b, 'c> {
     arguments: Arguments,
     /// What is in the processor's registers.
     held: FxHashMap<Temporary, Value>,
+    /// What the present run of `Defer`s has saved.
+    deferred: FxHashSet<NodeId>,
     /// Where each open condition ends.
     joins: Vec<ir::Block>,
     /// Where a failed `Require` goes on.
@@ -91,6 +93,9 @@ struct Writer<'a, 'b, 'c> {
 impl Writer<'_, '_, '_> {
     fn instruction(&mut self, instruction: Instruction, spill: Spill) {
         let model = self.generator.model;
+        if !matches!(instruction, Instruction::Defer(_)) {
+            self.deferred.clear();
+        }
         match instruction {
             Instruction::Compute(id) => {
                 let node = model.nodes[id.index()];
@@ -136,9 +141,11 @@ impl Writer<'_, '_, '_> {
                 self.f.switch_to_block(join);
             }
             Instruction::Defer(update) => {
-                for id in update.operands() {
-                    let value = self.value(id);
-                    self.save(Scratch::Node(id), value);
+                for id in update.operands().filter(|&id| !matches!(model.op(id), Op::Const(_))) {
+                    if self.deferred.insert(id) {
+                        let value = self.value(id);
+                        self.save(Scratch::Node(id), value);
+                    }
                 }
             }
             Instruction::Edge => self.generator.is_past_edge = true,
@@ -149,7 +156,10 @@ impl Writer<'_, '_, '_> {
                 self.set_flag(flag, 0);
             }
             Instruction::Commit(update) => {
-                let operands = update.operands().map(|id| self.restore(Scratch::Node(id)));
+                let operands = update.operands().map(|id| match model.op(id) {
+                    Op::Const(_) => self.value(id),
+                    _ => self.restore(Scratch::Node(id)),
+                });
                 let operands: Vec<_> = operands.collect();
                 self.update(update, &operands);
             }

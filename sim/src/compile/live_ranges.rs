@@ -33,6 +33,7 @@ pub(super) enum Temporary {
     /// Of a dividend and a divisor, since a divider's remainder is stored apart from it.
     Quotient(NodeId, NodeId),
     /// The pointer to them.
+    Inputs,
     Outputs,
 }
 
@@ -133,7 +134,8 @@ fn uses(
             .into_iter()
             .filter(|&id| !matches!(model.op(id), Op::Const(_)))
             .map(Temporary::Node);
-        let used = nodes.chain(other);
+        let reads_input = instruction.operands(model).into_iter().any(|id| matches!(model.op(id), Op::Input { .. }));
+        let used = nodes.chain(other).chain(reads_input.then_some(Temporary::Inputs));
         uses[index].extend(used.map(|one| (one, next.get(&one).copied().unwrap_or(usize::MAX))));
         next.extend(uses[index].iter().map(|&(one, _)| (one, index)));
         if let Instruction::Compute(id) = instruction {

@@ -116,6 +116,7 @@ impl Writer<'_, '_, '_> {
 
     fn base(&mut self, base: Base) -> Value {
         match base {
+            Base::Inputs => self.hold(Temporary::Inputs, |this| this.arguments.get(this.f, base)),
             Base::Outputs => self.hold(Temporary::Outputs, |this| this.arguments.get(this.f, base)),
             _ => self.arguments.get(self.f, base),
         }
