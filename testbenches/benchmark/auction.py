@@ -77,6 +77,6 @@ def beside_flink() -> Report:
         ours = median(call(WEIR, "run", sql, "--output=result=auction.csv").seconds for _ in range(RUNS))
         clocks = [clock for clock, _ in theirs[name]]
         # Flink's start-up is subtracted, and varies by more than a short job takes.
-        ratio = " to ".join(short(clock / ours) if clock > 0 else "0" for clock in [min(clocks), max(clocks)])
+        ratio = f"{short(min(clocks) / ours)} to {short(max(clocks) / ours)}" if min(clocks) > 0 else "too short to time"
         rows.append([name, f"{stats['rows_in']:,}", short(stats["cycles"] / stats["rows_in"]), short(ours), ratio])
     return Report(table(["Query", "Rows in", "Cycles a row", "Weir, s", f"{version} over Weir"], rows))

@@ -15,8 +15,8 @@ from benchmark import auction
 from benchmark.stopwatch import timed
 from benchmark.tools import RUNS, written
 
-# On trades, the JVM still gets much faster in its second and third run.
-WARM_UPS = 2
+# The JVM still gets much faster in its second and third run.
+WARM_UPS = 3
 PRICE = "DECIMAL(10,4)"
 TRADES = f"""ts TIMESTAMP(3), symbol STRING, price {PRICE}, volume BIGINT, venue STRING,
     WATERMARK FOR ts AS ts - INTERVAL '0.001' SECOND"""
@@ -74,15 +74,14 @@ def on_bids(name: str, count: int) -> tuple[float, float]:
     return timed(lambda: flink.sql_query(auction.QUERIES[name]).execute_insert(sink).wait())
 
 
-def less_start_up(
-    job: Callable[[str, Any], tuple[float, float]], name: str, one: Any, whole: Any, warm_ups: int = 0
-) -> list[list[float]]:
-    """The times of the whole input less that of one row, on a JVM that has run the query once, and so often more."""
-    job(name, whole)
-    start_up = median_high([job(name, one) for _ in range(RUNS)])
-    for _ in range(warm_ups):
+def less_start_up(job: Callable[[str, Any], tuple[float, float]], name: str, one: Any, whole: Any) -> list[list[float]]:
+    """The times of the whole input less that of one row, on a JVM that has warmed up."""
+    for _ in range(WARM_UPS):
         job(name, whole)
-    return [[total - own for total, own in zip(job(name, whole), start_up)] for _ in range(RUNS)]
+    # The start-up shrinks as the JVM warms up, so it is timed between the runs from which it is subtracted.
+    pairs = [(job(name, one), job(name, whole)) for _ in range(RUNS)]
+    start_up = median_high(own for own, _ in pairs)
+    return [[total - own for total, own in zip(run, start_up)] for _, run in pairs]
 
 
 def main(trades: str) -> None:
@@ -91,7 +90,7 @@ def main(trades: str) -> None:
     else:
         _header, first, rest = Path(trades).read_text().split("\n", 2)
         one, whole = written("flink-one.csv", f"{first}\n"), written("flink-whole.csv", f"{first}\n{rest}")
-        times = {name: less_start_up(on_trades, name, one, whole, WARM_UPS) for name in QUERIES}
+        times = {name: less_start_up(on_trades, name, one, whole) for name in QUERIES}
     print(json.dumps([f"Flink {version('apache-flink')}", times]))
 
 
